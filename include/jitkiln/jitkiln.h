@@ -1,0 +1,933 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* jitkiln: compile CUDA C++ at run time, link it, and launch it. This header is the reference.
+ *
+ *   program --build--> binary --load--> module --+-- kernel --> launch
+ *                                                +-- symbol
+ *
+ * These rules hold for every declaration unless its comment says otherwise.
+ *
+ * Errors. A call that can fail returns a jitkiln_status and takes `error` last. `error` may be
+ * NULL. If it is not, *error becomes NULL on success, and on failure an error that the caller
+ * releases. A failed call changes nothing, and sets a handle that it would have returned to NULL.
+ *
+ * Ownership. Handles are opaque and reference counted. A handle returned through a pointer is a
+ * new reference that the caller releases. A handle keeps alive all that it needs, so handles can be
+ * released in any order, on any thread, and after the driver has shut down. `retain` returns its
+ * argument. `retain` and `release` accept NULL. The library copies what it needs of every argument
+ * before it returns. Strings and bytes that it returns live as long as the handle that was asked.
+ *
+ * Threads. Every call is thread-safe, except that a program must not be used by any other thread
+ * while one changes it. Callbacks run only on a thread that is calling jitkiln.
+ *
+ * Structs. Zero a struct and set `struct_size` to its sizeof. Structs only grow, and a zero field
+ * means the default. Fields that this library does not know come back as zero, and must be zero
+ * going in.
+ *
+ * CUDA. A stream is a CUstream or cudaStream_t; NULL is the legacy default stream. A call works in
+ * the context of its stream, else in the thread's current context, else in the primary context of
+ * device 0. It leaves the thread's current context as it found it. Nothing before
+ * jitkiln_module_load needs a driver, provided that the program names its targets.
+ *
+ * Text is NUL-terminated unless it comes with a size. A flag is an int32_t, and nonzero is true. */
+
+#ifndef JITKILN_JITKILN_H
+#define JITKILN_JITKILN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define JITKILN_VERSION_MAJOR 0
+#define JITKILN_VERSION_MINOR 9
+#define JITKILN_VERSION_PATCH 0
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct jitkiln_error jitkiln_error;
+typedef struct jitkiln_compiler jitkiln_compiler;
+typedef struct jitkiln_program jitkiln_program;
+typedef struct jitkiln_job jitkiln_job;
+typedef struct jitkiln_binary jitkiln_binary;
+typedef struct jitkiln_module jitkiln_module;
+typedef struct jitkiln_kernel jitkiln_kernel;
+typedef struct jitkiln_symbol jitkiln_symbol;
+typedef struct jitkiln_family jitkiln_family;
+
+/* The version of the library in use, as "MAJOR.MINOR.PATCH". The string is static. */
+const char* jitkiln_get_version(void);
+
+/* ==== Errors ================================================================================== */
+
+typedef int32_t jitkiln_status;
+enum {
+    JITKILN_OK = 0,
+    JITKILN_ERROR_INVALID_ARGUMENT = 1, /* also a kernel argument that does not match */
+    JITKILN_ERROR_NOT_FOUND = 2,        /* no such kernel, symbol, constant or library */
+    JITKILN_ERROR_IO = 3,
+    JITKILN_ERROR_NO_TOOLKIT = 4, /* NVRTC or nvJitLink was not found or does not load */
+    JITKILN_ERROR_NO_DEVICE = 5,  /* no driver, or no GPU */
+    JITKILN_ERROR_COMPILE = 6,
+    JITKILN_ERROR_LINK = 7,
+    JITKILN_ERROR_BAD_IMAGE = 8, /* an input or bundle is damaged, or for another architecture */
+    JITKILN_ERROR_CANCELLED = 9,
+    JITKILN_ERROR_TIMEOUT = 10,
+    JITKILN_ERROR_CRASHED = 11, /* the compiler or linker died; the next build starts a new one */
+    JITKILN_ERROR_OUT_OF_MEMORY = 12,
+    JITKILN_ERROR_LIMIT = 13,       /* more than the device, the kernel or jitkiln allows */
+    JITKILN_ERROR_UNSUPPORTED = 14, /* this driver, toolkit or binary cannot do it */
+    JITKILN_ERROR_CUDA = 15,        /* the driver failed; see jitkiln_error_get_cuda_code */
+    JITKILN_ERROR_CONFLICT = 16,    /* doing it would lose state, or mix old and new code */
+    JITKILN_ERROR_INTERNAL = 17
+};
+
+typedef int32_t jitkiln_severity;
+enum {
+    JITKILN_SEVERITY_ERROR = 1,
+    JITKILN_SEVERITY_WARNING = 2,
+    JITKILN_SEVERITY_NOTE = 3,
+    JITKILN_SEVERITY_DEBUG = 4 /* only in the compiler's log */
+};
+
+typedef struct jitkiln_diagnostic {
+    size_t struct_size;
+    const char* file; /* "" if it is about no file */
+    const char* text;
+    uint32_t line; /* from 1; 0 if it is about no line */
+    jitkiln_severity severity;
+} jitkiln_diagnostic;
+
+/* The name of a status, such as "JITKILN_ERROR_LINK". The string is static. */
+const char* jitkiln_status_get_name(jitkiln_status status);
+
+jitkiln_error* jitkiln_error_retain(jitkiln_error* error);
+void jitkiln_error_release(jitkiln_error* error);
+
+/* Given NULL, these five return JITKILN_OK, "" or 0. */
+jitkiln_status jitkiln_error_get_status(const jitkiln_error* error);
+const char* jitkiln_error_get_message(const jitkiln_error* error);
+/* The driver's CUresult, or 0 if the driver was not the cause. */
+int32_t jitkiln_error_get_cuda_code(const jitkiln_error* error);
+/* All that the compiler and the linker printed. */
+const char* jitkiln_error_get_log(const jitkiln_error* error);
+size_t jitkiln_error_get_diagnostic_count(const jitkiln_error* error);
+
+jitkiln_status jitkiln_error_get_diagnostic(const jitkiln_error* failure, size_t index,
+                                            jitkiln_diagnostic* diagnostic, jitkiln_error** error);
+
+/* ==== Values ================================================================================== */
+
+typedef int32_t jitkiln_kind;
+enum {
+    JITKILN_KIND_UNKNOWN = 0, /* of a parameter: only its size is known, and only that is checked */
+    JITKILN_KIND_POINTER = 1,
+    JITKILN_KIND_INTEGER = 2, /* also bool and enums */
+    JITKILN_KIND_FLOAT = 3,
+    JITKILN_KIND_BYTES = 4 /* a struct or array; a value given as bytes is checked for size only */
+};
+
+/* The kind and size of a value, in one word: (size in bytes << 8) | kind. */
+typedef uint32_t jitkiln_type;
+enum {
+    JITKILN_TYPE_POINTER = 0x801,
+    JITKILN_TYPE_INT8 = 0x102, /* the integer types are both signed and unsigned */
+    JITKILN_TYPE_INT16 = 0x202,
+    JITKILN_TYPE_INT32 = 0x402,
+    JITKILN_TYPE_INT64 = 0x802,
+    JITKILN_TYPE_FLOAT16 = 0x203,
+    JITKILN_TYPE_FLOAT32 = 0x403,
+    JITKILN_TYPE_FLOAT64 = 0x803
+};
+#define JITKILN_TYPE(kind, size) ((jitkiln_type)(((uint32_t)(size) << 8U) | (uint32_t)(kind)))
+#define JITKILN_TYPE_BYTES(size) JITKILN_TYPE(JITKILN_KIND_BYTES, size)
+
+/* The exact numeric type of a value, for bindings that convert their own numbers. */
+typedef int32_t jitkiln_scalar;
+enum {
+    JITKILN_SCALAR_NONE = 0, /* not a number, or not known */
+    JITKILN_SCALAR_BOOL = 1,
+    JITKILN_SCALAR_INT8 = 2,
+    JITKILN_SCALAR_UINT8 = 3,
+    JITKILN_SCALAR_INT16 = 4,
+    JITKILN_SCALAR_UINT16 = 5,
+    JITKILN_SCALAR_INT32 = 6,
+    JITKILN_SCALAR_UINT32 = 7,
+    JITKILN_SCALAR_INT64 = 8,
+    JITKILN_SCALAR_UINT64 = 9,
+    JITKILN_SCALAR_INT128 = 10,
+    JITKILN_SCALAR_UINT128 = 11,
+    JITKILN_SCALAR_FLOAT16 = 12,
+    JITKILN_SCALAR_BFLOAT16 = 13,
+    JITKILN_SCALAR_FLOAT32 = 14,
+    JITKILN_SCALAR_FLOAT64 = 15,
+    JITKILN_SCALAR_COMPLEX64 = 16, /* complex numbers are of the kind JITKILN_KIND_BYTES */
+    JITKILN_SCALAR_COMPLEX128 = 17
+};
+
+/* ==== Compiler ================================================================================ */
+
+/* The root object: a toolkit, a pool of worker processes, a cache and a log. Creating one finds,
+ * loads and starts nothing. A setting applies to builds that start after it is made. */
+jitkiln_status jitkiln_compiler_create(jitkiln_compiler** compiler, jitkiln_error** error);
+jitkiln_compiler* jitkiln_compiler_retain(jitkiln_compiler* compiler);
+void jitkiln_compiler_release(jitkiln_compiler* compiler);
+
+/* Uses the toolkit under `path` and no other. NULL restores the search: JITKILN_TOOLKIT, CUDA_HOME,
+ * CUDA_PATH, conda, pip wheels, then the usual system places. */
+jitkiln_status jitkiln_compiler_set_toolkit(jitkiln_compiler* compiler, const char* path,
+                                            jitkiln_error** error);
+
+/* The most workers to run at once. 0 goes by the cores and memory that this process may use. */
+jitkiln_status jitkiln_compiler_set_worker_count(jitkiln_compiler* compiler, uint32_t count,
+                                                 jitkiln_error** error);
+
+/* Runs the compilers inside this process. That gives up crash isolation, memory limits, parallel
+ * compiles, stopping a compile that has begun, and the caching of programs that read headers from
+ * disk. The default is off, unless JITKILN_IN_PROCESS is 1. */
+jitkiln_status jitkiln_compiler_set_in_process(jitkiln_compiler* compiler, int32_t enabled,
+                                               jitkiln_error** error);
+
+/* `message` lives until the callback returns. The callback must not unwind. */
+typedef void (*jitkiln_log_callback)(void* user_data, jitkiln_severity severity,
+                                     const char* message);
+
+/* Sends messages of severity `up_to` or graver to `callback`; NULL stops them. Messages from
+ * background work wait for the next call that builds, waits or folds. One callback runs at a time,
+ * and once this returns the previous one is not called again. */
+jitkiln_status jitkiln_compiler_set_log_callback(jitkiln_compiler* compiler, jitkiln_severity up_to,
+                                                 jitkiln_log_callback callback, void* user_data,
+                                                 jitkiln_error** error);
+
+typedef struct jitkiln_toolkit_info {
+    size_t struct_size;
+    const char* root;
+    const char* found_by; /* such as "CUDA_HOME" */
+    const char* nvrtc_path;
+    const char* nvjitlink_path; /* "" if the toolkit has none */
+    const char* const* include_paths;
+    size_t include_path_count;
+    const uint32_t* architectures; /* that NVRTC compiles for, ascending: 75, 80, ... */
+    size_t architecture_count;
+    uint32_t nvrtc_version;     /* 1000 * major + 10 * minor, as CUDA_VERSION */
+    uint32_t nvjitlink_version; /* likewise; 0 if the toolkit has none */
+} jitkiln_toolkit_info;
+
+/* Finds the toolkit. The error lists every place that was tried. */
+jitkiln_status jitkiln_compiler_get_toolkit_info(jitkiln_compiler* compiler,
+                                                 jitkiln_toolkit_info* info, jitkiln_error** error);
+
+/* ==== Cache =================================================================================== */
+
+typedef int32_t jitkiln_cache_mode;
+enum {
+    JITKILN_CACHE_DEFAULT = 0, /* JITKILN_CACHE ("on", "read-only" or "off"), else on */
+    JITKILN_CACHE_ON = 1,
+    JITKILN_CACHE_READ_ONLY = 2, /* reads the disk and never writes to it */
+    JITKILN_CACHE_OFF = 3        /* neither memory nor disk */
+};
+
+jitkiln_status jitkiln_compiler_set_cache_mode(jitkiln_compiler* compiler, jitkiln_cache_mode mode,
+                                               jitkiln_error** error);
+
+/* NULL restores the default: JITKILN_CACHE_DIR, $XDG_CACHE_HOME/jitkiln, then ~/.cache/jitkiln. */
+jitkiln_status jitkiln_compiler_set_cache_directory(jitkiln_compiler* compiler, const char* path,
+                                                    jitkiln_error** error);
+
+/* 0 is the default: 256 MiB of memory; JITKILN_CACHE_MAX_BYTES of disk, else 1 GiB. */
+jitkiln_status jitkiln_compiler_set_cache_limits(jitkiln_compiler* compiler, uint64_t memory_bytes,
+                                                 uint64_t disk_bytes, jitkiln_error** error);
+
+/* What this compiler has done since it was created, counted in compile and link steps. */
+typedef struct jitkiln_counters {
+    size_t struct_size;
+    uint64_t memory_hits;
+    uint64_t disk_hits;
+    uint64_t misses;
+    uint64_t compiles; /* steps that ran, whether they succeeded or not */
+    uint64_t links;
+    uint64_t workers_started;
+} jitkiln_counters;
+
+jitkiln_status jitkiln_compiler_get_counters(jitkiln_compiler* compiler, jitkiln_counters* counters,
+                                             jitkiln_error** error);
+
+typedef struct jitkiln_cache_info {
+    size_t struct_size;
+    const char* directory; /* "" if there is no place for one */
+    uint64_t disk_entries;
+    uint64_t disk_bytes;
+    uint64_t disk_limit;
+    uint64_t memory_entries;
+    uint64_t memory_bytes;
+    uint64_t memory_limit;
+    jitkiln_cache_mode mode; /* never JITKILN_CACHE_DEFAULT */
+} jitkiln_cache_info;
+
+/* Walks the cache directory, so it takes time in proportion to the entries. */
+jitkiln_status jitkiln_compiler_get_cache_info(jitkiln_compiler* compiler, jitkiln_cache_info* info,
+                                               jitkiln_error** error);
+
+/* `clear` removes every entry. `trim` removes the least recently used ones until the cache is
+ * within its limits. Both delete only files that jitkiln wrote. */
+jitkiln_status jitkiln_compiler_clear_cache(jitkiln_compiler* compiler, jitkiln_error** error);
+jitkiln_status jitkiln_compiler_trim_cache(jitkiln_compiler* compiler, jitkiln_error** error);
+
+/* ==== Program ================================================================================= */
+
+/* A description of what to build. Its relative paths start from the working directory at the time
+ * of this call. Its files are read anew by each build. */
+jitkiln_status jitkiln_program_create(jitkiln_compiler* compiler, jitkiln_program** program,
+                                      jitkiln_error** error);
+jitkiln_status jitkiln_program_clone(const jitkiln_program* program, jitkiln_program** clone,
+                                     jitkiln_error** error);
+jitkiln_program* jitkiln_program_retain(jitkiln_program* program);
+void jitkiln_program_release(jitkiln_program* program);
+
+/* Adds CUDA C++. `name` appears in diagnostics, and quoted includes are looked for beside it; it
+ * may be NULL. `options` are for this source alone and follow the program's. */
+jitkiln_status jitkiln_program_add_source(jitkiln_program* program, const char* name,
+                                          const char* text, size_t size, const char* const* options,
+                                          size_t option_count, jitkiln_error** error);
+jitkiln_status jitkiln_program_add_source_file(jitkiln_program* program, const char* path,
+                                               const char* const* options, size_t option_count,
+                                               jitkiln_error** error);
+
+/* Makes `#include "name"` read `text`. Adding a name again replaces its text. */
+jitkiln_status jitkiln_program_add_header(jitkiln_program* program, const char* name,
+                                          const char* text, size_t size, jitkiln_error** error);
+jitkiln_status jitkiln_program_add_include_path(jitkiln_program* program, const char* path,
+                                                jitkiln_error** error);
+
+/* Adds one word of an nvcc or NVRTC command line, for every source. */
+jitkiln_status jitkiln_program_add_option(jitkiln_program* program, const char* option,
+                                          jitkiln_error** error);
+
+/* Asks for a kernel or variable by its C++ name, such as "ns::scale<float>". A template is
+ * instantiated. The name is then valid in look-ups as it was spelled here. */
+jitkiln_status jitkiln_program_add_name(jitkiln_program* program, const char* expression,
+                                        jitkiln_error** error);
+
+/* Adds PTX, a cubin, a fatbin, LTO-IR, an `nvcc -dc` object, a static archive or a bundle, told
+ * apart by content. Any other text is taken as CUDA C++. `name` is for messages and may be NULL. */
+jitkiln_status jitkiln_program_add_input(jitkiln_program* program, const char* name,
+                                         const void* data, size_t size, jitkiln_error** error);
+jitkiln_status jitkiln_program_add_input_file(jitkiln_program* program, const char* path,
+                                              jitkiln_error** error);
+jitkiln_status jitkiln_program_add_input_binary(jitkiln_program* program, jitkiln_binary* binary,
+                                                jitkiln_error** error);
+
+/* Links libNAME.a, looked for in the library paths and then in the toolkit. */
+jitkiln_status jitkiln_program_add_library(jitkiln_program* program, const char* name,
+                                           jitkiln_error** error);
+jitkiln_status jitkiln_program_add_library_path(jitkiln_program* program, const char* path,
+                                                jitkiln_error** error);
+
+/* Adds one option for nvJitLink. */
+jitkiln_status jitkiln_program_add_link_option(jitkiln_program* program, const char* option,
+                                               jitkiln_error** error);
+
+/* Adds a target: "sm_90" or "sm_90a" for machine code, "compute_90" for PTX. Targets can also come
+ * from -arch and -gencode options. With none, the target is the current device. */
+jitkiln_status jitkiln_program_add_target(jitkiln_program* program, const char* architecture,
+                                          jitkiln_error** error);
+
+typedef int32_t jitkiln_output;
+enum {
+    JITKILN_OUTPUT_LOADABLE = 0,    /* complete code, ready for jitkiln_module_load */
+    JITKILN_OUTPUT_RELOCATABLE = 1, /* these three can be inputs of other programs */
+    JITKILN_OUTPUT_PTX = 2,
+    JITKILN_OUTPUT_LTO_IR = 3
+};
+
+jitkiln_status jitkiln_program_set_output(jitkiln_program* program, jitkiln_output output,
+                                          jitkiln_error** error);
+
+/* Optimizes across sources and inputs at link time. An input that has only LTO-IR turns this on. */
+jitkiln_status jitkiln_program_set_lto(jitkiln_program* program, int32_t enabled,
+                                       jitkiln_error** error);
+
+/* Gives NVRTC the text and options as they are: no standard headers, no implicit names, no
+ * translation of nvcc's options and no transcoding. */
+jitkiln_status jitkiln_program_set_exact_nvrtc(jitkiln_program* program, int32_t enabled,
+                                               jitkiln_error** error);
+
+/* How long each compile or link step may run; waiting for a free worker does not count. 0 is the
+ * default of 600 seconds, and infinity is no limit. */
+jitkiln_status jitkiln_program_set_time_limit(jitkiln_program* program, double seconds,
+                                              jitkiln_error** error);
+
+/* How much memory a worker may use for each step. 0, the default, is no limit. */
+jitkiln_status jitkiln_program_set_memory_limit(jitkiln_program* program, uint64_t bytes,
+                                                jitkiln_error** error);
+
+/* JITKILN_MAX_SHARED_BYTES is by default the target's limit less the static shared memory that the
+ * linked kernels use. With a reserve it is the limit less `bytes`, and with a cap it is at most
+ * `bytes`; nothing is measured then. Output that is not loadable needs one of the two. */
+jitkiln_status jitkiln_program_set_shared_reserve(jitkiln_program* program, uint32_t bytes,
+                                                  jitkiln_error** error);
+jitkiln_status jitkiln_program_set_shared_cap(jitkiln_program* program, uint32_t bytes,
+                                              jitkiln_error** error);
+
+/* The build fails if the target offers less dynamic shared memory than `least_bytes`, and warns if
+ * it offers less than `tuned_bytes`. */
+jitkiln_status jitkiln_program_set_shared_needs(jitkiln_program* program, uint32_t least_bytes,
+                                                uint32_t tuned_bytes, jitkiln_error** error);
+
+/* Makes the bytes at `offset` of the __constant__ variable `symbol` a specialization constant
+ * called `name`. `type` gives its kind and size; 0 takes the rest of the variable as bytes. */
+jitkiln_status jitkiln_program_declare_spec(jitkiln_program* program, const char* name,
+                                            const char* symbol, size_t offset, jitkiln_type type,
+                                            jitkiln_error** error);
+
+/* Sets the defaults of specialization constants: names[i] gets *values[i], which is a types[i].
+ * They are checked against their declarations by the build. */
+jitkiln_status jitkiln_program_set_specs(jitkiln_program* program, const char* const* names,
+                                         const void* const* values, const jitkiln_type* types,
+                                         size_t count, jitkiln_error** error);
+
+/* As above, from text that the build reads by the constant's type: a number, true or false, numbers
+ * with commas between them for an array, or "hex:" and the bytes of any type. */
+jitkiln_status jitkiln_program_set_spec_text(jitkiln_program* program, const char* name,
+                                             const char* text, jitkiln_error** error);
+
+/* Folds the default of a constant into the binary, for good. */
+jitkiln_status jitkiln_program_fold_spec(jitkiln_program* program, const char* name,
+                                         jitkiln_error** error);
+
+/* Builds and waits. */
+jitkiln_status jitkiln_program_build(const jitkiln_program* program, jitkiln_binary** binary,
+                                     jitkiln_error** error);
+
+/* Starts a build of the program as it is now. */
+jitkiln_status jitkiln_program_start(const jitkiln_program* program, jitkiln_job** job,
+                                     jitkiln_error** error);
+
+/* ==== Job ===================================================================================== */
+
+/* Releasing the last reference cancels a job that has not ended. */
+jitkiln_job* jitkiln_job_retain(jitkiln_job* job);
+void jitkiln_job_release(jitkiln_job* job);
+
+/* Waits at most `seconds` for the job to end, and says whether it has. 0 only polls, and a negative
+ * time waits for ever. A job that failed has ended too. */
+jitkiln_status jitkiln_job_wait(jitkiln_job* job, double seconds, int32_t* ended,
+                                jitkiln_error** error);
+
+/* A descriptor that becomes readable when the job ends. The job owns it: do not read or close it. */
+jitkiln_status jitkiln_job_get_fd(jitkiln_job* job, int32_t* fd, jitkiln_error** error);
+
+/* Ends the job at once, unless it has ended. Work that another job is waiting for goes on. */
+jitkiln_status jitkiln_job_cancel(jitkiln_job* job, jitkiln_error** error);
+
+/* Waits for the job, and gives its binary or its error, as often as it is asked. */
+jitkiln_status jitkiln_job_get_binary(jitkiln_job* job, jitkiln_binary** binary,
+                                      jitkiln_error** error);
+
+/* ==== Binary ================================================================================== */
+
+/* Opens a bundle, or a complete cubin, fatbin or PTX. This needs no toolkit. */
+jitkiln_status jitkiln_binary_open(jitkiln_compiler* compiler, const void* data, size_t size,
+                                   jitkiln_binary** binary, jitkiln_error** error);
+jitkiln_status jitkiln_binary_open_file(jitkiln_compiler* compiler, const char* path,
+                                        jitkiln_binary** binary, jitkiln_error** error);
+jitkiln_binary* jitkiln_binary_retain(jitkiln_binary* binary);
+void jitkiln_binary_release(jitkiln_binary* binary);
+
+/* The binary with all its targets, in the .jkb format. Saving replaces `path` in one step. */
+jitkiln_status jitkiln_binary_get_bundle(jitkiln_binary* binary, const void** data, size_t* size,
+                                         jitkiln_error** error);
+jitkiln_status jitkiln_binary_save_bundle(jitkiln_binary* binary, const char* path,
+                                          jitkiln_error** error);
+
+typedef int32_t jitkiln_cache_outcome;
+enum {
+    JITKILN_CACHE_OUTCOME_OFF = 0, /* the cache is off, or the binary was opened and not built */
+    JITKILN_CACHE_OUTCOME_HIT = 1, /* nothing was compiled or linked */
+    JITKILN_CACHE_OUTCOME_MISS = 2
+};
+
+typedef struct jitkiln_binary_info {
+    size_t struct_size;
+    size_t target_count;
+    jitkiln_output output;
+    jitkiln_cache_outcome cache;
+} jitkiln_binary_info;
+
+jitkiln_status jitkiln_binary_get_info(const jitkiln_binary* binary, jitkiln_binary_info* info,
+                                       jitkiln_error** error);
+
+typedef int32_t jitkiln_format;
+enum {
+    JITKILN_FORMAT_CUBIN = 1,
+    JITKILN_FORMAT_PTX = 2,
+    JITKILN_FORMAT_LTO_IR = 3,
+    JITKILN_FORMAT_FATBIN = 4,
+    JITKILN_FORMAT_OBJECT = 5,
+    JITKILN_FORMAT_ARCHIVE = 6
+};
+
+typedef struct jitkiln_target_info {
+    size_t struct_size;
+    const char* architecture; /* "sm_90", "compute_90" */
+    const char* log;
+    size_t image_count; /* 1 for loadable output; else one for each source and input */
+    size_t diagnostic_count;
+    size_t kernel_count; /* LTO-IR does not show its kernels, symbols and constants */
+    size_t symbol_count;
+    size_t spec_count;
+    uint32_t max_shared_bytes; /* JITKILN_MAX_SHARED_BYTES; 0 if the program has no use for it */
+} jitkiln_target_info;
+
+typedef struct jitkiln_image_info {
+    size_t struct_size;
+    const char* name;
+    const void* data; /* a NUL follows it, which `size` does not count */
+    size_t size;
+    jitkiln_format format;
+} jitkiln_image_info;
+
+typedef struct jitkiln_kernel_info {
+    size_t struct_size;
+    const char* name; /* the C++ name without a parameter list */
+    const char* lowered_name;
+    size_t param_count;
+    int32_t has_resources; /* PTX does not tell the next four */
+    uint32_t registers;
+    uint32_t static_shared_bytes;
+    uint32_t local_bytes; /* for each thread: local arrays and spills */
+    uint32_t stack_bytes; /* for each thread, with the functions that the kernel calls */
+    uint32_t max_threads; /* from __launch_bounds__, else 0 */
+    uint32_t cluster[3];  /* from __cluster_dims__, else 0 */
+} jitkiln_kernel_info;
+
+typedef struct jitkiln_param_info {
+    size_t struct_size;
+    const char* type_name; /* such as "const float*"; "" if it is not known */
+    uint32_t offset;
+    uint32_t size;
+    jitkiln_kind kind;
+    jitkiln_scalar scalar;  /* of the parameter itself; for an enum, of its underlying type */
+    jitkiln_scalar element; /* of what a pointer points to */
+    int32_t element_is_const;
+} jitkiln_param_info;
+
+typedef int32_t jitkiln_space;
+enum { JITKILN_SPACE_CONSTANT = 1, JITKILN_SPACE_GLOBAL = 2, JITKILN_SPACE_MANAGED = 3 };
+
+typedef struct jitkiln_symbol_info {
+    size_t struct_size;
+    const char* name;
+    const char* lowered_name;
+    size_t size;
+    jitkiln_space space;
+} jitkiln_symbol_info;
+
+typedef struct jitkiln_spec_info {
+    size_t struct_size;
+    const char* name;
+    const char* type_name;     /* "" if it is not known */
+    const void* default_value; /* `size` bytes */
+    uint32_t size;
+    jitkiln_kind kind;
+    jitkiln_scalar scalar;
+    jitkiln_scalar element; /* of an array's elements */
+    int32_t folded;         /* by jitkiln_program_fold_spec: no other value can be set */
+} jitkiln_spec_info;
+
+/* `target` and every index count from 0, below the counts that the info structs give. */
+jitkiln_status jitkiln_binary_get_target_info(const jitkiln_binary* binary, size_t target,
+                                              jitkiln_target_info* info, jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_image_info(const jitkiln_binary* binary, size_t target,
+                                             size_t index, jitkiln_image_info* info,
+                                             jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_diagnostic(const jitkiln_binary* binary, size_t target,
+                                             size_t index, jitkiln_diagnostic* diagnostic,
+                                             jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_kernel_info(const jitkiln_binary* binary, size_t target,
+                                              size_t index, jitkiln_kernel_info* info,
+                                              jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_param_info(const jitkiln_binary* binary, size_t target,
+                                             size_t kernel, size_t index, jitkiln_param_info* info,
+                                             jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_symbol_info(const jitkiln_binary* binary, size_t target,
+                                              size_t index, jitkiln_symbol_info* info,
+                                              jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_spec_info(const jitkiln_binary* binary, size_t target,
+                                            size_t index, jitkiln_spec_info* info,
+                                            jitkiln_error** error);
+
+/* `name` is a C++ name, a name expression of the program or a lowered name, with or without '&'.
+ * The error for a wrong one gives the nearest. */
+jitkiln_status jitkiln_binary_find_kernel(const jitkiln_binary* binary, size_t target,
+                                          const char* name, size_t* index, jitkiln_error** error);
+jitkiln_status jitkiln_binary_find_symbol(const jitkiln_binary* binary, size_t target,
+                                          const char* name, size_t* index, jitkiln_error** error);
+
+enum {
+    JITKILN_LIMITED_BY_WARPS = 1,
+    JITKILN_LIMITED_BY_REGISTERS = 2,
+    JITKILN_LIMITED_BY_SHARED = 4,
+    JITKILN_LIMITED_BY_BLOCKS = 8,
+    JITKILN_LIMITED_BY_BARRIERS = 16
+};
+
+/* For one multiprocessor. */
+typedef struct jitkiln_occupancy {
+    size_t struct_size;
+    uint32_t block_size;
+    uint32_t active_blocks; /* 0 if the kernel cannot be launched so */
+    uint32_t active_warps;
+    uint32_t max_warps;
+    uint32_t limited_by; /* JITKILN_LIMITED_BY_* bits */
+} jitkiln_occupancy;
+
+/* Works out a kernel's occupancy on its target, with no GPU. A `block_size` of 0 takes the best. */
+jitkiln_status jitkiln_binary_get_occupancy(const jitkiln_binary* binary, size_t target,
+                                            size_t kernel, uint32_t block_size,
+                                            uint32_t shared_bytes, jitkiln_occupancy* occupancy,
+                                            jitkiln_error** error);
+
+/* ==== Module ================================================================================== */
+
+/* Loads the target that suits the current device. Other devices get theirs when they first use the
+ * module. All the kernels of a module share its symbols, of which each context has its own. */
+jitkiln_status jitkiln_module_load(jitkiln_binary* binary, jitkiln_module** module,
+                                   jitkiln_error** error);
+
+/* Releasing never waits for the GPU. The code is unloaded by the next load, or by jitkiln_trim. */
+jitkiln_module* jitkiln_module_retain(jitkiln_module* module);
+void jitkiln_module_release(jitkiln_module* module);
+
+/* Unloads the code of all released modules now, which waits for running kernels. */
+jitkiln_status jitkiln_trim(jitkiln_error** error);
+
+/* The binary, and which of its targets was loaded first. Its tables list what the module has. */
+jitkiln_status jitkiln_module_get_binary(jitkiln_module* module, jitkiln_binary** binary,
+                                         size_t* target, jitkiln_error** error);
+
+/* Names are as for jitkiln_binary_find_kernel. Each kernel handle starts with the program's
+ * specialization values. */
+jitkiln_status jitkiln_module_get_kernel(jitkiln_module* module, const char* name,
+                                         jitkiln_kernel** kernel, jitkiln_error** error);
+jitkiln_status jitkiln_module_get_symbol(jitkiln_module* module, const char* name,
+                                         jitkiln_symbol** symbol, jitkiln_error** error);
+
+/* The CUlibrary for the current device, valid as long as the module. It reaches the symbols, so it
+ * counts as handing out their addresses (see jitkiln_symbol_get_address). */
+jitkiln_status jitkiln_module_get_culibrary(jitkiln_module* module, void** library,
+                                            jitkiln_error** error);
+
+/* ==== Symbol ================================================================================== */
+
+jitkiln_symbol* jitkiln_symbol_retain(jitkiln_symbol* symbol);
+void jitkiln_symbol_release(jitkiln_symbol* symbol);
+
+jitkiln_status jitkiln_symbol_get_info(const jitkiln_symbol* symbol, jitkiln_symbol_info* info,
+                                       jitkiln_error** error);
+
+/* The address in the context of `stream`, valid as long as the module and that context. jitkiln
+ * cannot see writes through it, so from here on the module keeps to one copy of its code and folds
+ * nothing. If specialization has made other copies already, this is JITKILN_ERROR_CONFLICT. */
+jitkiln_status jitkiln_symbol_get_address(jitkiln_symbol* symbol, void* stream, uint64_t* address,
+                                          jitkiln_error** error);
+
+/* These two are ordered as the legacy default stream is, and complete when they return. */
+jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const void* data,
+                                    size_t size, jitkiln_error** error);
+jitkiln_status jitkiln_symbol_read(jitkiln_symbol* symbol, size_t offset, void* data, size_t size,
+                                   jitkiln_error** error);
+
+/* In stream order. `data` must stay valid until the stream has done the copy; a captured copy uses
+ * it at each replay. */
+jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset, const void* data,
+                                          size_t size, void* stream, jitkiln_error** error);
+jitkiln_status jitkiln_symbol_read_async(jitkiln_symbol* symbol, size_t offset, void* data,
+                                         size_t size, void* stream, jitkiln_error** error);
+
+/* Writes a __constant__ in every context that uses the module, now or later. */
+jitkiln_status jitkiln_symbol_write_everywhere(jitkiln_symbol* symbol, size_t offset,
+                                               const void* data, size_t size,
+                                               jitkiln_error** error);
+
+/* ==== Kernel ================================================================================== */
+
+/* In place of a device ordinal: the device of the current context, else device 0. */
+enum { JITKILN_CURRENT_DEVICE = -1 };
+
+/* `retain` shares the specialization values and mode, and `clone` copies them. Attributes belong to
+ * the kernel of the module, so all its handles share them. */
+jitkiln_kernel* jitkiln_kernel_retain(jitkiln_kernel* kernel);
+void jitkiln_kernel_release(jitkiln_kernel* kernel);
+jitkiln_status jitkiln_kernel_clone(jitkiln_kernel* kernel, jitkiln_kernel** clone,
+                                    jitkiln_error** error);
+
+jitkiln_status jitkiln_kernel_get_module(jitkiln_kernel* kernel, jitkiln_module** module,
+                                         jitkiln_error** error);
+jitkiln_status jitkiln_kernel_get_info(const jitkiln_kernel* kernel, jitkiln_kernel_info* info,
+                                       jitkiln_error** error);
+jitkiln_status jitkiln_kernel_get_param_info(const jitkiln_kernel* kernel, size_t index,
+                                             jitkiln_param_info* info, jitkiln_error** error);
+
+/* The CUkernel and the CUfunction for the context of `stream`, valid as long as the module and that
+ * context. Either pointer may be NULL. If the module has specialization constants, the handles are
+ * those of a copy that holds this handle's present values for good. */
+jitkiln_status jitkiln_kernel_get_handles(jitkiln_kernel* kernel, void* stream, void** cukernel,
+                                          void** cufunction, jitkiln_error** error);
+
+/* The values of CUfunction_attribute. Later ones of the driver's work too. */
+typedef int32_t jitkiln_attribute;
+enum {
+    JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    JITKILN_ATTRIBUTE_SHARED_SIZE_BYTES = 1,
+    JITKILN_ATTRIBUTE_CONST_SIZE_BYTES = 2,
+    JITKILN_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    JITKILN_ATTRIBUTE_NUM_REGS = 4,
+    JITKILN_ATTRIBUTE_PTX_VERSION = 5,
+    JITKILN_ATTRIBUTE_BINARY_VERSION = 6,
+    JITKILN_ATTRIBUTE_CACHE_MODE_CA = 7,
+    JITKILN_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    JITKILN_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 9,
+    JITKILN_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET = 10,
+    JITKILN_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH = 11,
+    JITKILN_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT = 12,
+    JITKILN_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH = 13,
+    JITKILN_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED = 14,
+    JITKILN_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE = 15
+};
+
+/* A static string such as "num_regs", or NULL past the last attribute that this library knows. */
+const char* jitkiln_attribute_get_name(jitkiln_attribute attribute);
+
+/* JITKILN_ERROR_UNSUPPORTED if this driver lacks the attribute. */
+jitkiln_status jitkiln_kernel_get_attribute(jitkiln_kernel* kernel, int32_t device,
+                                            jitkiln_attribute attribute, int32_t* value,
+                                            jitkiln_error** error);
+
+/* Gets attributes 0 to count - 1. For one that the driver lacks, available[i] and values[i] are 0. */
+jitkiln_status jitkiln_kernel_get_attributes(jitkiln_kernel* kernel, int32_t device,
+                                             int32_t* values, int32_t* available, size_t count,
+                                             jitkiln_error** error);
+
+/* Once MAX_DYNAMIC_SHARED_SIZE_BYTES has been set, launches no longer raise it. */
+jitkiln_status jitkiln_kernel_set_attribute(jitkiln_kernel* kernel, int32_t device,
+                                            jitkiln_attribute attribute, int32_t value,
+                                            jitkiln_error** error);
+
+typedef int32_t jitkiln_cache_preference;
+enum {
+    JITKILN_PREFER_NONE = 0,
+    JITKILN_PREFER_SHARED = 1,
+    JITKILN_PREFER_L1 = 2,
+    JITKILN_PREFER_EQUAL = 3
+};
+
+jitkiln_status jitkiln_kernel_set_cache_preference(jitkiln_kernel* kernel, int32_t device,
+                                                   jitkiln_cache_preference preference,
+                                                   jitkiln_error** error);
+
+/* ==== Launch ================================================================================== */
+
+enum {
+    JITKILN_LAUNCH_COOPERATIVE = 1,
+    JITKILN_LAUNCH_DEPENDENT = 2, /* programmatic dependent launch */
+    /* In place of a grid: enough blocks along x for one thread for each of `elements`. With no block
+     * either, the block size is the one with the best occupancy. No elements launch nothing. */
+    JITKILN_LAUNCH_OVER_ELEMENTS = 4,
+    JITKILN_LAUNCH_ALL_SHARED = 8,     /* in place of shared_bytes: the most the kernel can have */
+    JITKILN_LAUNCH_PROGRAM_SHARED = 16 /* in place of shared_bytes: JITKILN_MAX_SHARED_BYTES */
+};
+
+typedef struct jitkiln_launch_config {
+    size_t struct_size;
+    uint32_t grid[3]; /* in blocks; x must be given, and a y or z of 0 means 1 */
+    uint32_t block[3];
+    uint32_t cluster[3];   /* in blocks; all 0 for no cluster, or the kernel's own */
+    uint32_t shared_bytes; /* dynamic; the launch opts in to more than 48 KiB by itself */
+    uint32_t flags;        /* JITKILN_LAUNCH_* bits */
+    int32_t priority;      /* lower runs sooner; 0 takes the stream's */
+    void* stream;
+    uint64_t elements;
+    const void* attributes; /* more CUlaunchAttribute structs, passed on as they are */
+    size_t attribute_count;
+    const char* const* spec_names; /* values for this launch alone, as jitkiln_kernel_set_specs */
+    const void* const* spec_values;
+    const jitkiln_type* spec_types;
+    size_t spec_count;
+} jitkiln_launch_config;
+
+/* Launches on the device of the stream. values[i] points to argument i, which is a types[i]; so for
+ * a pointer parameter it points to the address. Arguments, grid, block and shared memory are checked
+ * first. A launch that is captured keeps the module loaded as long as the graph. */
+jitkiln_status jitkiln_kernel_launch(jitkiln_kernel* kernel, const jitkiln_launch_config* config,
+                                     const void* const* values, const jitkiln_type* types,
+                                     size_t count, jitkiln_error** error);
+
+/* The most dynamic shared memory that a block can have. With `blocks` above 0, the most that still
+ * fits that many blocks of `block_size` threads on a multiprocessor. */
+jitkiln_status jitkiln_kernel_get_max_shared_bytes(jitkiln_kernel* kernel, int32_t device,
+                                                   uint32_t block_size, uint32_t blocks,
+                                                   uint32_t* shared_bytes, jitkiln_error** error);
+
+/* How many blocks fit on one multiprocessor at once. */
+jitkiln_status jitkiln_kernel_get_active_blocks(jitkiln_kernel* kernel, int32_t device,
+                                                uint32_t block_size, uint32_t shared_bytes,
+                                                uint32_t* blocks, jitkiln_error** error);
+
+/* The dynamic shared memory that a block of `block_size` threads needs. It must not unwind. */
+typedef uint32_t (*jitkiln_shared_bytes_callback)(void* user_data, uint32_t block_size);
+
+/* The block size with the best occupancy, and the smallest grid that fills the device with it. A
+ * block needs `shared_bytes` plus what `callback` says, if there is one. */
+jitkiln_status jitkiln_kernel_get_best_block_size(jitkiln_kernel* kernel, int32_t device,
+                                                  uint32_t shared_bytes,
+                                                  jitkiln_shared_bytes_callback callback,
+                                                  void* user_data, uint32_t* block_size,
+                                                  uint32_t* grid_size, jitkiln_error** error);
+
+/* How many clusters of such a launch fit on the device at once. */
+jitkiln_status jitkiln_kernel_get_active_clusters(jitkiln_kernel* kernel,
+                                                  const jitkiln_launch_config* config,
+                                                  uint32_t* clusters, jitkiln_error** error);
+
+/* ==== Specialization ========================================================================== */
+
+/* Sets this handle's values: names[i] gets *values[i], which is a types[i]. If one is wrong, none
+ * changes. A launch sees the values that its handle had at the call, whatever other threads, streams
+ * and handles do, and a graph replays with the values that it was captured with. */
+jitkiln_status jitkiln_kernel_set_specs(jitkiln_kernel* kernel, const char* const* names,
+                                        const void* const* values, const jitkiln_type* types,
+                                        size_t count, jitkiln_error** error);
+jitkiln_status jitkiln_kernel_get_spec(jitkiln_kernel* kernel, const char* name, void* value,
+                                       jitkiln_type type, jitkiln_error** error);
+
+typedef int32_t jitkiln_spec_mode;
+enum {
+    JITKILN_SPEC_MODE_SYMBOL = 0,  /* values are uploaded when they change */
+    JITKILN_SPEC_MODE_FOLDED = 1,  /* a launch with new values waits for a variant with literals */
+    JITKILN_SPEC_MODE_ADAPTIVE = 2 /* symbol mode, until a variant is ready in the background */
+};
+
+/* `modes` has bit (1 << mode) set for each mode that the module supports now. `reason` says why the
+ * others are missing, or is ""; it may be NULL. */
+jitkiln_status jitkiln_module_get_spec_modes(jitkiln_module* module, uint32_t* modes,
+                                             const char** reason, jitkiln_error** error);
+
+/* Folds the constants in `names`, or all of them if `count` is 0; the rest stay in symbol mode. A
+ * mode that the module does not support is an error that says why. */
+jitkiln_status jitkiln_kernel_set_spec_mode(jitkiln_kernel* kernel, jitkiln_spec_mode mode,
+                                            const char* const* names, size_t count,
+                                            jitkiln_error** error);
+
+/* How many launches with the same values start a fold in adaptive mode. 0 is the default of 100. */
+jitkiln_status jitkiln_kernel_set_fold_threshold(jitkiln_kernel* kernel, uint32_t launches,
+                                                 jitkiln_error** error);
+
+/* In folded or adaptive mode: makes the variant for the present values, or waits for it, and loads
+ * it in the context of `stream`. Loading waits for running kernels; later launches do not pause. */
+jitkiln_status jitkiln_kernel_fold(jitkiln_kernel* kernel, void* stream, jitkiln_error** error);
+
+/* Whether the variant for the present values is ready for the context of `stream`. */
+jitkiln_status jitkiln_kernel_is_folded(jitkiln_kernel* kernel, void* stream, int32_t* folded,
+                                        jitkiln_error** error);
+
+/* ==== Family ================================================================================== */
+
+/* Freezes a program, and makes its template instances on demand, for every device that uses them.
+ * Sources and inputs are read now. If a header changes after the first build, making a new member is
+ * JITKILN_ERROR_CONFLICT. */
+jitkiln_status jitkiln_family_create(const jitkiln_program* program, jitkiln_family** family,
+                                     jitkiln_error** error);
+jitkiln_family* jitkiln_family_retain(jitkiln_family* family);
+void jitkiln_family_release(jitkiln_family* family);
+
+/* The module that holds `name`, built if need be, and remembered. Kernels that are no templates and
+ * the program's own names share one module, which a NULL `name` gives too. Every other instance is a
+ * module of its own, with its own __device__ variables. */
+jitkiln_status jitkiln_family_get_module(jitkiln_family* family, const char* name,
+                                         jitkiln_module** module, jitkiln_error** error);
+jitkiln_status jitkiln_family_get_kernel(jitkiln_family* family, const char* name,
+                                         jitkiln_kernel** kernel, jitkiln_error** error);
+
+/* Starts building the module that holds `name`, so that asking for it later does not wait. */
+jitkiln_status jitkiln_family_start(jitkiln_family* family, const char* name, jitkiln_job** job,
+                                    jitkiln_error** error);
+
+/* Looks `name` up and launches it, without making a handle. */
+jitkiln_status jitkiln_family_launch(jitkiln_family* family, const char* name,
+                                     const jitkiln_launch_config* config, const void* const* values,
+                                     const jitkiln_type* types, size_t count,
+                                     jitkiln_error** error);
+
+/* Writes a __constant__ in every module and context of the family, present and future. */
+jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char* name,
+                                             size_t offset, const void* data, size_t size,
+                                             jitkiln_error** error);
+
+/* ==== Devices, memory and streams, for callers with no other CUDA binding ===================== */
+
+/* 1000 * major + 10 * minor of the newest CUDA that the driver supports. */
+jitkiln_status jitkiln_get_driver_version(uint32_t* version, jitkiln_error** error);
+
+/* With no driver or no GPU this is JITKILN_ERROR_NO_DEVICE, whose message says which. */
+jitkiln_status jitkiln_device_get_count(int32_t* count, jitkiln_error** error);
+
+typedef struct jitkiln_device_info {
+    size_t struct_size;
+    const char* name;         /* static */
+    const char* architecture; /* such as "sm_90"; static */
+    uint64_t memory_bytes;
+    int32_t ordinal;
+    uint32_t multiprocessors;
+    uint32_t max_threads_per_block;
+    uint32_t max_threads_per_multiprocessor;
+    uint32_t max_shared_bytes_per_block; /* with the opt-in */
+    uint32_t max_shared_bytes_per_multiprocessor;
+} jitkiln_device_info;
+
+jitkiln_status jitkiln_device_get_info(int32_t device, jitkiln_device_info* info,
+                                       jitkiln_error** error);
+
+/* A call that takes a device works in the current context if that is on the device, else in the
+ * device's primary context. */
+jitkiln_status jitkiln_device_synchronize(int32_t device, jitkiln_error** error);
+
+/* A size of 0 gives the address 0, and freeing 0 does nothing. */
+jitkiln_status jitkiln_memory_allocate(int32_t device, size_t size, uint64_t* address,
+                                       jitkiln_error** error);
+jitkiln_status jitkiln_memory_free(uint64_t address, jitkiln_error** error);
+
+/* These three are ordered as the legacy default stream is, and complete when they return. */
+jitkiln_status jitkiln_memory_write(uint64_t address, const void* data, size_t size,
+                                    jitkiln_error** error);
+jitkiln_status jitkiln_memory_read(uint64_t address, void* data, size_t size,
+                                   jitkiln_error** error);
+jitkiln_status jitkiln_memory_copy(uint64_t to, uint64_t from, size_t size, jitkiln_error** error);
+
+/* In stream order. `data` must stay valid until the stream has done the copy. */
+jitkiln_status jitkiln_memory_write_async(uint64_t address, const void* data, size_t size,
+                                          void* stream, jitkiln_error** error);
+jitkiln_status jitkiln_memory_read_async(uint64_t address, void* data, size_t size, void* stream,
+                                         jitkiln_error** error);
+jitkiln_status jitkiln_memory_copy_async(uint64_t to, uint64_t from, size_t size, void* stream,
+                                         jitkiln_error** error);
+
+enum { JITKILN_STREAM_NON_BLOCKING = 1 /* not ordered with the legacy default stream */ };
+
+/* The stream is a plain CUstream, which the caller destroys. Destroying NULL does nothing. */
+jitkiln_status jitkiln_stream_create(int32_t device, uint32_t flags, void** stream,
+                                     jitkiln_error** error);
+jitkiln_status jitkiln_stream_destroy(void* stream, jitkiln_error** error);
+jitkiln_status jitkiln_stream_synchronize(void* stream, jitkiln_error** error);
+
+/* Makes later work on `stream` wait for the work that is on `other` now. The host does not wait. */
+jitkiln_status jitkiln_stream_wait(void* stream, void* other, jitkiln_error** error);
+
+/* The ordinal of the device that work on `stream` goes to. */
+jitkiln_status jitkiln_stream_get_device(void* stream, int32_t* device, jitkiln_error** error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* JITKILN_JITKILN_H */
