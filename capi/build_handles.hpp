@@ -1,0 +1,31 @@
+// The handles of everything that needs no GPU. Include it before any header of src/.
+#pragma once
+
+#include "guard.hpp"
+
+#include "program/job.hpp"
+#include "program/program.hpp"
+
+struct jitkiln_program : kiln::capi::Counted {
+    explicit jitkiln_program(kiln::Program program) : value(std::move(program)) {}
+    kiln::Program value;
+};
+
+struct jitkiln_job : kiln::capi::Counted {
+    jitkiln_job(std::shared_ptr<kiln::Compiler> compiler, kiln::Job::Work work)
+        : value(std::move(compiler), std::move(work)) {}
+    kiln::Job value;
+};
+
+struct jitkiln_binary : kiln::capi::Counted {
+    explicit jitkiln_binary(kiln::BinaryPtr binary) : value(std::move(binary)) {}
+    kiln::BinaryPtr value;
+};
+
+namespace kiln::capi {
+
+jitkiln_kernel_info to_c(const KernelInfo& kernel);
+jitkiln_param_info to_c(const Param& param);
+jitkiln_symbol_info to_c(const SymbolInfo& symbol);
+
+} // namespace kiln::capi

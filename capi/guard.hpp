@@ -1,0 +1,121 @@
+// What every function of the C ABI is made of: the exception guard, reference counts, and checks
+// of pointers and sized structs.
+#pragma once
+
+#include "api.hpp"
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+#include <atomic>
+#include <span>
+
+namespace kiln::capi {
+
+/// The base of every handle.
+struct Counted {
+    std::atomic<std::size_t> references{1};
+};
+
+template <class Handle>
+Handle* retain(Handle* handle) {
+    if (handle != nullptr) {
+        handle->references.fetch_add(1, std::memory_order_relaxed);
+    }
+    return handle;
+}
+
+template <class Handle>
+void release(Handle* handle) {
+    if (handle != nullptr && handle->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+        delete handle;
+    }
+}
+
+/// Turns the exception being handled into a status, and an error object if one is wanted.
+jitkiln_status report(jitkiln_error** error);
+
+template <class Body>
+jitkiln_status guard(jitkiln_error** error, Body&& body) {
+    try {
+        body();
+    } catch (...) {
+        return report(error);
+    }
+    if (error != nullptr) {
+        *error = nullptr;
+    }
+    return JITKILN_OK;
+}
+
+/// Runs the user's log callback when a call ends, however it ends.
+class DeliverLog {
+public:
+    explicit DeliverLog(Log& log) : log_(log) {}
+    DeliverLog(const DeliverLog&) = delete;
+    DeliverLog& operator=(const DeliverLog&) = delete;
+    ~DeliverLog() { log_.deliver(); }
+
+private:
+    Log& log_;
+};
+
+[[noreturn]] void fail_null(const char* name);
+
+template <class T>
+T& need(T* pointer, const char* name) {
+    if (pointer == nullptr) [[unlikely]] {
+        fail_null(name);
+    }
+    return *pointer;
+}
+
+/// Where to return a handle. Call it first, so that the handle is NULL after any failure.
+template <class Handle>
+Handle*& result(Handle** pointer, const char* name) {
+    return need(pointer, name) = nullptr;
+}
+
+/// A name, option or path, within limits::word_bytes.
+std::string_view text(const char* pointer, const char* name);
+
+/// NULL is fine for an empty array.
+template <class T>
+std::span<T> array(T* pointer, std::size_t count, const char* name) {
+    return {count == 0 ? pointer : &need(pointer, name), count};
+}
+
+inline std::string_view bytes(const void* pointer, std::size_t size, const char* name) {
+    const std::span<const char> all = array(static_cast<const char*>(pointer), size, name);
+    return {all.data(), all.size()};
+}
+
+template <class T>
+const T& at(const std::vector<T>& items, std::size_t index, const char* what) {
+    if (index >= items.size()) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT, "there is no {} {}; the count is {}", what, index,
+             items.size());
+    }
+    return items[index];
+}
+
+void copy_in(void* ours, std::size_t our_size, const void* theirs, const char* name);
+void copy_out(void* theirs, const void* ours, std::size_t our_size, const char* name);
+
+/// Reads a sized struct that may be from an older or a newer header.
+template <class Struct>
+Struct take(const Struct* theirs, const char* name) {
+    Struct ours{};
+    copy_in(&ours, sizeof ours, theirs, name);
+    return ours;
+}
+
+/// Fills a sized struct that may be from an older or a newer header.
+template <class Struct>
+void give(Struct* theirs, const Struct& ours, const char* name) {
+    copy_out(theirs, &ours, sizeof ours, name);
+}
+
+jitkiln_diagnostic to_c(const Diagnostic& diagnostic);
+
+} // namespace kiln::capi

@@ -1,0 +1,4 @@
+capi_sources = files(
+  'error.cpp',
+  'guard.cpp',
+)

@@ -1,0 +1,65 @@
+project('jitkiln', 'c', 'cpp',
+  version: run_command('scripts/header-version', check: true).stdout().strip(),
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'warning_level=2', 'buildtype=release'])
+
+abi_version = '1'
+# The worker is installed in this folder beside the library, which finds it by that relative path.
+worker_folder = 'jitkiln' + abi_version
+
+cxx = meson.get_compiler('cpp')
+threads = dependency('threads')
+dl = cxx.find_library('dl', required: false)
+# fmt and xxHash are compiled in, so the library needs only the C and C++ runtimes.
+fmt = dependency('fmt').partial_dependency(compile_args: true, includes: true)
+xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
+
+public_include = include_directories('include')
+core_include = include_directories('src')
+
+core_sources = []
+worker_sources = []
+foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'engine',
+                  'program', 'runtime']
+  subdir('src' / folder)
+endforeach
+
+core = static_library('kiln', core_sources,
+  cpp_args: ['-DKILN_WORKER_FOLDER="@0@"'.format(worker_folder)],
+  include_directories: [public_include, core_include],
+  dependencies: [fmt, xxhash, threads, dl],
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true)
+core_dep = declare_dependency(link_with: core,
+  include_directories: [public_include, core_include],
+  dependencies: [fmt, threads, dl])
+
+worker = executable('jitkiln-worker', worker_sources,
+  dependencies: core_dep,
+  export_dynamic: true,
+  install: true,
+  install_dir: get_option('libdir') / worker_folder)
+
+subdir('capi')
+version_script = meson.current_source_dir() / 'capi/jitkiln.map'
+# nodelete: background threads and the driver's callbacks may outlive a dlclose.
+libjitkiln = shared_library('jitkiln', capi_sources,
+  dependencies: core_dep,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
+  link_depends: 'capi/jitkiln.map',
+  soversion: abi_version,
+  install: true)
+jitkiln_dep = declare_dependency(link_with: libjitkiln, include_directories: public_include)
+meson.override_dependency('jitkiln', jitkiln_dep)
+
+subdir('src/cli')
+if get_option('examples') and not meson.is_subproject()
+  subdir('examples')
+  subdir('bench')
+endif
+catch2 = dependency('catch2', required: get_option('tests'))
+if catch2.found() and not meson.is_subproject()
+  subdir('tests')
+endif

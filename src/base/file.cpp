@@ -1,0 +1,204 @@
+#include "base/file.hpp"
+
+#include "base/error.hpp"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+#include <system_error>
+
+namespace kiln {
+namespace {
+
+struct Free {
+    void operator()(char* text) const { std::free(text); }
+};
+
+[[noreturn]] void fail_io(const char* verb, const std::string& path, int code) {
+    fail(JITKILN_ERROR_IO, "cannot {} '{}': {}", verb, path, system_message(code));
+}
+
+std::string find_own_path() {
+    Dl_info info{};
+    link_map* map = nullptr;
+    const bool found = dladdr1(reinterpret_cast<void*>(&find_own_path), &info,
+                               reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0;
+    if (!found || map->l_name[0] == '\0') {
+        return real_path("/proc/self/exe").value_or("");
+    }
+    if (map->l_name[0] == '/') {
+        return real_path(map->l_name).value_or(map->l_name);
+    }
+    // The library was opened by a relative name, and the host may have changed directory since.
+    // The kernel knows which file is mapped here.
+    const std::string prefix = fmt::format("{:x}-", reinterpret_cast<uintptr_t>(info.dli_fbase));
+    for (const std::string& range : list_directory("/proc/self/map_files")) {
+        if (range.starts_with(prefix)) {
+            std::string path(PATH_MAX, '\0');
+            const std::string link = "/proc/self/map_files/" + range;
+            if (const ssize_t size = readlink(link.c_str(), path.data(), path.size()); size > 0) {
+                return path.substr(0, size);
+            }
+        }
+    }
+    return real_path(map->l_name).value_or("");
+}
+
+} // namespace
+
+Descriptor::~Descriptor() {
+    if (fd_ >= 0) {
+        close(fd_);
+    }
+}
+
+std::string system_message(int code) {
+    return std::generic_category().message(code);
+}
+
+std::string read_file(const std::string& path, std::size_t limit) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0) {
+        fail_io("read", path, errno);
+    }
+    // The size is only a hint: pipes have none, and a file can grow.
+    auto expected = static_cast<std::size_t>(status.st_size);
+    std::string bytes;
+    for (std::size_t size = 0;;) {
+        if (std::max(size, expected) > limit) {
+            fail(JITKILN_ERROR_LIMIT, "'{}' is larger than the limit of {} bytes", path, limit);
+        }
+        if (size == bytes.size()) {
+            bytes.resize(std::min(limit, std::max({expected, 2 * size, std::size_t{255}})) + 1);
+        }
+        const ssize_t got = read(file.get(), bytes.data() + size, bytes.size() - size);
+        if (got == 0) {
+            bytes.resize(size);
+            return bytes;
+        }
+        if (got > 0) {
+            size += got;
+        } else if (errno != EINTR) {
+            fail_io("read", path, errno);
+        }
+    }
+}
+
+bool write_all(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t wrote = write(fd, bytes.data(), bytes.size());
+        if (wrote >= 0) {
+            bytes.remove_prefix(wrote);
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+    const std::string target = real_path(path).value_or(path);
+    struct stat status {};
+    const bool exists = stat(target.c_str(), &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        // Renaming over a device or a pipe would remove it.
+        const Descriptor file(open(target.c_str(), O_WRONLY | O_CLOEXEC));
+        if (!file || !write_all(file.get(), bytes)) {
+            fail_io("write", path, errno);
+        }
+        return;
+    }
+    static std::atomic<unsigned> serial{0};
+    const std::string draft =
+        join_path(parent_path(target),
+                  fmt::format(".jitkiln-{}-{}-{}.tmp", getpid(), serial++,
+                              std::chrono::system_clock::now().time_since_epoch().count()));
+    Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         exists ? status.st_mode & 0777U : 0666U));
+    if (!file) {
+        fail_io("write", path, errno);
+    }
+    if (!write_all(file.get(), bytes) || fsync(file.get()) != 0 || close(file.release()) != 0 ||
+        rename(draft.c_str(), target.c_str()) != 0) {
+        const int code = errno;
+        unlink(draft.c_str());
+        fail_io("write", path, code);
+    }
+}
+
+bool is_file(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool is_directory(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::vector<std::string> list_directory(const std::string& path) {
+    struct Close {
+        void operator()(DIR* directory) const { closedir(directory); }
+    };
+    std::vector<std::string> names;
+    if (const std::unique_ptr<DIR, Close> directory{opendir(path.c_str())}) {
+        while (const dirent* entry = readdir(directory.get())) {
+            if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+                names.emplace_back(name);
+            }
+        }
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+std::string join_path(std::string_view directory, std::string_view path) {
+    if (directory.empty() || path.starts_with('/')) {
+        return std::string(path);
+    }
+    return std::string(directory).append(directory.ends_with('/') ? "" : "/").append(path);
+}
+
+std::string parent_path(std::string_view path) {
+    const std::size_t slash = path.rfind('/');
+    if (slash == std::string_view::npos) {
+        return ".";
+    }
+    return std::string(path.substr(0, std::max<std::size_t>(slash, 1)));
+}
+
+std::string_view file_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+std::string working_directory() {
+    const std::unique_ptr<char, Free> path(getcwd(nullptr, 0));
+    return path ? path.get() : "";
+}
+
+std::optional<std::string> real_path(const std::string& path) {
+    const std::unique_ptr<char, Free> resolved(realpath(path.c_str(), nullptr));
+    return resolved ? std::optional<std::string>(resolved.get()) : std::nullopt;
+}
+
+const std::string& own_path() {
+    static const auto* const path = new std::string(find_own_path());
+    return *path;
+}
+
+std::optional<std::string> environment(const char* name) {
+    const char* value = secure_getenv(name);
+    return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+} // namespace kiln

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/error.hpp"
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+namespace kiln {
+
+/// Collects messages from any thread, and hands them to the user's callback in deliver(), which
+/// only threads that are inside a jitkiln call may run.
+class Log {
+public:
+    void set_callback(jitkiln_severity up_to, jitkiln_log_callback callback, void* user_data);
+
+    bool wants(jitkiln_severity severity) const {
+        return severity <= up_to_.load(std::memory_order_relaxed);
+    }
+
+    template <class... Args>
+    void write(jitkiln_severity severity, fmt::format_string<Args...> format, Args&&... args) {
+        if (wants(severity)) {
+            queue(severity, fmt::format(format, std::forward<Args>(args)...));
+        }
+    }
+
+    /// The caller holds no lock of jitkiln's, since the callback may call jitkiln.
+    void deliver() noexcept;
+
+private:
+    void queue(jitkiln_severity severity, std::string message);
+
+    std::atomic<jitkiln_severity> up_to_{0};
+    std::recursive_mutex callback_mutex_;
+    jitkiln_log_callback callback_ = nullptr;
+    void* user_data_ = nullptr;
+    std::mutex queue_mutex_;
+    std::deque<std::pair<jitkiln_severity, std::string>> queue_;
+};
+
+} // namespace kiln

@@ -1,0 +1,12 @@
+core_sources += files(
+  'architecture.cpp',
+  'file.cpp',
+  'fmt.cpp',
+  'hash.cpp',
+  'log.cpp',
+  'text.cpp',
+)
+core_sources += vcs_tag(
+  command: [meson.project_source_root() / 'scripts/source-hash'],
+  input: 'build_id.cpp.in',
+  output: 'build_id.cpp')

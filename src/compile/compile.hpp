@@ -1,0 +1,58 @@
+// The compile step: one source through NVRTC.
+#pragma once
+
+#include "base/error.hpp"
+#include "image/reflection.hpp"
+#include "toolkit/toolkit.hpp"
+
+#include <map>
+
+namespace kiln {
+
+struct CompileRequest {
+    std::string name; // of the source, as the user gave it
+    Blob text;        // in any encoding, unless `exact`
+    std::map<std::string, Blob> headers;
+    std::vector<std::string> options; // words as the user typed them; include paths as -I
+    std::vector<std::string> names;   // name expressions
+    /// A name that this source does not declare is left out of the result, and is no error.
+    bool names_are_optional = false;
+    /// jitkiln's own macros, for JITKILN_SPEC and JITKILN_MAX_SHARED_BYTES. They are read before
+    /// the source, also if `exact`, and shift no line number.
+    std::string preamble;
+    Architecture architecture;                    // overrides any in `options`
+    jitkiln_format format = JITKILN_FORMAT_CUBIN; // a cubin, PTX or LTO-IR
+    bool relocatable = false;
+    bool exact = false;
+    KILN_FIELDS(name, text, headers, options, names, names_are_optional, preamble, architecture,
+                format, relocatable, exact)
+};
+
+struct CompileResult {
+    Blob image;
+    std::string log;
+    std::vector<Diagnostic> diagnostics;
+    std::map<std::string, std::string> lowered_names;         // by name expression
+    std::map<std::string, std::vector<ValueType>> signatures; // by lowered name of the kernel
+    Reflection reflection;                                    // empty for LTO-IR
+    /// The code calls what it does not define, so it was compiled as relocatable though the request
+    /// did not ask for that. Device-side launches are the usual cause.
+    bool needs_link = false;
+    KILN_FIELDS(image, log, diagnostics, lowered_names, signatures, reflection, needs_link)
+};
+
+/// Runs NVRTC in this process and working directory. Throws JITKILN_ERROR_COMPILE with the log and
+/// the diagnostics.
+CompileResult compile(const Toolkit& toolkit, const CompileRequest& request);
+
+struct ToolkitFacts {
+    std::uint32_t nvrtc_version = 0;
+    std::uint32_t nvjitlink_version = 0;
+    std::vector<std::uint32_t> architectures;
+    KILN_FIELDS(nvrtc_version, nvjitlink_version, architectures)
+};
+
+/// Loads the toolkit's libraries in this process, and asks them.
+ToolkitFacts examine_toolkit(const Toolkit& toolkit);
+
+} // namespace kiln

@@ -1,0 +1,27 @@
+// Options as people type them for nvcc. These functions are pure.
+#pragma once
+
+#include "base/architecture.hpp"
+
+#include <vector>
+
+namespace kiln {
+
+/// What a list of options says about the build as a whole, and not about one compile.
+struct BuildOptions {
+    std::vector<Architecture> targets;      // -arch, -code and -gencode; none for -arch=native
+    bool relocatable = false;               // -rdc=true, -dc
+    bool lto = false;                       // -dlto
+    std::vector<std::string> libraries;     // -l, without host libraries such as cudart and m
+    std::vector<std::string> library_paths; // -L
+    /// For nvJitLink: -Xnvlink, and what shapes the code that a link generates, such as -lineinfo,
+    /// -maxrregcount and the floating-point options.
+    std::vector<std::string> link_options;
+    /// Whether the image will hold the path of the working directory, as with -lineinfo and -G.
+    bool records_directory = false;
+};
+
+/// Throws JITKILN_ERROR_INVALID_ARGUMENT, which names the option.
+BuildOptions read_build_options(const std::vector<std::string>& words, bool exact);
+
+} // namespace kiln

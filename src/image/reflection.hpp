@@ -1,0 +1,72 @@
+// What an image tells about its kernels and variables.
+#pragma once
+
+#include "base/architecture.hpp"
+#include "base/blob.hpp"
+
+#include <jitkiln/jitkiln.h>
+
+#include <array>
+#include <vector>
+
+namespace kiln {
+
+struct ValueType {
+    std::string name; // "" if it is not known
+    jitkiln_kind kind = JITKILN_KIND_UNKNOWN;
+    jitkiln_scalar scalar = JITKILN_SCALAR_NONE;
+    jitkiln_scalar element = JITKILN_SCALAR_NONE; // of a pointer or an array
+    bool element_is_const = false;
+    KILN_FIELDS(name, kind, scalar, element, element_is_const)
+};
+
+struct Param {
+    std::uint32_t offset = 0;
+    std::uint32_t size = 0;
+    ValueType type;
+    KILN_FIELDS(offset, size, type)
+};
+
+struct KernelInfo {
+    std::string name; // the C++ name without a parameter list
+    std::string lowered_name;
+    std::vector<Param> params;
+    bool has_resources = false; // PTX does not tell the next five
+    std::uint32_t registers = 0;
+    std::uint32_t static_shared_bytes = 0; // as the driver reports it
+    std::uint32_t local_bytes = 0;
+    std::uint32_t stack_bytes = 0;
+    std::uint32_t barriers = 0;
+    std::uint32_t max_threads = 0;
+    std::array<std::uint32_t, 3> cluster{};
+    KILN_FIELDS(name, lowered_name, params, has_resources, registers, static_shared_bytes,
+                local_bytes, stack_bytes, barriers, max_threads, cluster)
+};
+
+struct SymbolInfo {
+    std::string name;
+    std::string lowered_name;
+    std::uint64_t size = 0;
+    jitkiln_space space = JITKILN_SPACE_GLOBAL;
+    KILN_FIELDS(name, lowered_name, size, space)
+};
+
+/// Holds nothing that a compiler made for itself, such as string literals. Sorted by name.
+struct Reflection {
+    std::vector<KernelInfo> kernels;
+    std::vector<SymbolInfo> symbols;
+    /// Whether kernels may write to memory of the module: any __device__ or __managed__ variable
+    /// that is not known to be read-only, function-local statics too.
+    bool has_writable_state = false;
+    KILN_FIELDS(kernels, symbols, has_writable_state)
+};
+
+/// Device code in any format.
+struct Image {
+    std::string name; // for messages
+    jitkiln_format format = JITKILN_FORMAT_CUBIN;
+    Blob bytes;
+    KILN_FIELDS(name, format, bytes)
+};
+
+} // namespace kiln

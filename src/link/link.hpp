@@ -1,0 +1,34 @@
+// The link step: images through nvJitLink, with the checks that it lacks.
+#pragma once
+
+#include "base/error.hpp"
+#include "image/reflection.hpp"
+#include "toolkit/toolkit.hpp"
+
+namespace kiln {
+
+struct LinkRequest {
+    std::vector<Image> inputs;
+    std::vector<std::string> options; // for nvJitLink; the step adds -arch and -lto itself
+    Architecture architecture;
+    jitkiln_format format = JITKILN_FORMAT_CUBIN; // or PTX, if every input has LTO-IR
+    /// Inputs that have LTO-IR are linked by it. Those that have nothing else always are.
+    bool lto = false;
+    /// The same inputs, but for the bytes of constants, have passed the checks that cost time.
+    bool is_relink = false;
+    KILN_FIELDS(inputs, options, architecture, format, lto, is_relink)
+};
+
+struct LinkResult {
+    Blob image;
+    std::string log;
+    std::vector<Diagnostic> diagnostics;
+    Reflection reflection;
+    KILN_FIELDS(image, log, diagnostics, reflection)
+};
+
+/// Runs nvJitLink in this process, and adds the toolkit's libcudadevrt.a if the code needs it.
+/// Throws JITKILN_ERROR_LINK or JITKILN_ERROR_BAD_IMAGE, naming the symbol and the input.
+LinkResult link(const Toolkit& toolkit, const LinkRequest& request);
+
+} // namespace kiln

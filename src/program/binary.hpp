@@ -1,0 +1,70 @@
+#pragma once
+
+#include "engine/compiler.hpp"
+
+#include <span>
+
+namespace kiln {
+
+/// A specialization constant: `size` bytes at `offset` of a __constant__ variable.
+struct SpecConstant {
+    std::string name;
+    std::string symbol; // lowered; "" if no code can read it, as when it is folded
+    std::uint32_t offset = 0;
+    std::uint32_t size = 0;
+    ValueType type;
+    std::string default_value; // the image may start with other bytes: the runtime uploads these
+    bool folded = false;
+};
+
+/// What it takes to link a target again with constants folded; see program/fold.hpp.
+struct FoldKit;
+
+/// A binary's code for one architecture.
+struct Target {
+    Architecture architecture;
+    std::vector<Image> images;      // loadable output has one: a checked cubin or PTX
+    std::uint32_t cuda_version = 0; // the oldest driver that reads it, if it is PTX; else 0
+    std::string log;
+    std::vector<Diagnostic> diagnostics;
+    Reflection reflection;                            // without the variables behind JITKILN_SPEC
+    std::map<std::string, std::string> lowered_names; // by name expression
+    std::vector<SpecConstant> specs;                  // no two overlap
+    std::uint32_t max_shared_bytes = 0;
+    std::shared_ptr<const FoldKit> fold_kit;
+};
+
+/// Immutable and thread-safe.
+class Binary {
+public:
+    Binary(std::shared_ptr<Compiler> compiler, std::vector<Target> targets, jitkiln_output output,
+           jitkiln_cache_outcome cache);
+    ~Binary();
+
+    const std::shared_ptr<Compiler>& compiler() const { return compiler_; }
+    const std::vector<Target>& targets() const { return targets_; }
+    jitkiln_output output() const { return output_; }
+    jitkiln_cache_outcome cache() const { return cache_; }
+
+    /// Indexes into the target's reflection, by C++ name, name expression or lowered name. A wrong
+    /// name is JITKILN_ERROR_NOT_FOUND with the nearest, and an ambiguous one lists the choices.
+    std::size_t find_kernel(std::size_t target, std::string_view name) const;
+    std::size_t find_symbol(std::size_t target, std::string_view name) const;
+
+    /// The best target that runs on a device of that compute capability: machine code before PTX,
+    /// and newer before older.
+    std::optional<std::size_t> target_for(std::uint32_t capability) const;
+
+private:
+    struct Index;
+
+    std::shared_ptr<Compiler> compiler_;
+    std::vector<Target> targets_;
+    jitkiln_output output_;
+    jitkiln_cache_outcome cache_;
+    std::unique_ptr<Index> index_;
+};
+
+using BinaryPtr = std::shared_ptr<const Binary>;
+
+} // namespace kiln

@@ -1,0 +1,147 @@
+// The part of the CUDA driver API that jitkiln calls, declared here so that it builds with no CUDA
+// headers. tests/toolkit checks these declarations against cuda.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kiln::cu {
+
+using Result = int;
+using Address = unsigned long long;
+using Context = struct ContextTag*;
+using Stream = struct StreamTag*;
+using Event = struct EventTag*;
+using Library = struct LibraryTag*;
+using Kernel = struct KernelTag*;
+using Function = struct FunctionTag*;
+using Graph = struct GraphTag*;
+using UserObject = struct UserObjectTag*;
+
+// X(our name, value, the name in cuda.h)
+#define KILN_DRIVER_CONSTANTS(X)                                                                   \
+    X(success, 0, CUDA_SUCCESS)                                                                    \
+    X(invalid_value, 1, CUDA_ERROR_INVALID_VALUE)                                                  \
+    X(out_of_memory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                                  \
+    X(not_initialized, 3, CUDA_ERROR_NOT_INITIALIZED)                                              \
+    X(deinitialized, 4, CUDA_ERROR_DEINITIALIZED)                                                  \
+    X(invalid_context, 201, CUDA_ERROR_INVALID_CONTEXT)                                            \
+    X(not_found, 500, CUDA_ERROR_NOT_FOUND)                                                        \
+    X(not_ready, 600, CUDA_ERROR_NOT_READY)                                                        \
+    X(illegal_address, 700, CUDA_ERROR_ILLEGAL_ADDRESS)                                            \
+    X(launch_timeout, 702, CUDA_ERROR_LAUNCH_TIMEOUT)                                              \
+    X(context_destroyed, 709, CUDA_ERROR_CONTEXT_IS_DESTROYED)                                     \
+    X(device_assert, 710, CUDA_ERROR_ASSERT)                                                       \
+    X(stack_error, 714, CUDA_ERROR_HARDWARE_STACK_ERROR)                                           \
+    X(launch_failed, 719, CUDA_ERROR_LAUNCH_FAILED)                                                \
+    X(not_supported, 801, CUDA_ERROR_NOT_SUPPORTED)                                                \
+    X(max_threads_per_block, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                         \
+    X(max_block_x, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)                                         \
+    X(max_grid_x, 5, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)                                           \
+    X(multiprocessor_count, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)                          \
+    X(max_threads_per_multiprocessor, 39, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)      \
+    X(capability_major, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)                          \
+    X(capability_minor, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)                          \
+    X(max_shared_per_multiprocessor, 81, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) \
+    X(max_shared_per_block_optin, 97, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)       \
+    X(launch_cooperative, 2, CU_LAUNCH_ATTRIBUTE_COOPERATIVE)                                      \
+    X(launch_cluster, 4, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)                                    \
+    X(launch_dependent, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)                  \
+    X(launch_priority, 8, CU_LAUNCH_ATTRIBUTE_PRIORITY)                                            \
+    X(capture_none, 0, CU_STREAM_CAPTURE_STATUS_NONE)                                              \
+    X(capture_active, 1, CU_STREAM_CAPTURE_STATUS_ACTIVE)                                          \
+    X(capture_mode_relaxed, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                                     \
+    X(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING)                                              \
+    X(event_disable_timing, 2, CU_EVENT_DISABLE_TIMING)                                            \
+    X(write_no_barrier, 1, CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER)                                \
+    X(pointer_context, 1, CU_POINTER_ATTRIBUTE_CONTEXT)                                            \
+    X(object_no_destructor_sync, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)                             \
+    X(graph_object_move, 1, CU_GRAPH_USER_OBJECT_MOVE)                                             \
+    X(jit_error_log, 5, CU_JIT_ERROR_LOG_BUFFER)                                                   \
+    X(jit_error_log_size, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+
+#define KILN_DECLARE(name, value, theirs) inline constexpr int name = value;
+KILN_DRIVER_CONSTANTS(KILN_DECLARE)
+#undef KILN_DECLARE
+
+struct LaunchAttribute {
+    int id;
+    alignas(8) std::uint32_t value[16];
+};
+
+struct LaunchConfig {
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_bytes;
+    Stream stream;
+    LaunchAttribute* attributes;
+    unsigned attribute_count;
+};
+
+// X(our name, the exported name, parameters...). Every driver since CUDA 12.0 has them all.
+#define KILN_DRIVER_FUNCTIONS(X)                                                                   \
+    X(init, cuInit, unsigned)                                                                      \
+    X(get_version, cuDriverGetVersion, int*)                                                       \
+    X(get_error_name, cuGetErrorName, Result, const char**)                                        \
+    X(get_error_string, cuGetErrorString, Result, const char**)                                    \
+    X(device_count, cuDeviceGetCount, int*)                                                        \
+    X(device_name, cuDeviceGetName, char*, int, int)                                               \
+    X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                      \
+    X(device_memory, cuDeviceTotalMem_v2, std::size_t*, int)                                       \
+    X(primary_retain, cuDevicePrimaryCtxRetain, Context*, int)                                     \
+    X(primary_state, cuDevicePrimaryCtxGetState, int, unsigned*, int*)                             \
+    X(context_current, cuCtxGetCurrent, Context*)                                                  \
+    X(context_push, cuCtxPushCurrent_v2, Context)                                                  \
+    X(context_pop, cuCtxPopCurrent_v2, Context*)                                                   \
+    X(context_device, cuCtxGetDevice, int*)                                                        \
+    X(context_id, cuCtxGetId, Context, unsigned long long*)                                        \
+    X(context_synchronize, cuCtxSynchronize, void)                                                 \
+    X(stream_create, cuStreamCreate, Stream*, unsigned)                                            \
+    X(stream_destroy, cuStreamDestroy_v2, Stream)                                                  \
+    X(stream_synchronize, cuStreamSynchronize, Stream)                                             \
+    X(stream_context, cuStreamGetCtx, Stream, Context*)                                            \
+    X(stream_id, cuStreamGetId, Stream, unsigned long long*)                                       \
+    X(stream_wait, cuStreamWaitEvent, Stream, Event, unsigned)                                     \
+    X(stream_is_capturing, cuStreamIsCapturing, Stream, int*)                                      \
+    X(stream_capture_info, cuStreamGetCaptureInfo_v2, Stream, int*, std::uint64_t*, Graph*,        \
+      const void**, std::size_t*)                                                                  \
+    X(stream_write_32, cuStreamWriteValue32_v2, Stream, Address, std::uint32_t, unsigned)          \
+    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, int*)                              \
+    X(event_create, cuEventCreate, Event*, unsigned)                                               \
+    X(event_record, cuEventRecord, Event, Stream)                                                  \
+    X(event_query, cuEventQuery, Event)                                                            \
+    X(event_synchronize, cuEventSynchronize, Event)                                                \
+    X(event_destroy, cuEventDestroy_v2, Event)                                                     \
+    X(allocate, cuMemAlloc_v2, Address*, std::size_t)                                              \
+    X(free, cuMemFree_v2, Address)                                                                 \
+    X(pointer_attribute, cuPointerGetAttribute, void*, int, Address)                               \
+    X(write_async, cuMemcpyHtoDAsync_v2, Address, const void*, std::size_t, Stream)                \
+    X(read_async, cuMemcpyDtoHAsync_v2, void*, Address, std::size_t, Stream)                       \
+    X(copy_async, cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)                     \
+    X(library_load, cuLibraryLoadData, Library*, const void*, int*, void**, unsigned, int*,        \
+      void**, unsigned)                                                                            \
+    X(library_unload, cuLibraryUnload, Library)                                                    \
+    X(library_kernel, cuLibraryGetKernel, Kernel*, Library, const char*)                           \
+    X(library_global, cuLibraryGetGlobal, Address*, std::size_t*, Library, const char*)            \
+    X(library_managed, cuLibraryGetManaged, Address*, std::size_t*, Library, const char*)          \
+    X(kernel_function, cuKernelGetFunction, Function*, Kernel)                                     \
+    X(kernel_set_attribute, cuKernelSetAttribute, int, int, Kernel, int)                           \
+    X(kernel_set_cache, cuKernelSetCacheConfig, Kernel, int, int)                                  \
+    X(function_attribute, cuFuncGetAttribute, int*, int, Function)                                 \
+    X(launch, cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned, unsigned,          \
+      unsigned, unsigned, Stream, void**, void**)                                                  \
+    X(launch_ex, cuLaunchKernelEx, const LaunchConfig*, Function, void**, void**)                  \
+    X(active_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Function, int,             \
+      std::size_t)                                                                                 \
+    X(active_clusters, cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)          \
+    X(object_create, cuUserObjectCreate, UserObject*, void*, void (*)(void*), unsigned, unsigned)  \
+    X(object_release, cuUserObjectRelease, UserObject, unsigned)                                   \
+    X(graph_retain_object, cuGraphRetainUserObject, Graph, UserObject, unsigned, unsigned)
+
+struct Functions {
+#define KILN_DECLARE(name, theirs, ...) Result (*name)(__VA_ARGS__) = nullptr;
+    KILN_DRIVER_FUNCTIONS(KILN_DECLARE)
+#undef KILN_DECLARE
+};
+
+} // namespace kiln::cu

@@ -1,0 +1,5 @@
+core_sources += files(
+  'driver.cpp',
+  'search.cpp',
+  'shared_library.cpp',
+)

@@ -1,0 +1,247 @@
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "toolkit/toolkit.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
+namespace kiln {
+namespace {
+
+#if defined(__aarch64__)
+constexpr const char* target_folder = "targets/sbsa-linux";
+constexpr const char* multiarch_folder = "lib/aarch64-linux-gnu";
+#else
+constexpr const char* target_folder = "targets/x86_64-linux";
+constexpr const char* multiarch_folder = "lib/x86_64-linux-gnu";
+#endif
+
+// Newest first. Both libraries must be of one major version, since NVRTC's LTO-IR feeds nvJitLink.
+constexpr int majors[] = {13, 12};
+
+using Paths = std::vector<std::string>;
+
+// The folders under one root that may hold its parts.
+struct Layout {
+    Paths libraries;
+    Paths includes;
+};
+
+void add_includes(const std::string& folder, Toolkit& toolkit) {
+    // CUDA 13 keeps CUB, Thrust and libcu++ one level down.
+    for (const std::string& path : {folder, folder + "/cccl"}) {
+        if (is_directory(path)) {
+            toolkit.include_paths.push_back(path);
+        }
+    }
+}
+
+std::optional<Toolkit> examine(const std::string& root, const Layout& layout) {
+    const auto find = [&](const char* library, int major) {
+        for (const std::string& folder : layout.libraries) {
+            if (std::string path = fmt::format("{}/lib{}.so.{}", folder, library, major);
+                is_file(path)) {
+                return path;
+            }
+        }
+        return std::string();
+    };
+    for (const int major : majors) {
+        Toolkit toolkit;
+        toolkit.nvrtc = find("nvrtc", major);
+        if (toolkit.nvrtc.empty()) {
+            continue;
+        }
+        toolkit.root = root;
+        toolkit.nvjitlink = find("nvJitLink", major);
+        for (const std::string& folder : layout.includes) {
+            add_includes(folder, toolkit);
+        }
+        std::copy_if(layout.libraries.begin(), layout.libraries.end(),
+                     std::back_inserter(toolkit.library_paths), is_directory);
+        return toolkit;
+    }
+    return std::nullopt;
+}
+
+// NVIDIA's installer, conda, Debian's packages, and the wheels of CUDA 13 (nvidia/cu13).
+std::optional<Toolkit> examine_prefix(const std::string& root) {
+    Layout layout;
+    const std::string target = join_path(root, target_folder);
+    layout.libraries = {target + "/lib", join_path(root, "lib64"), join_path(root, "lib"),
+                        join_path(root, multiarch_folder)};
+    for (const std::string& folder : {target + "/include", join_path(root, "include")}) {
+        if (is_file(folder + "/cuda_fp16.h")) {
+            layout.includes = {folder};
+            break;
+        }
+    }
+    return examine(root, layout);
+}
+
+// The wheels of CUDA 12 have a folder each under site-packages/nvidia.
+std::optional<Toolkit> examine_wheels(const std::string& nvidia) {
+    if (!is_directory(nvidia)) {
+        return std::nullopt;
+    }
+    if (auto toolkit = examine_prefix(nvidia + "/cu13")) {
+        return toolkit;
+    }
+    Layout layout;
+    for (const char* wheel : {"cuda_nvrtc", "nvjitlink", "cuda_runtime"}) {
+        layout.libraries.push_back(fmt::format("{}/{}/lib", nvidia, wheel));
+    }
+    for (const char* wheel : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"}) {
+        layout.includes.push_back(fmt::format("{}/{}/include", nvidia, wheel));
+    }
+    return examine(nvidia, layout);
+}
+
+// `root` may be a toolkit, a folder of wheels or a Python environment.
+std::optional<Toolkit> examine_root(const std::string& root) {
+    if (auto toolkit = examine_prefix(root)) {
+        return toolkit;
+    }
+    Paths folders = {root + "/nvidia"};
+    if (file_name(root) == "nvidia") {
+        folders.push_back(root);
+    }
+    for (const std::string& name : list_directory(root + "/lib")) {
+        if (name.starts_with("python3")) {
+            folders.push_back(fmt::format("{}/lib/{}/site-packages/nvidia", root, name));
+            folders.push_back(fmt::format("{}/lib/{}/dist-packages/nvidia", root, name));
+        }
+    }
+    for (const std::string& folder : folders) {
+        if (auto toolkit = examine_wheels(folder)) {
+            return toolkit;
+        }
+    }
+    return std::nullopt;
+}
+
+class Search {
+public:
+    /// True once a complete toolkit has been found. One that lacks headers or the linker, as
+    /// PyTorch's wheels do, is kept in case nothing better turns up.
+    bool look(const std::string& place, const std::string& found_by) {
+        std::string root = place.starts_with('/') ? place : join_path(working_directory(), place);
+        while (root.size() > 1 && root.ends_with('/')) {
+            root.pop_back();
+        }
+        std::optional<Toolkit> toolkit = examine_root(root);
+        if (!toolkit) {
+            tried_ += fmt::format("\n  {} ({}): {}", root, found_by,
+                                  is_directory(root) ? "no libnvrtc.so.13 or libnvrtc.so.12"
+                                                     : "no such folder");
+            return false;
+        }
+        toolkit->found_by = found_by;
+        const bool complete = !toolkit->nvjitlink.empty() && has_cccl(*toolkit);
+        if (complete || !best_) {
+            best_ = std::move(toolkit);
+        }
+        return complete;
+    }
+
+    bool look_at_variable(const char* name) {
+        const std::optional<std::string> value = environment(name);
+        if (!value) {
+            tried_ += fmt::format("\n  {}: not set", name);
+        }
+        return value && look(*value, name);
+    }
+
+    bool found() const { return best_.has_value(); }
+
+    Toolkit result() const {
+        if (!best_) {
+            fail(JITKILN_ERROR_NO_TOOLKIT,
+                 "no CUDA toolkit with NVRTC was found. Looked at:{}\nInstall CUDA 12.4 or later, "
+                 "or NVIDIA's wheels, and name the folder in JITKILN_TOOLKIT.",
+                 tried_);
+        }
+        return *best_;
+    }
+
+private:
+    static bool has_cccl(const Toolkit& toolkit) {
+        return std::any_of(
+            toolkit.include_paths.begin(), toolkit.include_paths.end(),
+            [](const std::string& path) { return is_directory(path + "/cuda/std"); });
+    }
+
+    std::optional<Toolkit> best_;
+    std::string tried_;
+};
+
+bool look_at_wheels(Search& search) {
+    // jitkiln's own wheel lies in the same site-packages as NVIDIA's.
+    const std::string& self = own_path();
+    for (const std::string_view folder : {"/site-packages/", "/dist-packages/"}) {
+        if (const std::size_t at = self.rfind(folder); at != std::string::npos) {
+            if (search.look(self.substr(0, at + folder.size()), "pip wheels")) {
+                return true;
+            }
+        }
+    }
+    return search.look_at_variable("VIRTUAL_ENV");
+}
+
+// The prefixes of the first nvcc and python3 on PATH.
+bool look_along_path(Search& search, const char* program) {
+    const std::string path = environment("PATH").value_or("");
+    for (const std::string_view folder : split(path, ':')) {
+        if (folder.starts_with('/') && is_file(join_path(folder, program))) {
+            return search.look(parent_path(parent_path(join_path(folder, program))),
+                               fmt::format("{} on PATH", program));
+        }
+    }
+    return false;
+}
+
+bool look_at_system(Search& search) {
+    if (search.look("/usr/local/cuda", "system")) {
+        return true;
+    }
+    Paths places = list_directory("/usr/local");
+    std::erase_if(places, [](const std::string& name) { return !name.starts_with("cuda-"); });
+    std::sort(places.begin(), places.end(), [](const std::string& a, const std::string& b) {
+        return strverscmp(a.c_str(), b.c_str()) > 0;
+    });
+    places.insert(places.end(), {"/opt/cuda", "/usr", "/usr/local"});
+    if (const std::optional<std::string> home = environment("HOME")) {
+        places.push_back(*home + "/.local");
+    }
+    return std::any_of(places.begin(), places.end(), [&](const std::string& place) {
+        return search.look(join_path("/usr/local", place), "system");
+    });
+}
+
+} // namespace
+
+Toolkit find_toolkit(const std::optional<std::string>& root) {
+    Search search;
+    if (root) {
+        search.look(*root, "the compiler's setting");
+    } else if (environment("JITKILN_TOOLKIT")) {
+        search.look_at_variable("JITKILN_TOOLKIT");
+    } else {
+        // A toolkit that the user named wins even if it is not complete.
+        for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+            if (!search.found()) {
+                search.look_at_variable(variable);
+            }
+        }
+        if (!search.found() && !search.look_at_variable("CONDA_PREFIX") &&
+            !look_at_wheels(search) && !look_along_path(search, "nvcc") &&
+            !look_along_path(search, "python3")) {
+            look_at_system(search);
+        }
+    }
+    return search.result();
+}
+
+} // namespace kiln

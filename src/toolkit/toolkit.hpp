@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/fields.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// One consistent set of CUDA's compilers and headers, as absolute paths.
+struct Toolkit {
+    std::string root;
+    std::string found_by;
+    std::string nvrtc;
+    std::string nvjitlink; // "" if there is none
+    std::vector<std::string> include_paths;
+    std::vector<std::string> library_paths; // where libcudadevrt.a may be
+    KILN_FIELDS(root, found_by, nvrtc, nvjitlink, include_paths, library_paths)
+};
+
+/// Looks under `root` alone if there is one, else in the places that docs/toolkits.md lists. It
+/// loads nothing. Throws JITKILN_ERROR_NO_TOOLKIT with every place that it tried.
+Toolkit find_toolkit(const std::optional<std::string>& root);
+
+} // namespace kiln

@@ -1,0 +1,14 @@
+test_support = static_library('test-support', 'support/main.cpp', 'support/scratch.cpp',
+  cpp_args: ['-DKILN_TEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
+  dependencies: catch2,
+  override_options: ['optimization=0'])
+test_dep = declare_dependency(link_with: test_support,
+  include_directories: include_directories('.'),
+  dependencies: [catch2, threads])
+# Optimizing Catch2's macros costs minutes and gains nothing.
+test_options = ['optimization=0']
+
+foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'program',
+                  'api', 'cli', 'driver', 'gpu']
+  subdir(folder)
+endforeach
