@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// The result of a build, and its targets.
+#pragma once
+
+#include "compiler.hpp"
+#include "reflection.hpp"
+
+namespace jitkiln {
+
+class Module;
+class Target;
+
+class Binary
+    : public detail::Handle<Binary, jitkiln_binary, jitkiln_binary_retain, jitkiln_binary_release> {
+public:
+    using Handle::Handle;
+
+    static Binary open(const Compiler& compiler, const void* data, std::size_t size) {
+        return detail::make<Binary>(jitkiln_binary_open, compiler.raw(), data, size);
+    }
+    static Binary open_file(const Compiler& compiler, CString path) {
+        return detail::make<Binary>(jitkiln_binary_open_file, compiler.raw(), path.c_str());
+    }
+
+    /// The bytes of a .jkb file.
+    std::string bundle() const {
+        const void* data = nullptr;
+        const auto size = detail::get<std::size_t>(jitkiln_binary_get_bundle, raw(), &data);
+        return {static_cast<const char*>(data), size};
+    }
+    void save_bundle(CString path) const {
+        detail::call(jitkiln_binary_save_bundle, raw(), path.c_str());
+    }
+
+    jitkiln_output output() const { return info().output; }
+    jitkiln_cache_outcome cache_outcome() const { return info().cache; }
+    std::size_t target_count() const { return info().target_count; }
+    Target target(std::size_t index = 0) const;
+    std::vector<Target> targets() const;
+
+    Module load() const;
+
+private:
+    jitkiln_binary_info info() const {
+        return detail::get_info<jitkiln_binary_info>(jitkiln_binary_get_info, raw());
+    }
+};
+
+/// What a binary holds for one architecture. It keeps the binary alive.
+class Target {
+public:
+    Target(Binary binary, std::size_t index)
+        : binary_(std::move(binary)), index_(index),
+          info_(detail::get_info<jitkiln_target_info>(jitkiln_binary_get_target_info, binary_.raw(),
+                                                      index)) {}
+
+    const Binary& binary() const noexcept { return binary_; }
+    std::size_t index() const noexcept { return index_; }
+    std::string architecture() const { return info_.architecture; }
+    std::string log() const { return info_.log; }
+    std::uint32_t max_shared_bytes() const noexcept { return info_.max_shared_bytes; }
+
+    std::vector<Diagnostic> diagnostics() const {
+        return all<Diagnostic>(jitkiln_binary_get_diagnostic, info_.diagnostic_count);
+    }
+    std::vector<Image> images() const {
+        return all<Image>(jitkiln_binary_get_image_info, info_.image_count);
+    }
+    std::vector<SymbolInfo> symbols() const {
+        return all<SymbolInfo>(jitkiln_binary_get_symbol_info, info_.symbol_count);
+    }
+    std::vector<SpecInfo> specs() const {
+        return all<SpecInfo>(jitkiln_binary_get_spec_info, info_.spec_count);
+    }
+    std::vector<KernelInfo> kernels() const {
+        return detail::collect(info_.kernel_count, [this](std::size_t i) { return kernel_at(i); });
+    }
+
+    KernelInfo kernel(CString name) const {
+        return kernel_at(find(jitkiln_binary_find_kernel, name));
+    }
+    SymbolInfo symbol(CString name) const {
+        return detail::copy_of(
+            at(jitkiln_binary_get_symbol_info, find(jitkiln_binary_find_symbol, name)));
+    }
+
+    /// A `block_size` of 0 takes the best.
+    Occupancy occupancy(CString kernel, std::uint32_t block_size = 0,
+                        std::uint32_t shared_bytes = 0) const {
+        return detail::get_info<Occupancy>(jitkiln_binary_get_occupancy, binary_.raw(), index_,
+                                           find(jitkiln_binary_find_kernel, kernel), block_size,
+                                           shared_bytes);
+    }
+
+private:
+    template <class Info>
+    using Getter = jitkiln_status (*)(const jitkiln_binary*, std::size_t, std::size_t, Info*,
+                                      jitkiln_error**);
+
+    template <class Info>
+    Info at(Getter<Info> getter, std::size_t i) const {
+        return detail::get_info<Info>(getter, binary_.raw(), index_, i);
+    }
+
+    template <class Item, class Info>
+    std::vector<Item> all(Getter<Info> getter, std::size_t count) const {
+        return detail::collect(count,
+                               [&](std::size_t i) { return detail::copy_of(at(getter, i)); });
+    }
+
+    template <class Function>
+    std::size_t find(Function function, CString name) const {
+        return detail::get<std::size_t>(function, binary_.raw(), index_, name.c_str());
+    }
+
+    KernelInfo kernel_at(std::size_t i) const {
+        return detail::copy_of(at(jitkiln_binary_get_kernel_info, i), jitkiln_binary_get_param_info,
+                               binary_.raw(), index_, i);
+    }
+
+    Binary binary_;
+    std::size_t index_;
+    jitkiln_target_info info_;
+};
+
+inline Target Binary::target(std::size_t index) const {
+    return {*this, index};
+}
+
+inline std::vector<Target> Binary::targets() const {
+    return detail::collect(target_count(), [this](std::size_t i) { return target(i); });
+}
+
+} // namespace jitkiln

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// The shape of a launch, and the packing of its arguments.
+#pragma once
+
+#include "device.hpp"
+
+namespace jitkiln {
+namespace detail {
+
+template <class Integer>
+using IfInteger = std::enable_if_t<std::is_integral_v<Integer>, int>;
+
+/// Converts a count, throwing where a cast would wrap it.
+template <class To, class From>
+constexpr To fit(From value, const char* complaint) {
+    static_assert(std::is_integral_v<From>, "a count must be an integer");
+    const auto result = static_cast<To>(value);
+    bool fits = static_cast<From>(result) == value;
+    if constexpr (std::is_signed_v<From>) {
+        fits = fits && value >= 0;
+    }
+    if (!fits) {
+        refuse(complaint);
+    }
+    return result;
+}
+
+} // namespace detail
+
+/// One to three integers of any type, or CUDA's dim3.
+struct Dim3 {
+    template <class X, class Y = int, class Z = int, detail::IfInteger<X> = 0>
+    constexpr Dim3(X size_x, Y size_y = 1, Z size_z = 1)
+        : x(extent(size_x)), y(extent(size_y)), z(extent(size_z)) {
+        // The C API would read these as 1, and run a grid that was meant to be empty.
+        if (y == 0 || z == 0) {
+            detail::refuse("a grid, block or cluster has a y or z of 0");
+        }
+    }
+    template <class Dim, detail::IfInteger<decltype(Dim::z)> = 0>
+    constexpr Dim3(const Dim& dim) : Dim3(dim.x, dim.y, dim.z) {}
+
+    std::uint32_t x;
+    std::uint32_t y;
+    std::uint32_t z;
+
+private:
+    template <class Integer>
+    static constexpr std::uint32_t extent(Integer value) {
+        return detail::fit<std::uint32_t>(
+            value, "a grid, block or cluster size is negative or does not fit in 32 bits");
+    }
+};
+
+/// Where and how a kernel runs. `{grid, block, shared_bytes, stream}` reads as CUDA's <<<...>>>.
+class Launch {
+public:
+    Launch(Dim3 grid, Dim3 block, std::size_t dynamic_shared_bytes = 0, StreamRef on = {})
+        : Launch() {
+        assign(config_.grid, grid);
+        assign(config_.block, block);
+        shared_bytes(dynamic_shared_bytes).stream(on);
+    }
+
+    /// One thread for each element, along x. A `block_size` of 0 takes the best for the kernel.
+    template <class Integer>
+    static Launch over(Integer elements, std::uint32_t block_size = 0) {
+        Launch launch;
+        launch.config_.elements =
+            detail::fit<std::uint64_t>(elements, "the number of elements is negative");
+        launch.config_.block[0] = block_size;
+        return launch.flag(JITKILN_LAUNCH_OVER_ELEMENTS, true);
+    }
+
+    Launch& stream(StreamRef on) noexcept {
+        config_.stream = on.raw();
+        return *this;
+    }
+    Launch& cluster(Dim3 blocks) noexcept {
+        assign(config_.cluster, blocks);
+        return *this;
+    }
+    Launch& priority(std::int32_t level) noexcept {
+        config_.priority = level;
+        return *this;
+    }
+    Launch& cooperative(bool on = true) noexcept { return flag(JITKILN_LAUNCH_COOPERATIVE, on); }
+    Launch& dependent(bool on = true) noexcept { return flag(JITKILN_LAUNCH_DEPENDENT, on); }
+
+    /// Of these three, the last one called counts.
+    Launch& shared_bytes(std::size_t bytes) {
+        return shared(
+            detail::fit<std::uint32_t>(bytes, "the dynamic shared memory does not fit in 32 bits"),
+            0);
+    }
+    Launch& all_shared() noexcept { return shared(0, JITKILN_LAUNCH_ALL_SHARED); }
+    Launch& program_shared() noexcept { return shared(0, JITKILN_LAUNCH_PROGRAM_SHARED); }
+
+    /// CUlaunchAttribute structs, which must live as long as this is used.
+    Launch& attributes(const void* first, std::size_t count) noexcept {
+        config_.attributes = first;
+        config_.attribute_count = count;
+        return *this;
+    }
+
+    const jitkiln_launch_config& raw() const noexcept { return config_; }
+    jitkiln_launch_config& raw() noexcept { return config_; }
+
+private:
+    Launch() noexcept { config_.struct_size = sizeof config_; }
+
+    static void assign(std::uint32_t* to, Dim3 from) noexcept {
+        to[0] = from.x;
+        to[1] = from.y;
+        to[2] = from.z;
+    }
+    Launch& flag(std::uint32_t bits, bool on) noexcept {
+        config_.flags = on ? config_.flags | bits : config_.flags & ~bits;
+        return *this;
+    }
+    Launch& shared(std::uint32_t bytes, std::uint32_t bit) noexcept {
+        config_.shared_bytes = bytes;
+        return flag(JITKILN_LAUNCH_ALL_SHARED | JITKILN_LAUNCH_PROGRAM_SHARED, false)
+            .flag(bit, true);
+    }
+
+    jitkiln_launch_config config_{};
+};
+
+namespace detail {
+
+inline Launch with_specs(Launch launch, const Specs& specs) noexcept {
+    launch.raw().spec_names = specs.names();
+    launch.raw().spec_values = specs.values();
+    launch.raw().spec_types = specs.types();
+    launch.raw().spec_count = specs.size();
+    return launch;
+}
+
+/// The addresses and types of converted arguments. It must not outlive the full expression that
+/// made it. Both arrays have a spare element, since an array cannot be empty.
+template <class... Args>
+struct Packed {
+    static_assert(!(std::is_array_v<Args> || ...),
+                  "a kernel takes no array; wrap it in a struct, or pass a device pointer");
+
+    explicit Packed(const Args&... args) noexcept : values{std::addressof(args)..., nullptr} {}
+
+    static constexpr std::size_t count = sizeof...(Args);
+    static constexpr jitkiln_type types[count + 1] = {checked_type<Args>()..., 0};
+    const void* values[count + 1];
+};
+
+/// Calls `function(target..., config, values, types, count)`.
+template <class Function, class... Args, class... Target>
+void launch(Function function, const Launch& config, const Packed<Args...>& packed,
+            Target... target) {
+    detail::call(function, target..., &config.raw(), &packed.values[0], &packed.types[0],
+                 packed.count);
+}
+
+} // namespace detail
+} // namespace jitkiln

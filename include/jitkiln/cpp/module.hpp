@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// A loaded binary, and its variables.
+#pragma once
+
+#include "binary.hpp"
+#include "kernel.hpp"
+
+// What CUlibrary points to.
+struct CUlib_st;
+
+namespace jitkiln {
+
+/// The calls that take one value (an object, an array or a vector) cover the whole variable, and
+/// throw if the sizes differ. Those that take an offset work on a part, in bytes.
+class Symbol
+    : public detail::Handle<Symbol, jitkiln_symbol, jitkiln_symbol_retain, jitkiln_symbol_release> {
+public:
+    using Handle::Handle;
+
+    SymbolInfo info() const { return detail::copy_of(raw_info()); }
+    std::size_t size() const { return raw_info().size; }
+    Address address(StreamRef stream = {}) const {
+        return Address(detail::get<std::uint64_t>(jitkiln_symbol_get_address, raw(), stream.raw()));
+    }
+
+    template <class T>
+    void write(const T& value) const {
+        const detail::Bytes bytes(value);
+        write(0, bytes.data, whole(bytes.size));
+    }
+    void write(std::size_t offset, const void* data, std::size_t bytes) const {
+        detail::call(jitkiln_symbol_write, raw(), offset, data, bytes);
+    }
+    void write_async(std::size_t offset, const void* data, std::size_t bytes,
+                     StreamRef stream) const {
+        detail::call(jitkiln_symbol_write_async, raw(), offset, data, bytes, stream.raw());
+    }
+
+    template <class T>
+    void write_everywhere(const T& value) const {
+        const detail::Bytes bytes(value);
+        write_everywhere(0, bytes.data, whole(bytes.size));
+    }
+    void write_everywhere(std::size_t offset, const void* data, std::size_t bytes) const {
+        detail::call(jitkiln_symbol_write_everywhere, raw(), offset, data, bytes);
+    }
+
+    template <class T>
+    T read() const {
+        T value{};
+        read(0, std::addressof(value), whole(detail::checked_type<T>() >> 8U));
+        return value;
+    }
+    void read(std::size_t offset, void* data, std::size_t bytes) const {
+        detail::call(jitkiln_symbol_read, raw(), offset, data, bytes);
+    }
+    void read_async(std::size_t offset, void* data, std::size_t bytes, StreamRef stream) const {
+        detail::call(jitkiln_symbol_read_async, raw(), offset, data, bytes, stream.raw());
+    }
+
+private:
+    jitkiln_symbol_info raw_info() const {
+        return detail::get_info<jitkiln_symbol_info>(jitkiln_symbol_get_info, raw());
+    }
+
+    std::size_t whole(std::size_t bytes) const {
+        if (const jitkiln_symbol_info symbol = raw_info(); symbol.size != bytes) {
+            throw Error(JITKILN_ERROR_INVALID_ARGUMENT,
+                        "symbol '" + std::string(symbol.name) + "' has " +
+                            std::to_string(symbol.size) + " bytes, but the value has " +
+                            std::to_string(bytes) + "; give an offset to work on a part");
+        }
+        return bytes;
+    }
+};
+
+struct SpecModes {
+    std::uint32_t modes = 0; // has bit (1 << mode) set for each mode that is supported
+    std::string reason;      // why the others are missing
+
+    bool supports(jitkiln_spec_mode mode) const noexcept {
+        return mode >= 0 && mode < 32 && ((modes >> mode) & 1U) != 0;
+    }
+};
+
+class Module
+    : public detail::Handle<Module, jitkiln_module, jitkiln_module_retain, jitkiln_module_release> {
+public:
+    using Handle::Handle;
+
+    Kernel kernel(CString name) const {
+        return detail::make<Kernel>(jitkiln_module_get_kernel, raw(), name.c_str());
+    }
+    Symbol symbol(CString name) const {
+        return detail::make<Symbol>(jitkiln_module_get_symbol, raw(), name.c_str());
+    }
+
+    /// The target that was loaded first, which lists the kernels and symbols.
+    Target target() const {
+        jitkiln_binary* loaded = nullptr;
+        const auto index = detail::get<std::size_t>(jitkiln_module_get_binary, raw(), &loaded);
+        return {Binary::adopt(loaded), index};
+    }
+    Binary binary() const { return target().binary(); }
+
+    SpecModes spec_modes() const {
+        std::uint32_t modes = 0;
+        const auto* reason = detail::get<const char*>(jitkiln_module_get_spec_modes, raw(), &modes);
+        return {modes, reason};
+    }
+
+    CUlib_st* culibrary() const {
+        return static_cast<CUlib_st*>(detail::get<void*>(jitkiln_module_get_culibrary, raw()));
+    }
+};
+
+/// Unloads the code of all released modules, which waits for running kernels.
+inline void trim() {
+    detail::call(jitkiln_trim);
+}
+
+inline Module Binary::load() const {
+    return detail::make<Module>(jitkiln_module_load, raw());
+}
+
+inline Module Kernel::module() const {
+    return detail::make<Module>(jitkiln_kernel_get_module, raw());
+}
+
+} // namespace jitkiln

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// How C++ values become kernel arguments and specialization values.
+#pragma once
+
+#include "handle.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+// CUDA's own types, named without its headers.
+struct __half;        // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat16; // NOLINT(bugprone-reserved-identifier)
+
+namespace jitkiln {
+
+/// A device address that is held in an integer, such as a CUdeviceptr. It passes as a pointer.
+struct Address {
+    constexpr Address() noexcept = default;
+    constexpr explicit Address(std::uint64_t address) noexcept : value(address) {}
+
+    std::uint64_t value = 0;
+};
+
+/// Specialize this to pass a type of your own as something else, such as a tensor as its pointer.
+template <class T>
+struct Argument {
+    static const T& convert(const T& value) noexcept { return value; }
+};
+
+// The bytes of a nullptr_t need not be zero.
+template <>
+struct Argument<std::nullptr_t> {
+    static void* convert(std::nullptr_t) noexcept { return nullptr; }
+};
+
+namespace detail {
+
+// Not is_trivially_copyable, which __half2 fails although nvcc passes it as bytes.
+template <class T>
+inline constexpr bool is_plain = std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>;
+
+template <class T>
+constexpr jitkiln_kind kind_of() {
+    if constexpr (std::is_pointer_v<T> || std::is_same_v<T, Address>) {
+        return JITKILN_KIND_POINTER;
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        return JITKILN_KIND_INTEGER;
+    } else {
+        // _Float16 and __bf16 are the built-in types of two bytes that no trait knows.
+        constexpr bool built_in_half =
+            sizeof(T) == 2 && !std::is_class_v<T> && !std::is_union_v<T> && !std::is_array_v<T>;
+        return std::is_floating_point_v<T> || built_in_half || std::is_same_v<T, __half> ||
+                       std::is_same_v<T, __nv_bfloat16>
+                   ? JITKILN_KIND_FLOAT
+                   : JITKILN_KIND_BYTES;
+    }
+}
+
+template <class T>
+constexpr jitkiln_type checked_type() {
+    static_assert(is_plain<T>, "this type owns host memory or has virtual functions, so its bytes "
+                               "mean nothing on the device; copy its data to a jitkiln::Buffer");
+    static_assert(!std::is_same_v<T, long double>, "device code has no long double");
+    static_assert(sizeof(T) < (1U << 24U), "a value must be smaller than 16 MiB");
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
+    return JITKILN_TYPE(kind_of<T>(), sizeof(T));
+}
+
+template <class T>
+decltype(auto) convert(const T& value) {
+    return Argument<T>::convert(value);
+}
+
+template <class T>
+using Converted = std::remove_cv_t<
+    std::remove_reference_t<decltype(Argument<T>::convert(std::declval<const T&>()))>>;
+
+} // namespace detail
+
+/// The kind and size that a T is passed as.
+template <class T>
+inline constexpr jitkiln_type
+    type_of = detail::checked_type<detail::Converted<std::remove_cv_t<T>>>();
+
+/// Named specialization values, to be set in one step. It holds copies. Setting a name again
+/// replaces its value, and allocates nothing if the size is the same.
+class Specs {
+public:
+    Specs() = default;
+    Specs(const Specs& other) {
+        for (std::size_t i = 0; i < other.size(); ++i) {
+            set(other.names_[i], other.values_[i], other.types_[i]);
+        }
+    }
+    Specs(Specs&&) noexcept = default;
+    Specs& operator=(const Specs& other) { return this == &other ? *this : *this = Specs(other); }
+    Specs& operator=(Specs&&) noexcept = default;
+    ~Specs() = default;
+
+    template <class T>
+    Specs& set(CString name, const T& value) {
+        const auto& converted = detail::convert(value);
+        return set(name, std::addressof(converted), type_of<T>);
+    }
+
+    Specs& set(CString name, const void* value, jitkiln_type type) {
+        if (!name.c_str() || !value) {
+            detail::refuse("a specialization value and its name must not be null");
+        }
+        const std::size_t index = find_or_add(name.c_str());
+        const auto* bytes = static_cast<const unsigned char*>(value);
+        entries_[index]->value.assign(bytes, bytes + (type >> 8U));
+        values_[index] = entries_[index]->value.data();
+        types_[index] = type;
+        return *this;
+    }
+
+    /// The arrays that the C API takes. They are valid until the next change.
+    const char* const* names() const noexcept { return names_.data(); }
+    const void* const* values() const noexcept { return values_.data(); }
+    const jitkiln_type* types() const noexcept { return types_.data(); }
+    std::size_t size() const noexcept { return entries_.size(); }
+
+private:
+    struct Entry {
+        std::string name;
+        std::vector<unsigned char> value;
+    };
+
+    std::size_t find_or_add(const char* name) {
+        const auto found = std::find_if(entries_.begin(), entries_.end(),
+                                        [&](const auto& entry) { return entry->name == name; });
+        const auto index = static_cast<std::size_t>(found - entries_.begin());
+        if (index == size()) {
+            // entries_ grows last, so size() stays true if an allocation fails.
+            names_.resize(index + 1);
+            values_.resize(index + 1);
+            types_.resize(index + 1);
+            entries_.push_back(std::make_unique<Entry>(Entry{name, {}}));
+            names_[index] = entries_[index]->name.c_str();
+        }
+        return index;
+    }
+
+    std::vector<std::unique_ptr<Entry>> entries_;
+    std::vector<const char*> names_;
+    std::vector<const void*> values_;
+    std::vector<jitkiln_type> types_;
+};
+
+namespace detail {
+
+/// Calls one of the two set_specs functions with a single value.
+template <class Function, class Raw, class T>
+void set_spec(Function function, Raw* raw, const char* name, const T& value) {
+    const auto& converted = detail::convert(value);
+    const void* const address = std::addressof(converted);
+    const jitkiln_type type = type_of<T>;
+    detail::call(function, raw, &name, &address, &type, std::size_t{1});
+}
+
+/// The bytes of an object, or of the elements of a vector.
+struct Bytes {
+    template <class T>
+    explicit Bytes(const T& value) : data(std::addressof(value)), size(type_of<T> >> 8U) {
+        static_assert(std::is_same_v<Converted<T>, T>, "write the address that this stands for");
+        static_assert(!std::is_pointer_v<T>,
+                      "give an offset and a size to write what a pointer points to, or a "
+                      "jitkiln::Address to write a device pointer");
+    }
+    template <class T, class Allocator>
+    explicit Bytes(const std::vector<T, Allocator>& values)
+        : data(values.data()), size(values.size() * sizeof(T)) {
+        static_assert(is_plain<T>, "the elements must be plain data");
+    }
+
+    const void* data;
+    std::size_t size;
+};
+
+} // namespace detail
+} // namespace jitkiln

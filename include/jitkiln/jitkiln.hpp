@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// jitkiln for C++17, header-only over jitkiln.h, which says what each call does.
+//
+//   jitkiln::Compiler compiler;
+//   jitkiln::Module code = jitkiln::Program(compiler).add_source(text).build().load();
+//   jitkiln::Buffer<float> x(values);
+//   code.kernel("scale").launch(jitkiln::Launch::over(x.size()), x, 2.0f, x.size());
+//   values = x.read();
+//
+// jitkiln_OBJECT_VERB is Object::VERB, less any "get_". Constants are those of jitkiln.h. A failure
+// throws jitkiln::Error. Include this file alone: the files under cpp/, and all that is in
+// jitkiln::detail, may change.
+#pragma once
+
+#include "cpp/binary.hpp"
+#include "cpp/compiler.hpp"
+#include "cpp/device.hpp"
+#include "cpp/error.hpp"
+#include "cpp/family.hpp"
+#include "cpp/kernel.hpp"
+#include "cpp/launch.hpp"
+#include "cpp/module.hpp"
+#include "cpp/names.hpp"
+#include "cpp/program.hpp"
+#include "cpp/values.hpp"

@@ -1,0 +1,56 @@
+// Instantiates every template of jitkiln.hpp. It is compiled by each compiler at hand, never run.
+#include <jitkiln/jitkiln.hpp>
+
+#ifdef __CUDACC__
+#include <cuda.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#endif
+
+template class jitkiln::Buffer<float>;
+
+namespace {
+enum class Edge : short { clamp, wrap };
+struct Pair {
+    int first;
+    float second;
+};
+} // namespace
+
+void use_every_template(const jitkiln::Compiler& compiler, const char* text) {
+    const float taps[3] = {1, 2, 1};
+    const std::string name = jitkiln::instance<float>("k", 3, jitkiln::type<Pair>, Edge::wrap, "x");
+    jitkiln::Program program = jitkiln::Program(compiler).add_source(text).set_spec("taps", taps);
+    const jitkiln::Module code = program.add_name(name).build().load();
+    const jitkiln::Kernel kernel = code.kernel(name);
+    const jitkiln::Buffer<float> buffer(std::vector<float>{1, 2});
+    const jitkiln::Stream stream;
+    jitkiln::Specs specs;
+    specs.set("taps", taps).set("out", buffer).set("none", nullptr);
+
+    kernel.launch({1, 32});
+    kernel.launch({{2, 2}, {8, 8, 2}, 0, stream}, buffer, nullptr, Edge::clamp, Pair{1, 2}, text);
+    kernel.launch(jitkiln::Launch::over(buffer.size()).stream(stream), specs, jitkiln::Address(1));
+    kernel.set_spec("radius", kernel.spec<int>("radius") + 1);
+    kernel.best_block_size([](std::uint32_t threads) { return threads * sizeof(float); });
+
+    code.symbol("taps").write(taps);
+    code.symbol("taps").write_everywhere(buffer.read());
+    code.symbol("pair").write(code.symbol("pair").read<Pair>());
+
+    const jitkiln::Family family(program);
+    family.write_constant("taps", taps);
+    family.launch(name, {1, 1}, buffer, 1.5);
+    family.launch("k", {1, 1}, specs, true);
+
+#ifdef __CUDACC__
+    static_assert(jitkiln::type_of<__half> == JITKILN_TYPE_FLOAT16);
+    static_assert(jitkiln::type_of<__nv_bfloat16> == JITKILN_TYPE_FLOAT16);
+    static_assert(jitkiln::type_of<__half2> == JITKILN_TYPE_BYTES(4));
+    const cudaStream_t theirs = stream.raw();
+    kernel.launch({dim3(2, 2), dim3(32), 0, theirs}, jitkiln::Address(CUdeviceptr{}), float4{});
+    [[maybe_unused]] const CUfunction function = kernel.cufunction(cudaStreamPerThread);
+    [[maybe_unused]] const CUkernel handle = kernel.cukernel();
+    [[maybe_unused]] const CUlibrary library = code.culibrary();
+#endif
+}
