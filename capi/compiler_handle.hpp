@@ -4,7 +4,18 @@
 #include "guard.hpp"
 
 #include "engine/compiler.hpp"
+#include "engine/keepsakes.hpp"
 
 struct jitkiln_compiler : kiln::capi::Counted {
+    /// What a jitkiln_toolkit_info points to.
+    struct ToolkitInfo {
+        kiln::Toolkit toolkit;
+        kiln::ToolkitFacts facts;
+        std::vector<const char*> include_paths;
+    };
+
     std::shared_ptr<kiln::Compiler> value = std::make_shared<kiln::Compiler>();
+    // Answers live as long as the handle, also after its settings change.
+    kiln::Keepsakes<ToolkitInfo> toolkits;
+    kiln::Keepsakes<std::string> cache_directories;
 };

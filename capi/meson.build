@@ -1,4 +1,5 @@
 capi_sources = files(
+  'compiler.cpp',
   'error.cpp',
   'guard.cpp',
 )

@@ -1,0 +1,12 @@
+core_sources += files(
+  'cache.cpp',
+  'check.cpp',
+  'disk.cpp',
+  'entry.cpp',
+  'flight.cpp',
+  'key_lock.cpp',
+  'manifest.cpp',
+  'memory.cpp',
+  'stamp.cpp',
+  'sweep.cpp',
+)

@@ -54,7 +54,8 @@ struct StepContext {
 template <class Result>
 struct Outcome {
     std::shared_ptr<const Result> result;
-    std::shared_ptr<const Reads> reads;
+    /// Lists what the step read. After a hit that takes time, so it is left until it is wanted.
+    std::function<Reads()> reads;
     jitkiln_cache_outcome cache = JITKILN_CACHE_OUTCOME_OFF;
 };
 
@@ -73,6 +74,8 @@ public:
     virtual Outcome<LinkResult> link(const LinkRequest& request, const StepContext& context) = 0;
 };
 
+class CompilerState;
+
 /// Thread-safe, and usable in a forked child.
 class Compiler {
 public:
@@ -82,6 +85,9 @@ public:
 
     void configure(const std::function<void(Settings&)>& change);
     std::shared_ptr<Engine> engine();
+
+    /// Unlike log().set_callback(), this lasts into a forked child.
+    void set_log_callback(jitkiln_severity up_to, jitkiln_log_callback callback, void* user_data);
     Log& log();
 
     Counters counters();
@@ -90,8 +96,7 @@ public:
     void trim_cache();
 
 private:
-    struct State;
-    std::shared_ptr<State> state_;
+    std::shared_ptr<CompilerState> state_;
 };
 
 } // namespace kiln

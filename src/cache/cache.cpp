@@ -1,0 +1,269 @@
+#include "cache/cache.hpp"
+
+#include "base/serial.hpp"
+#include "cache/flight.hpp"
+#include "cache/key_lock.hpp"
+
+#include <sys/utsname.h>
+
+#include <thread>
+
+namespace kiln {
+namespace {
+
+using Source = Answer::Source;
+
+std::string host_name() {
+    utsname names{};
+    return uname(&names) == 0 ? names.nodename : "";
+}
+
+VariantPtr stamped_now(Manifest manifest, Blob result) {
+    return std::make_shared<const Variant>(
+        Variant{std::move(manifest), std::move(result), host_name(), file_time_now().count()});
+}
+
+// Nodes that share a cache but each have their own toolkit never agree on stamps, and must not all
+// rewrite the entry at every start.
+bool may_restamp(const Variant& variant) {
+    return variant.stamped_by == host_name() ||
+           FileTime(variant.stamped_at) < file_time_now() - std::chrono::minutes(10);
+}
+
+// The course of one query.
+class LookUp {
+public:
+    LookUp(const CacheSettings& settings, MemoryStore& memory, Log& log, const Query& query,
+           const Build& build)
+        : settings_(settings), memory_(memory), log_(log), query_(query), build_(build),
+          disk_(settings.directory, settings.disk_limit), uses_disk_(!settings.directory.empty()),
+          slot_(hash(encode(query.key, settings.directory, settings.read_only))) {}
+
+    Answer run() {
+        if (std::optional<Answer> answer = find()) {
+            return *answer;
+        }
+        for (;;) {
+            std::optional<Flight::Landing> landing;
+            {
+                Flight flight(slot_);
+                if (flight.leads()) {
+                    return lead(flight);
+                }
+                note("waits for another thread");
+                while (!landing && is_patient()) {
+                    landing = flight.wait(Cancel::interval);
+                }
+            }
+            if (landing && landing->abandoned) {
+                continue;
+            }
+            // The leader may have read other files, in another directory or before an edit.
+            if (landing && landing->variant && accept(landing->variant)) {
+                return hit(Source::memory, landing->variant);
+            }
+            // All who waited in vain build side by side, rather than queue up.
+            return build_and_keep([this] { return is_cancelled(); });
+        }
+    }
+
+private:
+    bool is_cancelled() const { return query_.cancel != nullptr && query_.cancel->requested(); }
+    bool writes_disk() const { return uses_disk_ && !settings_.read_only; }
+
+    bool is_patient() const {
+        if (query_.cancel != nullptr) {
+            query_.cancel->check();
+        }
+        return std::chrono::duration<double>(KeyLock::Clock::now() - start_).count() <
+               query_.patience;
+    }
+
+    void note(std::string_view event, std::string_view reason = {},
+              jitkiln_severity severity = JITKILN_SEVERITY_DEBUG) const {
+        log_.write(severity, "cache: {} {}{}{}", query_.subject, event, reason.empty() ? "" : ": ",
+                   reason);
+    }
+
+    Answer hit(Source source, VariantPtr variant) const {
+        note(source == Source::memory ? "hit in memory" : "hit on disk");
+        return {source, std::move(variant)};
+    }
+
+    // Gives the variant, with the best stamps to be had, if it is valid for this query.
+    VariantPtr accept(VariantPtr variant) {
+        Verdict verdict = check_manifest(variant->manifest, query_.directory);
+        if (!verdict.objection.empty()) {
+            object(std::move(verdict.objection));
+            return nullptr;
+        }
+        if (verdict.restamped) {
+            const bool rewrite = may_restamp(*variant);
+            variant = stamped_now(std::move(*verdict.restamped), variant->result);
+            if (rewrite) {
+                store_on_disk(*variant);
+            }
+        }
+        memory_.put(slot_, variant, settings_.memory_limit);
+        return variant;
+    }
+
+    // The first objection is to the newest variant, which is the one that the user has in mind.
+    void object(std::string objection) {
+        if (objection_.empty()) {
+            objection_ = std::move(objection);
+        }
+    }
+
+    std::optional<Answer> find() {
+        for (const VariantPtr& known : memory_.find(slot_)) {
+            if (VariantPtr variant = accept(known)) {
+                return hit(Source::memory, std::move(variant));
+            }
+        }
+        if (VariantPtr variant = find_on_disk()) {
+            return hit(Source::disk, std::move(variant));
+        }
+        return std::nullopt;
+    }
+
+    bool disk_is_usable() {
+        if (uses_disk_ && !disk_is_checked_) {
+            disk_is_checked_ = true;
+            try {
+                disk_.check_is_private();
+            } catch (const Error& error) {
+                uses_disk_ = false;
+                note("does without the disk", error.message, JITKILN_SEVERITY_WARNING);
+            }
+        }
+        return uses_disk_;
+    }
+
+    VariantPtr find_on_disk() {
+        try {
+            const std::optional<std::string> bytes =
+                disk_is_usable() ? disk_.load(query_.key, writes_disk()) : std::nullopt;
+            if (!bytes) {
+                return nullptr;
+            }
+            for (const std::string_view encoded : parse_entry(query_.key, *bytes)) {
+                if (VariantPtr variant =
+                        accept(std::make_shared<const Variant>(decode<Variant>(encoded)))) {
+                    return variant;
+                }
+            }
+        } catch (const Error& error) {
+            object(error.status == JITKILN_ERROR_BAD_IMAGE
+                       ? "the entry is damaged, as " + error.message
+                       : error.message);
+        }
+        return nullptr;
+    }
+
+    void store_on_disk(const Variant& variant) {
+        try {
+            if (disk_is_usable() && writes_disk()) {
+                disk_.store(query_.key, variant);
+            }
+        } catch (const Error& error) {
+            note("may not be on disk", error.message, JITKILN_SEVERITY_WARNING);
+        }
+    }
+
+    void wait_for_other_processes(std::optional<KeyLock>& lock) {
+        try {
+            lock.emplace(disk_.prepare(query_.key), settings_.stall_time);
+        } catch (const Error&) {
+            return; // storing will fail too, and say why
+        }
+        KeyLock::State state = lock->try_acquire();
+        if (state == KeyLock::State::busy) {
+            note("waits for another process");
+        }
+        while (state == KeyLock::State::busy && is_patient()) {
+            std::this_thread::sleep_for(Cancel::interval);
+            state = lock->try_acquire();
+        }
+        if (state == KeyLock::State::stalled) {
+            note("stops waiting", "the process that holds its lock gives no sign of life");
+        }
+        if (state != KeyLock::State::held) {
+            lock.reset();
+        }
+        disk_.revisit(query_.key);
+    }
+
+    Answer lead(Flight& flight) {
+        std::optional<KeyLock> lock;
+        try {
+            if (writes_disk()) {
+                wait_for_other_processes(lock);
+            }
+            std::optional<Answer> answer = find();
+            if (!answer) {
+                answer = build_and_keep([&] {
+                    if (lock) {
+                        lock->beat();
+                    }
+                    return is_cancelled() && !flight.has_waiters();
+                });
+            }
+            flight.report({false, answer->variant});
+            return *answer;
+        } catch (const Error& error) {
+            if (error.status == JITKILN_ERROR_CANCELLED) {
+                flight.report({true, nullptr});
+                if (lock) {
+                    lock->pass_on();
+                }
+            }
+            throw;
+        }
+    }
+
+    Answer build_and_keep(const std::function<bool()>& should_stop) {
+        note("missed", objection_.empty() ? "nothing is stored for this text with these options, "
+                                            "names, inputs, target and toolkit"
+                                          : std::string_view(objection_));
+        const Built built = build_(should_stop);
+        if (!built.reads.uncacheable.empty()) {
+            note("is not cached", built.reads.uncacheable, JITKILN_SEVERITY_NOTE);
+            return {};
+        }
+        // Reading the files again ties each stamp to the very bytes that the compiler was given.
+        Manifest manifest = make_manifest(built.reads, built.libraries, query_.directory);
+        Verdict verdict = check_manifest(manifest, query_.directory);
+        if (!verdict.objection.empty()) {
+            note("is not cached", verdict.objection + " since it began", JITKILN_SEVERITY_NOTE);
+            return {};
+        }
+        VariantPtr variant =
+            stamped_now(std::move(verdict.restamped).value_or(std::move(manifest)), built.result);
+        memory_.put(slot_, variant, settings_.memory_limit);
+        store_on_disk(*variant);
+        return {Source::built, std::move(variant)};
+    }
+
+    const CacheSettings& settings_;
+    MemoryStore& memory_;
+    Log& log_;
+    const Query& query_;
+    const Build& build_;
+    DiskStore disk_;
+    bool uses_disk_;
+    bool disk_is_checked_ = false;
+    // The key within this process. It covers the folder, so that each folder gets its entry.
+    Digest slot_;
+    KeyLock::Clock::time_point start_ = KeyLock::Clock::now();
+    std::string objection_;
+};
+
+} // namespace
+
+Answer obtain(const CacheSettings& settings, MemoryStore& memory, Log& log, const Query& query,
+              const Build& build) {
+    return LookUp(settings, memory, log, query, build).run();
+}
+
+} // namespace kiln

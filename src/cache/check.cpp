@@ -1,0 +1,142 @@
+// Checks a manifest in two passes: one `stat` for each dependency, then a close look at those that
+// the first left in doubt.
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/serial.hpp"
+#include "cache/io.hpp"
+#include "cache/manifest.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace kiln {
+namespace {
+
+using Kind = Dependency::Kind;
+
+bool means_no_file(int code) {
+    return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP ||
+           code == ENAMETOOLONG;
+}
+
+bool is_beyond_doubt(const Dependency& dependency, int folder, const char* path) {
+    struct stat status {};
+    if (fstatat(folder, path, &status, 0) != 0) {
+        return dependency.kind == Kind::absent && (errno == ENOENT || errno == ENOTDIR);
+    }
+    return dependency.kind == Kind::present ? S_ISREG(status.st_mode)
+                                            : dependency.stamp.matches(status);
+}
+
+// The indices of the dependencies that one `stat` does not confirm.
+std::vector<std::size_t> doubts_in(const Folder& folder, const std::string& directory) {
+    std::string path = resolve(directory, folder.prefix);
+    // Walking a long path costs more than the rest of a `stat`, but opening costs two calls.
+    constexpr std::size_t worth_opening = 6;
+    const Descriptor opened(folder.dependencies.size() >= worth_opening
+                                ? open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)
+                                : -1);
+    const std::size_t kept = opened ? 0 : path.size();
+    std::vector<std::size_t> doubts;
+    for (std::size_t index = 0; index < folder.dependencies.size(); ++index) {
+        const Dependency& dependency = folder.dependencies[index];
+        path.resize(kept);
+        path += dependency.name;
+        if (dependency.name.empty() ||
+            !is_beyond_doubt(dependency, opened ? opened.get() : AT_FDCWD, path.c_str())) {
+            doubts.push_back(index);
+        }
+    }
+    return doubts;
+}
+
+struct Reading {
+    Digest digest;
+    Stamp stamp; // none if it could not vouch for the digest
+};
+
+std::optional<Reading> read_dependency(const std::string& path, Kind kind) {
+    // The time comes first and the bytes last, so that an edit at any point changes the stamp.
+    const FileTime now = file_time_now();
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+        return std::nullopt;
+    }
+    const Stamp stamp = Stamp::of(status);
+    constexpr std::uint64_t page = 4096;
+    const std::uint64_t size = kind == Kind::library ? std::min(stamp.size, page) : stamp.size;
+    std::string bytes;
+    if (size > limits::input_bytes || !read_exactly(file.get(), size, bytes)) {
+        return std::nullopt;
+    }
+    return Reading{hash(kind == Kind::library ? encode(stamp.size, stamp.modified, bytes) : bytes),
+                   stamp.is_settled(now) && keeps_change_times(file.get()) ? stamp : Stamp{}};
+}
+
+std::string objection_to_absence(const Dependency& dependency, const std::string& path) {
+    for (const std::string_view tail : dependency.each_tail()) {
+        const std::string sought = path + std::string(tail);
+        struct stat status {};
+        if (stat(sought.c_str(), &status) != 0) {
+            if (const int code = errno; !means_no_file(code)) {
+                return fmt::format("'{}' cannot be examined: {}", sought, system_message(code));
+            }
+        } else if (S_ISREG(status.st_mode)) {
+            return fmt::format("'{}' has appeared", sought);
+        }
+    }
+    return {};
+}
+
+// Gives the objection, if any. Otherwise `stamp` becomes the best that the file now offers.
+std::string examine(const Dependency& dependency, const std::string& path, Stamp& stamp) {
+    if (dependency.kind == Kind::absent) {
+        return objection_to_absence(dependency, path);
+    }
+    const std::optional<Reading> reading =
+        dependency.kind == Kind::present ? std::nullopt : read_dependency(path, dependency.kind);
+    if (!reading) {
+        return fmt::format("'{}' is gone or cannot be read", path);
+    }
+    if (reading->digest != dependency.digest) {
+        return fmt::format("'{}' has changed", path);
+    }
+    stamp = reading->stamp;
+    return {};
+}
+
+} // namespace
+
+Verdict check_manifest(const Manifest& manifest, const std::string& directory) {
+    Verdict verdict;
+    for (std::size_t at = 0; at < manifest.folders.size(); ++at) {
+        const Folder& folder = manifest.folders[at];
+        for (const std::size_t index : doubts_in(folder, directory)) {
+            const Dependency& dependency = folder.dependencies[index];
+            Stamp stamp;
+            if (std::string objection =
+                    examine(dependency, resolve(directory, folder.prefix + dependency.name), stamp);
+                !objection.empty()) {
+                return {std::move(objection), std::nullopt};
+            }
+            if (stamp != Stamp{}) {
+                if (!verdict.restamped) {
+                    verdict.restamped = manifest;
+                }
+                verdict.restamped->folders[at].dependencies[index].stamp = stamp;
+            }
+        }
+    }
+    return verdict;
+}
+
+std::optional<Digest> library_fingerprint(const std::string& path) {
+    const std::optional<Reading> reading = read_dependency(path, Kind::library);
+    return reading ? std::optional(reading->digest) : std::nullopt;
+}
+
+} // namespace kiln

@@ -1,0 +1,56 @@
+// The cache folder:
+//
+//     jitkiln-usage        its length is the size of all entries, in KiB
+//     3f/3f...c2.jkc       an entry, under the first byte of its key
+//     3f/3f...c2.lock      held while the key is being built
+//     3f/3f...c2.N.draft   an entry that is being written
+#pragma once
+
+#include "cache/memory.hpp"
+
+namespace kiln {
+
+/// Any number of threads and processes may use one folder. Whatever goes wrong with the folder or
+/// an entry is thrown as an Error whose message gives the reason.
+class DiskStore {
+public:
+    DiskStore(std::string directory, std::uint64_t limit)
+        : directory_(std::move(directory)), limit_(limit) {}
+
+    /// Throws if others could put files in the folder. One that does not exist yet is fine.
+    void check_is_private() const;
+
+    /// The bytes of the entry, if there is one. With `mark_used` it becomes the last to be trimmed.
+    std::optional<std::string> load(const Digest& key, bool mark_used) const;
+
+    /// Makes the folders that the key needs, and gives the path of its lock.
+    std::string prepare(const Digest& key) const;
+
+    /// Makes an NFS client forget that the entry was missing a moment ago.
+    void revisit(const Digest& key) const;
+
+    /// Replaces the variant that has the same dependencies, if any, and keeps within the limit.
+    void store(const Digest& key, const Variant& variant) const;
+
+    /// These three walk the folder.
+    Usage usage() const;
+    void trim() const;
+    void clear() const;
+
+private:
+    std::string path_of(const Digest& key, std::string_view suffix) const;
+    void account(std::uint64_t added_bytes) const;
+    void sweep(std::uint64_t kept_bytes, FileTime leftovers_before) const;
+
+    std::string directory_;
+    std::uint64_t limit_;
+};
+
+inline constexpr std::string_view entry_suffix = ".jkc";
+inline constexpr std::string_view lock_suffix = ".lock";
+inline constexpr std::string_view draft_suffix = ".draft";
+
+/// Whether a file may grow to `size`. Going past RLIMIT_FSIZE would kill the host with SIGXFSZ.
+bool file_size_is_allowed(std::uint64_t size);
+
+} // namespace kiln

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <string>
+
+namespace kiln {
+
+/// Reads the next `size` bytes, usually in one call. False if there are fewer.
+inline bool read_exactly(int fd, std::size_t size, std::string& bytes) {
+    bytes.resize(size);
+    for (std::size_t done = 0; done < size;) {
+        const ssize_t got = read(fd, bytes.data() + done, size - done);
+        if (got > 0) {
+            done += got;
+        } else if (got == 0 || errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+} // namespace kiln

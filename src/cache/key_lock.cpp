@@ -1,0 +1,79 @@
+#include "cache/key_lock.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace kiln {
+namespace {
+
+constexpr int open_flags = O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
+
+} // namespace
+
+KeyLock::KeyLock(std::string path, Clock::duration stall_time)
+    : path_(std::move(path)), stall_time_(stall_time),
+      file_(open(path_.c_str(), open_flags | O_CREAT, 0600)) {}
+
+KeyLock::~KeyLock() {
+    if (held_ && status_if_linked()) {
+        unlink(path_.c_str());
+    }
+}
+
+std::optional<struct stat> KeyLock::status_if_linked() const {
+    struct stat ours {};
+    struct stat named {};
+    if (fstat(file_.get(), &ours) != 0 || lstat(path_.c_str(), &named) != 0 ||
+        ours.st_ino != named.st_ino) {
+        return std::nullopt;
+    }
+    return named;
+}
+
+KeyLock::State KeyLock::try_acquire() {
+    if (!file_) {
+        return State::unavailable;
+    }
+    struct flock whole {};
+    whole.l_type = F_WRLCK;
+    if (fcntl(file_.get(), F_SETLK, &whole) == 0) {
+        held_ = status_if_linked().has_value();
+        return held_ ? State::held : State::finished;
+    }
+    if (errno == ESTALE) {
+        return State::finished;
+    }
+    if (errno != EAGAIN && errno != EACCES && errno != EINTR) {
+        unlink(path_.c_str());
+        return State::unavailable;
+    }
+    // Opening makes an NFS client fetch the times anew.
+    const Descriptor reopened(open(path_.c_str(), open_flags));
+    const std::optional<struct stat> status = status_if_linked();
+    if (!status) {
+        return State::finished;
+    }
+    // Only a change of the time counts, since the clocks of two hosts may disagree.
+    if (const FileTime beat = file_time(status->st_mtim); beat != seen_beat_) {
+        seen_beat_ = beat;
+        last_beat_ = Clock::now();
+    } else if (Clock::now() - last_beat_ > stall_time_) {
+        unlink(path_.c_str()); // so that those who come later do not wait again
+        return State::stalled;
+    }
+    return State::busy;
+}
+
+void KeyLock::beat() {
+    if (held_ && Clock::now() - last_beat_ > stall_time_ / 10) {
+        futimens(file_.get(), nullptr);
+        last_beat_ = Clock::now();
+    }
+}
+
+void KeyLock::pass_on() {
+    held_ = false;
+    file_ = Descriptor();
+}
+
+} // namespace kiln

@@ -1,0 +1,120 @@
+#include "cache/manifest.hpp"
+
+#include "base/file.hpp"
+#include "base/serial.hpp"
+#include "base/text.hpp"
+
+#include <map>
+#include <set>
+
+namespace kiln {
+namespace {
+
+using Kind = Dependency::Kind;
+
+// Finds the shortest leading part of a path that does not exist, asking once about each folder.
+class MissingParts {
+public:
+    explicit MissingParts(const std::string& directory) : directory_(directory) {}
+
+    std::string_view of(std::string_view path) {
+        for (std::size_t slash = path.find('/', 1); slash != std::string_view::npos;
+             slash = path.find('/', slash + 1)) {
+            const std::string_view part = path.substr(0, slash);
+            const auto [known, is_new] = exists_.try_emplace(part);
+            if (is_new) {
+                known->second = is_directory(resolve(directory_, part));
+            }
+            if (!known->second) {
+                return part;
+            }
+        }
+        return path;
+    }
+
+private:
+    const std::string& directory_;
+    std::map<std::string_view, bool> exists_;
+};
+
+} // namespace
+
+std::string resolve(const std::string& directory, std::string_view path) {
+    // A working directory that has been removed holds nothing, as nothing lies under /dev/null.
+    return join_path(directory.empty() ? std::string_view("/dev/null") : directory, path);
+}
+
+Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& libraries,
+                       const std::string& directory) {
+    std::set<std::tuple<std::string_view, Kind, Digest>> facts;
+    for (const FileRead& file : reads.files) {
+        facts.emplace(file.path, Kind::content, file.content);
+    }
+    for (const FileRead& file : libraries) {
+        facts.emplace(file.path, Kind::library, file.content);
+    }
+    for (const std::string& path : reads.present) {
+        facts.emplace(path, Kind::present, Digest{});
+    }
+    for (const std::string& path : reads.absent) {
+        facts.emplace(path, Kind::absent, Digest{});
+    }
+
+    std::map<std::string_view, std::vector<Dependency>> folders;
+    const auto add = [&](std::string_view path, Kind kind, Digest digest, std::string tails) {
+        const std::string_view name = file_name(path);
+        folders[path.substr(0, path.size() - name.size())].push_back(
+            {std::string(name), kind, digest, {}, std::move(tails)});
+    };
+    Writer identity;
+    MissingParts missing_parts(directory);
+    std::map<std::string_view, std::string> tails;
+    for (const auto& [path, kind, digest] : facts) {
+        identity.put(path);
+        identity.put(kind);
+        identity.put(digest);
+        if (kind == Kind::absent) {
+            const std::string_view missing = missing_parts.of(path);
+            tails[missing].append(path.substr(missing.size())).push_back('\0');
+        } else {
+            add(path, kind, digest, {});
+        }
+    }
+    for (auto& [missing, list] : tails) {
+        add(missing, Kind::absent, {}, std::move(list));
+    }
+
+    Manifest manifest;
+    manifest.identity = hash(identity.take());
+    for (auto& [prefix, dependencies] : folders) {
+        manifest.folders.push_back({std::string(prefix), std::move(dependencies)});
+    }
+    return manifest;
+}
+
+Reads reads_of(const Manifest& manifest) {
+    Reads reads;
+    for (const Folder& folder : manifest.folders) {
+        for (const Dependency& dependency : folder.dependencies) {
+            std::string path = folder.prefix + dependency.name;
+            if (dependency.kind == Kind::content) {
+                reads.files.push_back({std::move(path), dependency.digest});
+            } else if (dependency.kind == Kind::present) {
+                reads.present.push_back(std::move(path));
+            } else {
+                for (const std::string_view tail : dependency.each_tail()) {
+                    reads.absent.push_back(path + std::string(tail));
+                }
+            }
+        }
+    }
+    return reads;
+}
+
+std::vector<std::string_view> Dependency::each_tail() const {
+    std::vector<std::string_view> all = split(tails, '\0');
+    all.pop_back();
+    return all;
+}
+
+} // namespace kiln

@@ -1,0 +1,39 @@
+// What `stat` can tell about whether a file has changed.
+#pragma once
+
+#include "base/fields.hpp"
+
+#include <sys/stat.h>
+
+#include <chrono>
+#include <cstdint>
+
+namespace kiln {
+
+/// Time since the epoch.
+using FileTime = std::chrono::nanoseconds;
+
+FileTime file_time(const timespec& time);
+FileTime file_time_now();
+
+/// The device number is left out, since it differs between boots and between clients of NFS.
+struct Stamp {
+    std::uint64_t inode = 0;
+    std::uint64_t size = 0;
+    std::int64_t modified = 0;
+    std::int64_t changed = 0; // ctime, which no edit can put back; 0 if there is no stamp
+    KILN_FIELDS(inode, size, modified, changed)
+
+    static Stamp of(const struct stat& status);
+
+    bool operator==(const Stamp&) const = default;
+    bool matches(const struct stat& status) const { return changed != 0 && *this == of(status); }
+
+    /// Whether any edit after `now` is sure to give another stamp.
+    bool is_settled(FileTime now) const;
+};
+
+/// Whether the file system of `fd` keeps a ctime apart from the mtime that users can set.
+bool keeps_change_times(int fd);
+
+} // namespace kiln

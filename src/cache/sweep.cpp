@@ -1,0 +1,165 @@
+// The parts of DiskStore that count and remove files.
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "cache/disk.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace kiln {
+namespace {
+
+// No live writer leaves a draft or a lock untouched for this long.
+constexpr std::chrono::minutes abandoned_after{10};
+
+bool is_hex(std::string_view text, std::size_t digits) {
+    return text.size() == digits &&
+           text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+enum class Role { foreign, entry, leftover };
+
+Role role_of(std::string_view shard, std::string_view name) {
+    constexpr std::size_t key_digits = 32;
+    constexpr std::size_t draft_digits = 16;
+    if (!name.starts_with(shard) || !is_hex(name.substr(0, key_digits), key_digits)) {
+        return Role::foreign;
+    }
+    const std::string_view suffix = name.substr(key_digits);
+    if (suffix == entry_suffix) {
+        return Role::entry;
+    }
+    const bool is_draft = suffix.starts_with('.') &&
+                          is_hex(suffix.substr(1, draft_digits), draft_digits) &&
+                          suffix.substr(1 + draft_digits) == draft_suffix;
+    return is_draft || suffix == lock_suffix ? Role::leftover : Role::foreign;
+}
+
+struct OwnFile {
+    std::string path;
+    Role role;
+    std::uint64_t size;
+    FileTime used;
+};
+
+// Follows no symbolic link, since jitkiln makes none.
+std::vector<OwnFile> own_files(const std::string& directory) {
+    std::vector<OwnFile> files;
+    struct stat status {};
+    for (const std::string& shard : list_directory(directory)) {
+        const std::string folder = join_path(directory, shard);
+        if (!is_hex(shard, 2) || lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) {
+            continue;
+        }
+        for (const std::string& name : list_directory(folder)) {
+            std::string path = join_path(folder, name);
+            const Role role = role_of(shard, name);
+            if (role != Role::foreign && lstat(path.c_str(), &status) == 0 &&
+                S_ISREG(status.st_mode)) {
+                files.push_back({std::move(path), role, static_cast<std::uint64_t>(status.st_size),
+                                 file_time(status.st_mtim)});
+            }
+        }
+    }
+    return files;
+}
+
+// Counts the bytes in the cache by the length of a file, since appending needs no lock and a length
+// cannot be damaged. The count may drift; each sweep corrects it.
+class Tally {
+public:
+    Tally(const std::string& directory, int flags)
+        : file_(open(join_path(directory, "jitkiln-usage").c_str(),
+                     O_WRONLY | O_APPEND | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC | flags, 0600)) {}
+
+    std::uint64_t bytes() const {
+        struct stat status {};
+        return fstat(file_.get(), &status) == 0 ? status.st_size * unit : 0;
+    }
+
+    bool add(std::uint64_t more) const {
+        return file_size_is_allowed(units(bytes() + more)) &&
+               write_all(file_.get(), std::string(units(more), '\0'));
+    }
+
+    bool set(std::uint64_t total) const {
+        return file_size_is_allowed(units(total)) &&
+               ftruncate(file_.get(), static_cast<off_t>(units(total))) == 0;
+    }
+
+private:
+    static constexpr std::uint64_t unit = 1024;
+    static std::uint64_t units(std::uint64_t bytes) { return (bytes + unit - 1) / unit; }
+
+    Descriptor file_;
+};
+
+} // namespace
+
+void DiskStore::account(std::uint64_t added_bytes) const {
+    if (added_bytes == 0) {
+        return;
+    }
+    const Tally tally(directory_, O_CREAT);
+    // A count of zero is a new cache, or one whose tally was deleted.
+    const bool was_counted = tally.bytes() != 0;
+    if (!tally.add(added_bytes) || !was_counted) {
+        trim();
+    } else if (tally.bytes() > limit_) {
+        // Freeing a tenth keeps the next walk many stores away.
+        sweep(limit_ - limit_ / 10, file_time_now() - abandoned_after);
+    }
+}
+
+void DiskStore::sweep(std::uint64_t kept_bytes, FileTime leftovers_before) const {
+    const Tally tally(directory_, 0);
+    const std::uint64_t counted_before = tally.bytes();
+    std::vector<OwnFile> files = own_files(directory_);
+    std::sort(files.begin(), files.end(),
+              [](const OwnFile& a, const OwnFile& b) { return a.used > b.used; });
+    std::uint64_t newer_bytes = 0;
+    std::uint64_t left_bytes = 0;
+    std::string failure;
+    for (const OwnFile& file : files) {
+        const std::uint64_t size = file.role == Role::entry ? file.size : 0;
+        newer_bytes += size;
+        const bool keep = file.role == Role::entry ? size != 0 && newer_bytes <= kept_bytes
+                                                   : file.used >= leftovers_before;
+        if (keep) {
+            left_bytes += size;
+        } else if (unlink(file.path.c_str()) != 0 && errno != ENOENT) {
+            const int code = errno;
+            failure = fmt::format("cannot remove '{}': {}", file.path, system_message(code));
+            left_bytes += size;
+        }
+    }
+    const std::uint64_t stored_meanwhile = std::max(tally.bytes(), counted_before) - counted_before;
+    tally.set(left_bytes + stored_meanwhile);
+    if (!failure.empty()) {
+        throw Error(JITKILN_ERROR_IO, failure);
+    }
+}
+
+Usage DiskStore::usage() const {
+    Usage usage;
+    for (const OwnFile& file : own_files(directory_)) {
+        if (file.role == Role::entry) {
+            ++usage.entries;
+            usage.bytes += file.size;
+        }
+    }
+    return usage;
+}
+
+void DiskStore::trim() const {
+    sweep(limit_, file_time_now() - abandoned_after);
+}
+
+void DiskStore::clear() const {
+    // A live writer that loses its draft or its lock only fails to store, or builds twice.
+    sweep(0, FileTime::max());
+}
+
+} // namespace kiln
