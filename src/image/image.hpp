@@ -17,10 +17,13 @@ struct Code {
     Architecture architecture;                    // the number is 0 if the code does not tell
     bool is_complete = false;       // loadable as it is: linked, or PTX with nothing unresolved
     std::uint32_t cuda_version = 0; // the oldest CUDA that reads this PTX or LTO-IR; 0 if unknown
-    Blob bytes;                     // on its own and uncompressed, if that can be had
+    /// On its own and uncompressed. LTO-IR cannot be taken out of a fatbin, so that comes as a
+    /// fatbin which holds nothing else.
+    Blob bytes;
 };
 
-/// Checks the structure and bounds of the image, and lists its code.
+/// Checks the structure and bounds of the image, and lists its code. For a fatbin, an object or an
+/// archive that means unpacking all of it; image/units.hpp unpacks only what is asked for.
 std::vector<Code> list_code(const Image& image);
 
 /// Whether some object or fatbin in the image has only LTO-IR for `target`, so that a link needs
@@ -30,7 +33,8 @@ bool needs_lto(const Image& image, Architecture target);
 /// Reads a cubin or PTX. Parameter types come from mangled names where those tell.
 Reflection reflect(const Image& image);
 
-/// The bytes that a variable of a cubin or PTX starts with; nothing if they hold addresses.
+/// The bytes that a variable of a cubin or PTX starts with; nothing if they hold addresses, or if
+/// there is no such variable.
 std::optional<std::string> initial_value(const Image& image, std::string_view lowered_name);
 
 } // namespace kiln

@@ -1,0 +1,15 @@
+core_sources += files(
+  'archive.cpp',
+  'cubin.cpp',
+  'elf.cpp',
+  'fatbin.cpp',
+  'image.cpp',
+  'lto_ir.cpp',
+  'names.cpp',
+  'ptx.cpp',
+  'ptx_tokens.cpp',
+  'ptx_value.cpp',
+  'spelling.cpp',
+  'types.cpp',
+  'units.cpp',
+)

@@ -7,7 +7,8 @@
 
 namespace kiln {
 
-/// With the parameter list. A name that is not mangled comes back as it is.
+/// With the parameter list. A name that is not mangled comes back as it is. Of one that has more
+/// than 1,024 letters only the outline is told: "ns::scale<...>".
 std::string demangle(std::string_view lowered_name);
 
 /// "ns::scale<float>": no return type, no parameter list, and none of the prefixes and namespaces
@@ -21,5 +22,8 @@ std::string comparable_name(std::string_view name);
 /// The parameter types that a mangled function name tells; nothing for any other name. An enum and
 /// a struct mangle alike, so both are of unknown kind, apart from CUDA's own types such as __half.
 std::optional<std::vector<ValueType>> param_types(std::string_view lowered_name);
+
+/// What the name of a type tells, in the demangler's spelling: "float const*".
+ValueType describe_type(std::string_view type);
 
 } // namespace kiln

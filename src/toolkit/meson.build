@@ -1,5 +1,6 @@
 core_sources += files(
   'driver.cpp',
+  'nvjitlink.cpp',
   'search.cpp',
   'shared_library.cpp',
 )

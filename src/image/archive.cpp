@@ -1,0 +1,94 @@
+#include "image/archive.hpp"
+
+#include "base/text.hpp"
+
+#include <charconv>
+
+namespace kiln {
+namespace {
+
+constexpr std::size_t header_bytes = 60;
+constexpr std::size_t longest_name = 4096;
+
+std::uint64_t parse_decimal(const Bytes& archive, std::string_view field) {
+    field = trim(field);
+    std::uint64_t value = 0;
+    const auto parsed = std::from_chars(field.data(), field.data() + field.size(), value);
+    if (parsed.ec != std::errc() || parsed.ptr != field.data() + field.size()) {
+        archive.damaged("the header of a member lacks a number");
+    }
+    return value;
+}
+
+/// The index gives the offsets of members, which shows an archive that was cut between two of them.
+void check_index(const Bytes& archive, const Bytes& index, std::size_t word_bytes) {
+    const auto big_endian = [&](std::uint64_t position) {
+        std::uint64_t value = 0;
+        for (const char byte : index.part(position * word_bytes, word_bytes, "the index").view()) {
+            value = value << 8U | static_cast<unsigned char>(byte);
+        }
+        return value;
+    };
+    const std::uint64_t count = index.size() == 0 ? 0 : big_endian(0);
+    for (std::uint64_t position = 1; position <= count; ++position) {
+        archive.part(big_endian(position), header_bytes, "a member that the index lists");
+    }
+}
+
+/// GNU ar keeps long names in a table, and BSD ar in front of the member's bytes.
+ArchiveMember name_member(std::string_view name, const Bytes& body, std::string_view long_names) {
+    std::string_view bytes = body.view();
+    if (name.starts_with("#1/")) {
+        name = body.part(0, parse_decimal(body, name.substr(3)), "a member's name").view();
+        bytes.remove_prefix(name.size());
+        name = name.substr(0, std::min(name.find('\0'), longest_name));
+    } else if (name.starts_with('/')) {
+        const std::uint64_t offset = parse_decimal(body, name.substr(1));
+        if (offset >= long_names.size()) {
+            body.damaged("a member's name lies outside the table of names");
+        }
+        name = long_names.substr(offset, longest_name);
+        name = name.substr(0, name.find('\n'));
+    }
+    name.remove_suffix(name.ends_with('/') ? 1 : 0);
+    return {name, bytes};
+}
+
+} // namespace
+
+std::vector<ArchiveMember> read_archive(const Bytes& archive) {
+    const std::string_view magic = archive.part(0, archive_magic.size(), "the header").view();
+    if (magic == thin_archive_magic) {
+        fail(JITKILN_ERROR_BAD_IMAGE,
+             "'{}' is a thin archive, which holds only the paths of its members; make it again "
+             "without ar's T flag, or add the objects themselves",
+             archive.name());
+    }
+    if (magic != archive_magic) {
+        archive.damaged("it does not start as an archive does");
+    }
+    std::vector<ArchiveMember> members;
+    std::string_view long_names;
+    for (std::size_t offset = magic.size(); offset < archive.size();) {
+        const std::string_view header =
+            archive.part(offset, header_bytes, "a member's header").view();
+        if (!header.ends_with("`\n")) {
+            archive.damaged(fmt::format("there is no member's header at offset {}", offset));
+        }
+        const std::string_view name = trim(header.substr(0, 16));
+        const Bytes body = archive.part(offset + header_bytes,
+                                        parse_decimal(archive, header.substr(48, 10)), "a member");
+        if (name == "/" || name == "/SYM64/") {
+            check_index(archive, body, name == "/" ? 4 : 8);
+        } else if (name == "//") {
+            long_names = body.view();
+        } else if (const auto member = name_member(name, body, long_names);
+                   !member.name.starts_with("__.SYMDEF")) {
+            members.push_back(member);
+        }
+        offset += header_bytes + body.size() + body.size() % 2;
+    }
+    return members;
+}
+
+} // namespace kiln

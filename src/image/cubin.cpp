@@ -1,0 +1,373 @@
+#include "image/cubin.hpp"
+
+#include "base/limits.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <unordered_map>
+
+namespace kiln {
+namespace {
+
+constexpr std::uint32_t info_section = 0x70000000;
+constexpr std::uint32_t prototype_section = 0x70000002;
+constexpr std::uint8_t unlinked_variable = 13; // a symbol type
+
+// Bits of st_other. Only an unlinked cubin tells a variable's space there.
+constexpr std::uint8_t managed_bit = 0x04;
+constexpr std::uint8_t kernel_bit = 0x10;
+constexpr std::uint8_t space_bits = 0xe0;
+constexpr std::uint8_t shared_space = 0x40;
+constexpr std::uint8_t constant_space = 0x80;
+
+// From sm_90 on, the shared section of a linked kernel starts with the system's part.
+constexpr std::uint32_t reserved_shared_bytes = 1024;
+
+enum Attribute : std::uint8_t {
+    max_threads = 0x05,
+    required_threads = 0x10,
+    frame_size = 0x11,
+    stack_size = 0x12,
+    small_param = 0x17,
+    register_count = 0x2f,
+    cluster_size = 0x3d,
+    large_param = 0x45,
+    barrier_count = 0x4c,
+};
+
+/// An entry of a .nv.info or .nv.compat section: u8 format, u8 attribute, u16 value or length.
+struct Record {
+    std::uint8_t attribute = 0;
+    std::uint16_t value = 0;
+    Bytes payload;
+
+    std::uint32_t word(std::size_t index) const {
+        return payload.read<std::uint32_t>(index * 4, "an attribute");
+    }
+};
+
+template <class Visit>
+void for_each_record(const Bytes& bytes, Visit visit) {
+    constexpr std::uint8_t has_payload = 4;
+    for (std::size_t offset = 0; offset < bytes.size();) {
+        const auto head = bytes.read<std::uint32_t>(offset, "an attribute");
+        const auto value = static_cast<std::uint16_t>(head >> 16U);
+        const std::size_t size = (head & 0xffU) == has_payload ? value : 0;
+        visit(Record{static_cast<std::uint8_t>(head >> 8U), value,
+                     bytes.part(offset + 4, size, "an attribute")});
+        offset += 4 + size;
+    }
+}
+
+bool is_relocations(const ElfSection& section) {
+    return section.header.sh_type == SHT_REL || section.header.sh_type == SHT_RELA;
+}
+
+template <class Visit>
+void for_each_relocation(const ElfSection& section, Visit visit) {
+    const std::size_t step =
+        section.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    for (std::size_t offset = 0; offset < section.bytes.size(); offset += step) {
+        visit(section.bytes.part(offset, step, "a relocation").read<Elf64_Rel>(0));
+    }
+}
+
+bool is_kernel(const ElfSymbol& symbol) {
+    return symbol.type == STT_FUNC && (symbol.other & kernel_bit) != 0;
+}
+
+bool is_variable(const ElfSymbol& symbol) {
+    return symbol.type == STT_OBJECT || symbol.type == unlinked_variable;
+}
+
+/// Nothing for anything but a defined variable that the host can reach.
+std::optional<jitkiln_space> space_of(const ElfSymbol& symbol) {
+    if (!is_variable(symbol) || symbol.section == nullptr) {
+        return std::nullopt;
+    }
+    const std::string_view section = symbol.section->name;
+    if (section == ".nv.constant3") {
+        return JITKILN_SPACE_CONSTANT;
+    }
+    if (section == ".nv.global" || section == ".nv.global.init") {
+        return (symbol.other & managed_bit) != 0 ? JITKILN_SPACE_MANAGED : JITKILN_SPACE_GLOBAL;
+    }
+    return std::nullopt;
+}
+
+void add_param(KernelInfo& kernel, const Record& record, std::size_t most_params) {
+    const std::size_t ordinal = record.word(1) & 0xffffU;
+    if (ordinal >= most_params) {
+        record.payload.damaged("a kernel's parameters are misnumbered");
+    }
+    kernel.params.resize(std::max(kernel.params.size(), ordinal + 1));
+    kernel.params[ordinal].offset = record.word(1) >> 16U;
+    kernel.params[ordinal].size =
+        record.attribute == small_param ? record.word(2) >> 18U : record.word(2) & 0xffffU;
+}
+
+void read_kernel_attributes(KernelInfo& kernel, const Bytes& bytes) {
+    std::size_t count = 0;
+    for_each_record(bytes, [&](const Record& record) {
+        switch (record.attribute) {
+        case small_param:
+        case large_param:
+            add_param(kernel, record, bytes.size() / 16);
+            ++count;
+            break;
+        case max_threads:
+        case required_threads:
+            kernel.max_threads = record.word(0) * record.word(1) * record.word(2);
+            break;
+        case cluster_size:
+            kernel.cluster = {record.word(0), record.word(1), record.word(2)};
+            break;
+        case barrier_count:
+            kernel.barriers = record.value;
+            break;
+        default:
+            break;
+        }
+    });
+    if (count != kernel.params.size()) {
+        bytes.damaged("a kernel's parameters are misnumbered");
+    }
+}
+
+/// The kernels that are being read, by symbol and by the section of their code.
+struct KernelIndex {
+    std::unordered_map<const void*, KernelInfo*> kernels;
+
+    KernelInfo* find(const void* key) const {
+        const auto found = kernels.find(key);
+        return found != kernels.end() ? found->second : nullptr;
+    }
+};
+
+void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index) {
+    for_each_record(bytes, [&](const Record& record) {
+        if (record.attribute != register_count && record.attribute != frame_size &&
+            record.attribute != stack_size) {
+            return;
+        }
+        KernelInfo* kernel = index.find(&elf.symbol(record.word(0)));
+        if (kernel == nullptr) {
+            return;
+        }
+        const std::uint32_t value = record.word(1);
+        if (record.attribute == register_count) {
+            kernel->registers = value;
+            return;
+        }
+        if (record.attribute == frame_size) {
+            kernel->local_bytes = value;
+        }
+        // With recursion the stack's size is all ones, and only the kernel's own frame is known.
+        if (value != UINT32_MAX) {
+            kernel->stack_bytes = std::max(kernel->stack_bytes, value);
+        }
+    });
+}
+
+/// Reads the like of "#vilb12": the result, then each parameter. These are void, 4 bytes, 8 bytes
+/// and a struct of 12. A struct of 0 is a variadic function's rest.
+std::optional<Prototype> parse_prototype(std::string_view text) {
+    text = text.substr(0, text.find('|'));
+    if (!text.starts_with('#') || text.size() < 2) {
+        return std::nullopt;
+    }
+    std::vector<std::uint32_t> sizes;
+    const char* end = text.data() + text.size();
+    for (const char* at = text.data() + 1; at != end;) {
+        const char letter = *at++;
+        std::uint32_t size = letter == 'i' ? 4 : letter == 'l' ? 8 : 0;
+        if (letter == 'b') {
+            at = std::from_chars(at, end, size).ptr;
+        }
+        if (size == 0 && letter != 'v') {
+            return std::nullopt;
+        }
+        sizes.push_back(size == 0 ? 0 : std::max(size, 4U));
+    }
+    return Prototype{sizes.front(), {sizes.begin() + 1, sizes.end()}};
+}
+
+LinkSymbol::Kind kind_of(const ElfSymbol& symbol) {
+    if (symbol.type == STT_FUNC) {
+        return is_kernel(symbol) ? LinkSymbol::Kind::kernel : LinkSymbol::Kind::function;
+    }
+    if ((symbol.other & space_bits) == constant_space ||
+        space_of(symbol) == JITKILN_SPACE_CONSTANT) {
+        return LinkSymbol::Kind::constant;
+    }
+    return (symbol.other & space_bits) == shared_space ? LinkSymbol::Kind::shared
+                                                       : LinkSymbol::Kind::global;
+}
+
+} // namespace
+
+Cubin::Cubin(Bytes file) : elf_(file) {
+    const Elf64_Ehdr& header = elf_.header();
+    if (header.e_machine != cuda_machine || (header.e_type != ET_EXEC && header.e_type != ET_REL)) {
+        file.damaged("its ELF header is not a cubin's");
+    }
+    if (elf_.symbols().empty()) {
+        file.damaged("it has no symbol table");
+    }
+    // Tables that share their bytes would cost quadratic time.
+    std::uint64_t table_bytes = 0;
+    for (const ElfSection& section : elf_.sections()) {
+        if (is_relocations(section) || section.header.sh_type == info_section) {
+            table_bytes += section.bytes.size();
+        }
+        if (table_bytes > file.size()) {
+            file.damaged("its sections overlap");
+        }
+        check_section(section);
+    }
+    for (const ElfSymbol& symbol : elf_.symbols()) {
+        check_symbol(symbol);
+    }
+    if (architecture().number < 10) {
+        file.damaged("it names no architecture");
+    }
+}
+
+void Cubin::check_section(const ElfSection& section) const {
+    elf_.section(section.header.sh_link);
+    if (section.header.sh_type == info_section) {
+        elf_.section(section.header.sh_info);
+        for_each_record(section.bytes, [](const Record&) {});
+    } else if (is_relocations(section)) {
+        const ElfSection& target = elf_.section(section.header.sh_info);
+        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
+            elf_.symbol(ELF64_R_SYM(relocation.r_info));
+            if (relocation.r_offset > target.header.sh_size) {
+                section.bytes.damaged("a relocation lies outside its section");
+            }
+        });
+    }
+}
+
+void Cubin::check_symbol(const ElfSymbol& symbol) const {
+    if (space_of(symbol)) {
+        const std::uint64_t room = symbol.section->header.sh_size;
+        if (symbol.value > room || symbol.size > room - symbol.value) {
+            elf_.file().damaged("a variable lies outside its section");
+        }
+    }
+}
+
+Architecture Cubin::architecture() const {
+    const std::uint32_t flags = elf_.header().e_flags;
+    // ABI 7 is CUDA 12's up to sm_90. ABI 8 is CUDA 12's from sm_100 on, and CUDA 13's.
+    if (elf_.header().e_ident[EI_ABIVERSION] < 8) {
+        return {flags & 0xffU, (flags & 0x800U) != 0 ? 'a' : '\0', false};
+    }
+    bool is_specific = (flags & 0x8U) != 0;
+    if (const ElfSection* compatibility = elf_.find_section(".nv.compat")) {
+        for_each_record(compatibility->bytes, [&](const Record& record) {
+            constexpr std::uint8_t accelerator_target = 9; // where CUDA 13 keeps the 'a'
+            is_specific |= record.attribute == accelerator_target && record.value != 0;
+        });
+    }
+    return {(flags >> 8U) & 0xffU, is_specific ? 'a' : '\0', false};
+}
+
+Reflection Cubin::reflect() const {
+    Reflection result;
+    KernelIndex index;
+    result.kernels.reserve(std::count_if(elf_.symbols().begin(), elf_.symbols().end(), is_kernel));
+    for (const ElfSymbol& symbol : elf_.symbols()) {
+        if (is_kernel(symbol) && symbol.section != nullptr) {
+            KernelInfo& kernel = result.kernels.emplace_back();
+            kernel.lowered_name = symbol.name;
+            kernel.has_resources = true;
+            // Where no attribute tells them, these two are in the header of the code's section.
+            kernel.registers = symbol.section->header.sh_info >> 24U;
+            kernel.barriers = (symbol.section->header.sh_flags >> 20U) & 0x1fU;
+            index.kernels[&symbol] = &kernel;
+            index.kernels[symbol.section] = &kernel;
+        } else if (const auto space = space_of(symbol)) {
+            result.symbols.push_back({"", std::string(symbol.name), symbol.size, *space});
+        }
+    }
+    const std::uint32_t reserved =
+        is_linked() && architecture().number >= 90 ? reserved_shared_bytes : 0;
+    for (const ElfSection& section : elf_.sections()) {
+        const bool is_info = section.header.sh_type == info_section;
+        if (is_info && section.name == ".nv.info") {
+            read_resources(elf_, section.bytes, index);
+        } else if (is_info && section.name.starts_with(".nv.info.")) {
+            if (KernelInfo* kernel = index.find(&elf_.section(section.header.sh_info))) {
+                read_kernel_attributes(*kernel, section.bytes);
+            }
+        } else if (section.name.starts_with(".nv.shared.")) {
+            if (KernelInfo* kernel = index.find(&elf_.section(section.header.sh_info))) {
+                const auto size = static_cast<std::uint32_t>(section.header.sh_size);
+                kernel->static_shared_bytes = size >= reserved ? size - reserved : size;
+            }
+        }
+    }
+    return result;
+}
+
+Linkage Cubin::linkage() const {
+    std::unordered_map<const ElfSymbol*, std::string_view> prototypes;
+    if (const ElfSection* table = elf_.find_section(".nv.prototype");
+        table != nullptr && table->header.sh_type == prototype_section) {
+        for (std::size_t offset = 0; offset < table->bytes.size(); offset += 8) {
+            prototypes[&elf_.symbol(table->bytes.read<std::uint32_t>(offset))] =
+                elf_.symbol_string(table->bytes.read<std::uint32_t>(offset + 4));
+        }
+    }
+    Linkage result;
+    for (const ElfSymbol& symbol : elf_.symbols()) {
+        result.has_kernels |= is_kernel(symbol) && symbol.is_defined;
+        if (symbol.binding == STB_LOCAL || (symbol.type != STT_FUNC && !is_variable(symbol))) {
+            continue;
+        }
+        LinkSymbol each{std::string(symbol.name),
+                        kind_of(symbol),
+                        symbol.is_defined,
+                        symbol.binding == STB_WEAK || (symbol.is_defined && !symbol.section),
+                        is_variable(symbol) ? symbol.size : 0,
+                        std::nullopt};
+        const bool is_dynamic_shared = each.kind == LinkSymbol::Kind::shared && each.size == 0;
+        if (!each.is_defined &&
+            (each.is_weak || is_dynamic_shared || is_supplied_by_cuda(each.name))) {
+            continue;
+        }
+        if (const auto found = prototypes.find(&symbol); found != prototypes.end()) {
+            each.prototype = parse_prototype(found->second);
+        }
+        result.symbols.push_back(std::move(each));
+    }
+    return result;
+}
+
+std::optional<std::string> Cubin::initial_value(std::string_view lowered_name) const {
+    const auto symbol =
+        std::find_if(elf_.symbols().begin(), elf_.symbols().end(), [&](const ElfSymbol& each) {
+            return each.name == lowered_name && space_of(each);
+        });
+    if (symbol == elf_.symbols().end() || symbol->size > limits::input_bytes) {
+        return std::nullopt;
+    }
+    bool holds_address = false;
+    for (const ElfSection& section : elf_.sections()) {
+        if (is_relocations(section) && &elf_.section(section.header.sh_info) == symbol->section) {
+            for_each_relocation(section, [&](const Elf64_Rel& relocation) {
+                holds_address |= relocation.r_offset - symbol->value < symbol->size;
+            });
+        }
+    }
+    if (holds_address) {
+        return std::nullopt;
+    }
+    const Bytes& bytes = symbol->section->bytes;
+    return bytes.size() == 0 ? std::string(symbol->size, '\0')
+                             : std::string(bytes.view().substr(symbol->value, symbol->size));
+}
+
+} // namespace kiln

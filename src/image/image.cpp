@@ -1,0 +1,154 @@
+#include "image/image.hpp"
+
+#include "image/archive.hpp"
+#include "image/cubin.hpp"
+#include "image/fatbin.hpp"
+#include "image/lto_ir.hpp"
+#include "image/names.hpp"
+#include "image/ptx.hpp"
+#include "image/units.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+namespace {
+
+/// A file that ends inside the magic number counts, so that it is reported as truncated.
+bool starts_like(std::string_view bytes, std::string_view magic) {
+    return !bytes.empty() && magic.starts_with(bytes.substr(0, magic.size()));
+}
+
+template <std::size_t N>
+bool starts_with_any(std::string_view name, const std::string_view (&prefixes)[N]) {
+    return std::any_of(prefixes, prefixes + N,
+                       [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+/// String literals, tables of the math library, initializers of local arrays, virtual tables, and
+/// the empty objects that CUDA's headers define, such as thrust::seq. No code writes to these.
+bool is_read_only_artifact(const SymbolInfo& symbol) {
+    constexpr std::string_view made[] = {"$",        "_$_", "__unnamed_",       "__cudart_",
+                                         "__const_", "_ZT", "__nv_reservedSMEM"};
+    constexpr std::string_view libraries[] = {"cuda::", "thrust::", "cub::", "cute::", "std::"};
+    return starts_with_any(symbol.name, made) || starts_with_any(symbol.lowered_name, made) ||
+           (symbol.size == 1 && starts_with_any(symbol.name, libraries));
+}
+
+void add_param_types(KernelInfo& kernel) {
+    const auto types = param_types(kernel.lowered_name);
+    if (!types || types->size() != kernel.params.size()) {
+        return;
+    }
+    for (std::size_t index = 0; index < types->size(); ++index) {
+        ValueType& type = kernel.params[index].type;
+        if ((*types)[index].kind == JITKILN_KIND_UNKNOWN) {
+            type.name = (*types)[index].name;
+        } else {
+            type = (*types)[index];
+        }
+    }
+}
+
+template <class Item>
+void sort_by_name(std::vector<Item>& items) {
+    std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+        return std::tie(a.name, a.lowered_name) < std::tie(b.name, b.lowered_name);
+    });
+}
+
+Bytes readable_bytes(const Image& image) {
+    if (image.format != JITKILN_FORMAT_CUBIN && image.format != JITKILN_FORMAT_PTX) {
+        fail(JITKILN_ERROR_BAD_IMAGE, "'{}' is neither a cubin nor PTX", image.name);
+    }
+    return {image.name, image.bytes.view()};
+}
+
+} // namespace
+
+std::optional<jitkiln_format> detect_format(std::string_view bytes) {
+    if (starts_like(bytes, ELFMAG)) {
+        constexpr std::size_t machine = offsetof(Elf64_Ehdr, e_machine);
+        return bytes.size() < machine + 2 ||
+                       Bytes("", bytes).read<std::uint16_t>(machine) == cuda_machine
+                   ? JITKILN_FORMAT_CUBIN
+                   : JITKILN_FORMAT_OBJECT;
+    }
+    if (starts_like(bytes, fatbin_magic)) {
+        return JITKILN_FORMAT_FATBIN;
+    }
+    if (starts_like(bytes, lto_ir_magic) || is_llvm_bitcode(bytes)) {
+        return JITKILN_FORMAT_LTO_IR;
+    }
+    if (starts_like(bytes, archive_magic) || starts_like(bytes, thin_archive_magic)) {
+        return JITKILN_FORMAT_ARCHIVE;
+    }
+    if (is_ptx(bytes)) {
+        return JITKILN_FORMAT_PTX;
+    }
+    return std::nullopt;
+}
+
+std::vector<Code> list_code(const Image& image) {
+    if (image.format == JITKILN_FORMAT_CUBIN && !image.bytes.empty()) {
+        const Cubin cubin(readable_bytes(image));
+        return {{image.format, cubin.architecture(), cubin.is_linked(), 0, image.bytes}};
+    }
+    std::vector<Code> result;
+    for (const Unit& unit : list_units(image)) {
+        for (const PackedCode& code : unit.code) {
+            result.push_back(unpack(unit, code));
+        }
+    }
+    return result;
+}
+
+bool needs_lto(const Image& image, Architecture target) {
+    if (image.format == JITKILN_FORMAT_CUBIN || image.format == JITKILN_FORMAT_PTX) {
+        return false;
+    }
+    const std::vector<Unit> units = list_units(image);
+    return std::any_of(units.begin(), units.end(), [&](const Unit& unit) {
+        return best_code(unit, JITKILN_FORMAT_LTO_IR, target) &&
+               !best_code(unit, JITKILN_FORMAT_CUBIN, target) &&
+               !best_code(unit, JITKILN_FORMAT_PTX, target);
+    });
+}
+
+Reflection reflect(const Image& image) {
+    const Bytes bytes = readable_bytes(image);
+    Reflection result =
+        image.format == JITKILN_FORMAT_CUBIN ? Cubin(bytes).reflect() : read_ptx(bytes).reflection;
+    for (KernelInfo& kernel : result.kernels) {
+        kernel.name = plain_name(kernel.lowered_name);
+        add_param_types(kernel);
+    }
+    for (SymbolInfo& symbol : result.symbols) {
+        symbol.name = plain_name(symbol.lowered_name);
+    }
+    std::erase_if(result.symbols, is_read_only_artifact);
+    for (const SymbolInfo& symbol : result.symbols) {
+        result.has_writable_state |= symbol.space != JITKILN_SPACE_CONSTANT;
+    }
+    sort_by_name(result.kernels);
+    sort_by_name(result.symbols);
+    return result;
+}
+
+std::optional<std::string> initial_value(const Image& image, std::string_view lowered_name) {
+    const Bytes bytes = readable_bytes(image);
+    return image.format == JITKILN_FORMAT_CUBIN ? Cubin(bytes).initial_value(lowered_name)
+                                                : initial_value(read_ptx(bytes), lowered_name);
+}
+
+Linkage read_linkage(const Image& image) {
+    const Bytes bytes = readable_bytes(image);
+    return image.format == JITKILN_FORMAT_CUBIN ? Cubin(bytes).linkage() : read_ptx(bytes).linkage;
+}
+
+bool is_supplied_by_cuda(std::string_view name) {
+    constexpr std::string_view prefixes[] = {".nv.", "__cuda_syscall", "cnp", "__nv_reservedSMEM"};
+    return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail" ||
+           name == "vfprintf" || name == "__profile" || starts_with_any(name, prefixes);
+}
+
+} // namespace kiln

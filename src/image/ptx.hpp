@@ -1,0 +1,39 @@
+// The declarations of a PTX module. Instructions are left for ptxas to judge.
+#pragma once
+
+#include "image/bytes.hpp"
+#include "image/linkage.hpp"
+
+namespace kiln {
+
+struct PtxVariable {
+    std::string_view name;
+    std::string_view type; // of an element, such as ".u32"
+    std::uint32_t element_bytes = 0;
+    std::uint64_t size = 0;
+    std::string_view initializer; // the text after '='
+};
+
+/// It points into the text that it was read from.
+struct Ptx {
+    Bytes text;                // without a byte order mark and closing NULs
+    std::uint32_t version = 0; // 10 * major + minor
+    Architecture architecture;
+    /// With lowered names only, in no order, and with the compiler's own variables.
+    Reflection reflection;
+    Linkage linkage; // declarations that nothing uses are left out
+    std::vector<PtxVariable> variables;
+};
+
+/// Whether the first word outside comments is .version, as it is in no C++.
+bool is_ptx(std::string_view text);
+
+Ptx read_ptx(Bytes text);
+
+/// The oldest CUDA that reads PTX of that version, as 1000 * major + 10 * minor.
+std::uint32_t cuda_version_of_ptx(std::uint32_t ptx_version);
+
+/// Nothing if the initializer holds an address or an expression.
+std::optional<std::string> initial_value(const Ptx& ptx, std::string_view lowered_name);
+
+} // namespace kiln
