@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "compile/nvrtc_run.hpp"
 #include "image/reflection.hpp"
 #include "toolkit/toolkit.hpp"
 
@@ -42,8 +43,9 @@ struct CompileResult {
 };
 
 /// Runs NVRTC in this process and working directory. Throws JITKILN_ERROR_COMPILE with the log and
-/// the diagnostics.
-CompileResult compile(const Toolkit& toolkit, const CompileRequest& request);
+/// the diagnostics. Each run of NVRTC goes through `run`, if there is one. Most sources take one.
+CompileResult compile(const Toolkit& toolkit, const CompileRequest& request,
+                      const NvrtcRunner& run = {});
 
 struct ToolkitFacts {
     std::uint32_t nvrtc_version = 0;

@@ -24,4 +24,19 @@ struct BuildOptions {
 /// Throws JITKILN_ERROR_INVALID_ARGUMENT, which names the option.
 BuildOptions read_build_options(const std::vector<std::string>& words, bool exact);
 
+/// What a list of options says about one compile. Targets and -rdc are left to the request.
+struct CompileOptions {
+    std::vector<std::string> words;         // for NVRTC, with no include paths unless `exact`
+    std::vector<std::string> include_paths; // -I, then -isystem
+    std::vector<std::string> pre_includes;
+    std::vector<std::string> macros; // the names that -D defines
+    std::vector<std::string> notes;  // a line for each option that was dropped
+    bool warnings_are_errors = false;
+
+    bool has(std::string_view word) const;
+};
+
+/// Throws JITKILN_ERROR_INVALID_ARGUMENT, which names the option.
+CompileOptions read_compile_options(const std::vector<std::string>& words, bool exact);
+
 } // namespace kiln

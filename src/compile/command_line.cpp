@@ -1,0 +1,311 @@
+#include "compile/command_line.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <utility>
+
+namespace kiln {
+namespace {
+
+enum class Takes {
+    nothing,
+    value,   // after '=', or in the next word
+    attached // that, or straight after the short name, as in -Ipath
+};
+
+struct Spelling {
+    std::string_view short_name;
+    std::string_view long_name;
+    Takes takes;
+    OptionUse use;
+};
+
+using enum Takes;
+using enum OptionUse;
+
+constexpr Spelling spellings[] = {
+    {"-arch", "--gpu-architecture", value, whole_build},
+    {"-code", "--gpu-code", value, whole_build},
+    {"-gencode", "--generate-code", value, whole_build},
+    {"-rdc", "--relocatable-device-code", value, whole_build},
+    {"-dc", "--device-c", nothing, whole_build},
+    {"-dw", "--device-w", nothing, whole_build},
+    {"-dlto", "--dlink-time-opt", nothing, whole_build},
+    {"-lto", "--lto", nothing, whole_build},
+    {"-ewp", "--extensible-whole-program", nothing, whole_build},
+    {"-l", "--library", attached, whole_build},
+    {"-L", "--library-path", attached, whole_build},
+    {"-Xnvlink", "--nvlink-options", value, whole_build},
+
+    {"-D", "--define-macro", attached, translated},
+    {"-U", "--undefine-macro", attached, translated},
+    {"-I", "--include-path", attached, translated},
+    {"-isystem", "--system-include", attached, translated},
+    {"-include", "--pre-include", value, translated},
+    {"-std", "--std", value, translated},
+    {"-Xptxas", "--ptxas-options", value, translated},
+    {"-Xcudafe", "--cudafe-options", value, translated},
+    {"-Xcompiler", "--compiler-options", value, translated},
+    {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr", nothing, translated},
+    {"-extended-lambda", "--extended-lambda", nothing, translated},
+    {"-expt-extended-lambda", "--expt-extended-lambda", nothing, translated},
+    {"-Werror", "--Werror", value, translated},
+    {"-Wno-deprecated-declarations", "--Wno-deprecated-declarations", nothing, translated},
+    {"-res-usage", "--resource-usage", nothing, translated},
+    {"-ftemplate-depth", "--ftemplate-depth", value, translated},
+    {"-default-stream", "--default-stream", value, translated},
+    {"-optf", "--options-file", value, translated},
+
+    {"-G", "--device-debug", nothing, nvrtc},
+    {"-lineinfo", "--generate-line-info", nothing, nvrtc},
+    {"-dopt", "--dopt", value, nvrtc},
+    {"-Ofc", "--Ofast-compile", value, nvrtc},
+    {"-maxrregcount", "--maxrregcount", value, nvrtc},
+    {"-ftz", "--ftz", value, nvrtc},
+    {"-prec-sqrt", "--prec-sqrt", value, nvrtc},
+    {"-prec-div", "--prec-div", value, nvrtc},
+    {"-fmad", "--fmad", value, nvrtc},
+    {"-use_fast_math", "--use_fast_math", nothing, nvrtc},
+    {"-extra-device-vectorization", "--extra-device-vectorization", nothing, nvrtc},
+    {"-jtd", "--jump-table-density", value, nvrtc},
+    {"-device-stack-protector", "--device-stack-protector", value, nvrtc},
+    {"-frandom-seed", "--frandom-seed", value, nvrtc},
+    {"-split-compile", "--split-compile", value, nvrtc},
+    {"-brief-diag", "--brief-diagnostics", value, nvrtc},
+    {"-opt-info", "--optimization-info", value, nvrtc},
+    {"-w", "--disable-warnings", nothing, nvrtc},
+    {"-restrict", "--restrict", nothing, nvrtc},
+    {"-default-device", "--device-as-default-execution-space", nothing, nvrtc},
+    {"-device-int128", "--device-int128", nothing, nvrtc},
+    {"-no-cache", "--no-cache", nothing, nvrtc},
+    {"-no-source-include", "--no-source-include", nothing, nvrtc},
+    {"-diag-error", "--diag-error", value, nvrtc_list},
+    {"-diag-suppress", "--diag-suppress", value, nvrtc_list},
+    {"-diag-warn", "--diag-warn", value, nvrtc_list},
+
+    // The last group has no bearing on device code: it is for the host, or for nvcc's own files.
+    {"-O", "--optimize", attached, host_only},
+    {"-m", "--machine", value, host_only},
+    {"-x", "--x", value, host_only},
+    {"-t", "--threads", value, host_only},
+    {"-o", "--output-file", value, host_only},
+    {"-odir", "--output-directory", value, host_only},
+    {"-ccbin", "--compiler-bindir", value, host_only},
+    {"-arbin", "--archiver-binary", value, host_only},
+    {"-cudart", "--cudart", value, host_only},
+    {"-cudadevrt", "--cudadevrt", value, host_only},
+    {"-Xlinker", "--linker-options", value, host_only},
+    {"-Xarchive", "--archive-options", value, host_only},
+    {"-Xfatbin", "--fatbin-options", value, host_only},
+    {"-compress-mode", "--compress-mode", value, host_only},
+    {"-keep-dir", "--keep-dir", value, host_only},
+    {"-MF", "--dependency-output", value, host_only},
+    {"-MT", "--dependency-target-name", value, host_only},
+    {"-ftemplate-backtrace-limit", "--ftemplate-backtrace-limit", value, host_only},
+    {"-split-compile-extended", "--split-compile-extended", value, host_only},
+    {"-static-global-template-stub", "--static-global-template-stub", value, host_only},
+    {"-device-entity-has-hidden-visibility", "--device-entity-has-hidden-visibility", value,
+     host_only},
+};
+
+// nvcc's flags of that last group, and those of the host compiler that build systems mix in.
+constexpr std::string_view host_flags =
+    " -g --debug -pg --profile -c --compile -cubin --cubin -ptx --ptx -fatbin --fatbin -shared"
+    " --shared -m64 --m64 -v --verbose -keep --keep -save-temps --save-temps -MD -MMD -MP"
+    " --generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile -noeh"
+    " --no-exceptions -no-compress --no-compress -src-in-ptx --source-in-ptx -use-local-env"
+    " --use-local-env -allow-unsupported-compiler --allow-unsupported-compiler -objtemp"
+    " --objdir-as-tempdir -nodlink --no-device-link -jobserver --jobserver"
+    " -forward-unknown-to-host-compiler --forward-unknown-to-host-compiler"
+    " -forward-unknown-to-host-linker --forward-unknown-to-host-linker -forward-unknown-opts"
+    " --forward-unknown-opts --Wreorder --Wdefault-stream-launch --Wmissing-launch-bounds"
+    " --Wext-lambda-captures-this --Wno-deprecated-gpu-targets -O -fPIC -fpic -fPIE -fpie -pthread"
+    " -fopenmp -pipe -pedantic -rdynamic -ffast-math -fexceptions -fno-exceptions -fno-rtti"
+    " -fno-strict-aliasing -fno-omit-frame-pointer -funroll-loops -g0 -g1 -g2 -g3 -ggdb ";
+constexpr std::string_view host_prefixes[] = {
+    "-W",    "-march=",      "-mtune=",        "-mavx",
+    "-msse", "-fvisibility", "-fdiagnostics-", "-fstack-protector"};
+
+constexpr std::string_view blanks = " \t\r\n";
+
+bool is_host_flag(std::string_view word) {
+    if (word.size() == 3 && word.starts_with("-t") && word[2] >= '0' && word[2] <= '9') {
+        return true;
+    }
+    return contains(host_flags, fmt::format(" {} ", word)) ||
+           std::any_of(std::begin(host_prefixes), std::end(host_prefixes),
+                       [&](std::string_view prefix) { return word.starts_with(prefix); });
+}
+
+// -O3 and -lm have a value attached, but -Oops and -lineinfos are not -O and -l.
+bool may_be_attached(const Spelling& spelling, std::string_view rest) {
+    if (spelling.short_name == "-O") {
+        return rest.size() == 1 || rest == "fast";
+    }
+    return spelling.short_name != "-l" || !(rest.starts_with("ine") || contains(rest, "="));
+}
+
+struct Match {
+    const Spelling* spelling = nullptr;
+    std::optional<std::string_view> value;
+};
+
+Match match(std::string_view word) {
+    const std::size_t end = std::min(word.find('='), word.find_first_of(blanks));
+    const std::string_view name = word.substr(0, end);
+    for (const Spelling& spelling : spellings) {
+        if (name != spelling.short_name && name != spelling.long_name) {
+            continue;
+        }
+        if (end == std::string_view::npos) {
+            return {&spelling, std::nullopt};
+        }
+        return spelling.takes == nothing ? Match{} : Match{&spelling, trim(word.substr(end + 1))};
+    }
+    for (const Spelling& spelling : spellings) {
+        if (spelling.takes == attached && word.starts_with(spelling.short_name)) {
+            const std::string_view rest = word.substr(spelling.short_name.size());
+            return may_be_attached(spelling, rest) ? Match{&spelling, rest} : Match{};
+        }
+    }
+    return {};
+}
+
+// Whether blanks in the word belong to its value, and do not part several options.
+bool keeps_blanks(std::string_view word) {
+    const Match found = match(word);
+    if (found.spelling == nullptr) {
+        const std::string_view first = word.substr(0, word.find_first_of(blanks));
+        return match(first).spelling == nullptr && !is_host_flag(first);
+    }
+    const std::string_view name = found.spelling->short_name;
+    return name == "-D" || name == "-I" || name == "-L" || name == "-isystem" ||
+           name == "-include" || name == "-ccbin" || name == "-o" || name.starts_with("-X");
+}
+
+class Reader {
+public:
+    Reader(const std::vector<std::string>& words, bool exact)
+        : words_(words.begin(), words.end()), exact_(exact) {}
+
+    std::vector<Option> read() {
+        std::vector<Option> options;
+        while (!words_.empty()) {
+            const std::string_view word = next_word();
+            if (!word.empty()) {
+                options.push_back(read_option(word));
+            }
+        }
+        return options;
+    }
+
+private:
+    std::string_view take() {
+        const std::string_view word = words_.front();
+        words_.pop_front();
+        if (contains(word, std::string_view("\0", 1))) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT, "the option '{}' holds a NUL byte",
+                 word.substr(0, word.find('\0')));
+        }
+        return exact_ ? word : trim(word);
+    }
+
+    std::string_view next_word() {
+        const std::string_view word = take();
+        const std::size_t blank = word.find_first_of(blanks);
+        if (exact_ || blank == std::string_view::npos || keeps_blanks(word)) {
+            return word;
+        }
+        words_.push_front(word.substr(blank));
+        last_was_split_ = true;
+        return word.substr(0, blank);
+    }
+
+    Option read_option(std::string_view word) {
+        const bool was_split = std::exchange(last_was_split_, false);
+        const Match found = match(word);
+        Option option;
+        option.words.emplace_back(word);
+        if (found.spelling == nullptr || is_bare_host_flag(word)) {
+            option.use = is_host_flag(word) ? host_only : unknown;
+            return option;
+        }
+        option.name = found.spelling->short_name;
+        option.use = found.spelling->use;
+        if (found.value) {
+            option.value = *found.value;
+        } else if (found.spelling->takes != nothing) {
+            option.value = option.words.emplace_back(next_value(word, was_split));
+        }
+        return option;
+    }
+
+    // The host compiler's -O and -Werror take no value, and nvcc's do.
+    bool is_bare_host_flag(std::string_view word) const {
+        return (word == "-O" || word == "-Werror") &&
+               (words_.empty() || trim(words_.front()).starts_with('-'));
+    }
+
+    std::string_view next_value(std::string_view name, bool was_split) {
+        if (words_.empty()) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT, "the option '{}' needs a value after it", name);
+        }
+        const std::string_view word = take();
+        const std::size_t blank = word.find_first_of(blanks);
+        if (!was_split || blank == std::string_view::npos) {
+            return word;
+        }
+        words_.push_front(word.substr(blank));
+        return word.substr(0, blank);
+    }
+
+    std::deque<std::string_view> words_;
+    bool exact_;
+    bool last_was_split_ = false;
+};
+
+} // namespace
+
+std::string Option::typed() const {
+    return join(words, " ");
+}
+
+std::vector<Option> read_command_line(const std::vector<std::string>& words, bool exact) {
+    return Reader(words, exact).read();
+}
+
+bool is_nvrtc_build_option(const Option& option) {
+    return option.name == "-arch" || option.name == "-rdc" || option.name == "-dc" ||
+           option.name == "-dw" || option.name == "-dlto";
+}
+
+std::vector<std::string> split_list(std::string_view value, std::string_view separators) {
+    std::vector<std::string> items(1);
+    value = unquote(value);
+    for (std::size_t i = 0; i < value.size(); ++i) {
+        if (value.substr(i).starts_with("\\,")) {
+            items.back() += value[++i];
+        } else if (contains(separators, value.substr(i, 1))) {
+            items.emplace_back();
+        } else {
+            items.back() += value[i];
+        }
+    }
+    std::erase(items, "");
+    return items;
+}
+
+std::string_view unquote(std::string_view text) {
+    for (const std::string_view quote : {"\\\"", "\"", "'"}) {
+        if (text.size() >= 2 * quote.size() && text.starts_with(quote) && text.ends_with(quote)) {
+            return text.substr(quote.size(), text.size() - 2 * quote.size());
+        }
+    }
+    return text;
+}
+
+} // namespace kiln

@@ -1,0 +1,36 @@
+// One run of NVRTC, from values to values. It adds nothing and mends nothing.
+#pragma once
+
+#include "base/blob.hpp"
+#include "toolkit/toolkit.hpp"
+
+#include <jitkiln/jitkiln.h>
+
+#include <functional>
+#include <map>
+
+namespace kiln {
+
+struct NvrtcInput {
+    std::string name;
+    std::string text;
+    std::map<std::string, Blob> headers;
+    std::vector<std::string> options;
+    std::vector<std::string> names;
+    jitkiln_format format = JITKILN_FORMAT_CUBIN; // which output to fetch
+};
+
+struct NvrtcOutput {
+    bool succeeded = false;
+    std::string log;
+    Blob image;
+    std::map<std::string, std::string> lowered_names; // by name expression
+};
+
+/// A compile that fails is an output, not an exception.
+NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input);
+
+/// Stands in for run_nvrtc, to add a precompiled header for example.
+using NvrtcRunner = std::function<NvrtcOutput(const NvrtcInput&)>;
+
+} // namespace kiln
