@@ -2,7 +2,8 @@ project('jitkiln', 'c', 'cpp',
   version: run_command('scripts/header-version', check: true).stdout().strip(),
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'c_std=c99', 'warning_level=2', 'buildtype=release'])
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'warning_level=2', 'buildtype=release',
+                    'pkgconfig.relocatable=true'])
 
 abi_version = '1'
 # The worker is installed in this folder beside the library, which finds it by that relative path.
@@ -48,18 +49,19 @@ libjitkiln = shared_library('jitkiln', capi_sources,
   dependencies: core_dep,
   gnu_symbol_visibility: 'inlineshidden',
   link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
-  link_depends: 'capi/jitkiln.map',
+  link_depends: ['capi/jitkiln.map', worker],
   soversion: abi_version,
   install: true)
 jitkiln_dep = declare_dependency(link_with: libjitkiln, include_directories: public_include)
 meson.override_dependency('jitkiln', jitkiln_dep)
 
+subdir('packaging')
 subdir('src/cli')
 if get_option('examples') and not meson.is_subproject()
   subdir('examples')
   subdir('bench')
 endif
-catch2 = dependency('catch2', required: get_option('tests'))
-if catch2.found() and not meson.is_subproject()
+catch2 = dependency('catch2', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if catch2.found()
   subdir('tests')
 endif

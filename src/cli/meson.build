@@ -1,0 +1,23 @@
+cli_option = get_option('cli').disable_auto_if(meson.is_subproject())
+cli11 = dependency('CLI11', required: cli_option)
+json = dependency('nlohmann_json', required: cli_option)
+have_cli = cli11.found() and json.found()
+if not have_cli
+  subdir_done()
+endif
+
+cli = executable('jitkiln',
+  'arguments.cpp',
+  'compile.cpp',
+  'files.cpp',
+  'json.cpp',
+  'main.cpp',
+  'report.cpp',
+  'text.cpp',
+  dependencies: [jitkiln_dep, cli11, json],
+  # Its own time is negligible, and optimizing CLI11 takes a minute.
+  override_options: ['optimization=0'],
+  install: true,
+  install_rpath: '$ORIGIN' / relative['bindir_to_libdir'])
+meson.override_find_program('jitkiln', cli)
+install_man('jitkiln.1')

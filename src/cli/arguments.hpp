@@ -1,0 +1,85 @@
+// The command line, parsed.
+#pragma once
+
+#include <jitkiln/jitkiln.h>
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+/// The command line is wrong. The exit status is 2.
+struct UsageError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+enum class Command { compile, inspect, info, cache_stats, cache_clear, cache_trim };
+
+using Words = std::vector<std::string>;
+
+struct SpecValue {
+    std::string name;
+    std::string text;
+};
+
+struct SpecDeclaration {
+    std::string name;
+    std::string symbol;
+    std::size_t offset = 0;
+    jitkiln_type type = 0;
+};
+
+/// The launch that occupancy is worked out for.
+struct BlockShape {
+    std::uint32_t threads = 0; // 0 takes the best
+    std::uint32_t shared_bytes = 0;
+};
+
+struct BuildArguments {
+    Words inputs;
+    Words targets;
+    Words names;
+    Words options;
+    Words include_paths;
+    Words libraries;
+    Words library_paths;
+    Words link_options;
+    std::vector<SpecValue> folded;
+    std::vector<SpecValue> defaults;
+    std::vector<SpecDeclaration> declarations;
+    std::optional<std::string> output_path;
+    std::optional<jitkiln_output> output;
+    bool lto = false;
+    bool exact_nvrtc = false;
+    double time_limit = 0;
+    std::uint64_t memory_limit = 0;
+    std::optional<std::uint32_t> shared_reserve;
+    std::optional<std::uint32_t> shared_cap;
+    std::uint32_t shared_least = 0;
+    std::uint32_t shared_tuned = 0;
+};
+
+struct Arguments {
+    Command command = Command::info;
+    bool json = false;
+    bool verbose = false;
+    std::optional<std::string> toolkit;
+    std::optional<std::string> cache_directory;
+    bool no_cache = false;
+    bool in_process = false;
+    std::uint32_t workers = 0;
+    BuildArguments build;
+    std::string file; // to inspect
+    BlockShape block;
+};
+
+/// Nothing if the words asked for help or the version, which has then been printed.
+std::optional<Arguments> parse_arguments(Words words);
+
+/// Works on a command line that does not parse, too.
+bool asks_for_json(const Words& words);
+
+} // namespace cli

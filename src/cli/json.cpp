@@ -1,0 +1,173 @@
+#include "json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+template <class Item, class Describe>
+Json array_of(const std::vector<Item>& items, Describe describe) {
+    Json array = Json::array();
+    for (const Item& item : items) {
+        array.push_back(describe(item));
+    }
+    return array;
+}
+
+Json diagnostic_object(const jitkiln::Diagnostic& diagnostic) {
+    return {{"file", diagnostic.file},
+            {"line", diagnostic.line},
+            {"severity", severity_name(diagnostic.severity)},
+            {"text", diagnostic.text}};
+}
+
+Json error_object(const jitkiln::Error& error) {
+    return {{"status", error.status_name()},
+            {"message", error.what()},
+            {"log", error.log()},
+            {"diagnostics", array_of(error.diagnostics(), diagnostic_object)}};
+}
+
+Json param_object(const jitkiln::ParamInfo& param) {
+    return {{"type", param.type_name},
+            {"offset", param.offset},
+            {"size", param.size},
+            {"kind", kind_name(param.kind)}};
+}
+
+Json occupancy_object(const jitkiln::Occupancy& occupancy) {
+    return {{"block_size", occupancy.block_size},
+            {"active_blocks", occupancy.active_blocks},
+            {"active_warps", occupancy.active_warps},
+            {"max_warps", occupancy.max_warps},
+            {"limited_by", limiter_names(occupancy)}};
+}
+
+Json kernel_object(const jitkiln::KernelInfo& kernel,
+                   const std::optional<jitkiln::Occupancy>& occupancy) {
+    const auto if_known = [&](const Json& value) { return kernel.has_resources ? value : Json(); };
+    return {{"name", kernel.name},
+            {"lowered_name", kernel.lowered_name},
+            {"registers", if_known(kernel.registers)},
+            {"static_shared_bytes", if_known(kernel.static_shared_bytes)},
+            {"local_bytes", if_known(kernel.local_bytes)},
+            {"stack_bytes", if_known(kernel.stack_bytes)},
+            {"may_spill", if_known(may_spill(kernel))},
+            {"max_threads", kernel.max_threads != 0 ? Json(kernel.max_threads) : Json()},
+            {"cluster", kernel.cluster[0] != 0 ? Json(kernel.cluster) : Json()},
+            {"occupancy", occupancy ? occupancy_object(*occupancy) : Json()},
+            {"params", array_of(kernel.params, param_object)}};
+}
+
+Json symbol_object(const jitkiln::SymbolInfo& symbol) {
+    return {{"name", symbol.name},
+            {"lowered_name", symbol.lowered_name},
+            {"space", space_name(symbol.space)},
+            {"size", symbol.size}};
+}
+
+Json spec_object(const jitkiln::SpecInfo& spec) {
+    return {{"name", spec.name},
+            {"type", spec.type_name},
+            {"size", spec.size},
+            {"folded", spec.folded},
+            {"value", spec_value(spec)}};
+}
+
+Json image_object(const jitkiln::Image& image) {
+    return {
+        {"name", image.name}, {"format", format_name(image.format)}, {"size", image.data.size()}};
+}
+
+Json target_object(const jitkiln::Target& target, BlockShape block) {
+    const auto describe = [&](const jitkiln::KernelInfo& kernel) {
+        return kernel_object(kernel, occupancy_of(target, kernel, block));
+    };
+    const std::uint32_t shared = target.max_shared_bytes();
+    return {{"architecture", target.architecture()},
+            {"kernels", array_of(target.kernels(), describe)},
+            {"symbols", array_of(target.symbols(), symbol_object)},
+            {"spec_constants", array_of(target.specs(), spec_object)},
+            {"max_shared_bytes", shared != 0 ? Json(shared) : Json()},
+            {"images", array_of(target.images(), image_object)},
+            {"log", target.log()},
+            {"diagnostics", array_of(target.diagnostics(), diagnostic_object)}};
+}
+
+Json toolkit_object(const jitkiln::ToolkitInfo& toolkit) {
+    const auto library = [](const std::string& path, std::uint32_t version) {
+        return path.empty() ? Json()
+                            : Json{{"path", path}, {"version", cuda_version_name(version)}};
+    };
+    const auto architecture = [](std::uint32_t number) { return "sm_" + std::to_string(number); };
+    return {{"root", toolkit.root},
+            {"found_by", toolkit.found_by},
+            {"nvrtc", library(toolkit.nvrtc_path, toolkit.nvrtc_version)},
+            {"nvjitlink", library(toolkit.nvjitlink_path, toolkit.nvjitlink_version)},
+            {"include_paths", toolkit.include_paths},
+            {"architectures", array_of(toolkit.architectures, architecture)}};
+}
+
+Json device_object(const jitkiln::DeviceInfo& device) {
+    return {{"ordinal", device.ordinal},
+            {"name", device.name},
+            {"architecture", device.architecture},
+            {"memory_bytes", device.memory_bytes},
+            {"multiprocessors", device.multiprocessors},
+            {"max_threads_per_block", device.max_threads_per_block},
+            {"max_shared_bytes_per_block", device.max_shared_bytes_per_block}};
+}
+
+Json cache_object(const jitkiln::CacheInfo& cache) {
+    return {{"directory", cache.directory},
+            {"mode", cache_mode_name(cache.mode)},
+            {"entries", cache.disk_entries},
+            {"bytes", cache.disk_bytes},
+            {"limit_bytes", cache.disk_limit}};
+}
+
+} // namespace
+
+std::string binary_json(const jitkiln::Binary& binary, BlockShape block) {
+    const Json targets = array_of(
+        binary.targets(), [&](const jitkiln::Target& one) { return target_object(one, block); });
+    Json json = {{"cache", cache_outcome_name(binary.cache_outcome())},
+                 {"output", output_name(binary.output())}};
+    json.update(targets.at(0));
+    json["targets"] = targets;
+    return dump(json);
+}
+
+std::string machine_json(const Machine& machine) {
+    const auto& driver = machine.driver_version;
+    Json json = {{"version", jitkiln::version()},
+                 {"toolkit", machine.toolkit ? toolkit_object(*machine.toolkit) : Json()},
+                 {"driver_version", driver ? Json(cuda_version_name(*driver)) : Json()},
+                 {"devices", array_of(machine.devices, device_object)},
+                 {"cache", cache_object(machine.cache)}};
+    if (!machine.no_device_reason.empty()) {
+        json["no_device_reason"] = machine.no_device_reason;
+    }
+    if (machine.toolkit_error) {
+        json["error"] = error_object(*machine.toolkit_error);
+    }
+    return dump(json);
+}
+
+std::string cache_json(const jitkiln::CacheInfo& cache, std::uint64_t removed_entries) {
+    Json json = cache_object(cache);
+    json["removed_entries"] = removed_entries;
+    return dump(json);
+}
+
+std::string error_json(const jitkiln::Error& error) {
+    return dump({{"error", error_object(error)}});
+}
+
+} // namespace cli

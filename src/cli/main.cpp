@@ -1,0 +1,159 @@
+// The jitkiln command. It uses only the public API.
+#include "compile.hpp"
+#include "files.hpp"
+#include "json.hpp"
+#include "text.hpp"
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+namespace cli {
+namespace {
+
+enum ExitStatus { done = 0, failed = 1, wrong_usage = 2 };
+
+void print(std::FILE* stream, std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+void print_message(jitkiln_severity severity, std::string_view message) {
+    print(stderr, "jitkiln: " + severity_name(severity) + ": " + std::string(message) + "\n");
+}
+
+void print_error(const jitkiln::Error& error) {
+    print_message(JITKILN_SEVERITY_ERROR, error.what());
+    print(stderr, log_text(error.log(), error.diagnostics(), error.what()));
+}
+
+jitkiln::Compiler make_compiler(const Arguments& arguments) {
+    jitkiln::Compiler compiler;
+    compiler.set_worker_count(arguments.workers)
+        .set_log_callback(arguments.verbose ? JITKILN_SEVERITY_DEBUG : JITKILN_SEVERITY_WARNING,
+                          print_message);
+    if (arguments.toolkit) {
+        compiler.set_toolkit(*arguments.toolkit);
+    }
+    if (arguments.cache_directory) {
+        compiler.set_cache_directory(*arguments.cache_directory);
+    }
+    if (arguments.no_cache) {
+        compiler.set_cache_mode(JITKILN_CACHE_OFF);
+    }
+    if (arguments.in_process) {
+        compiler.set_in_process(true);
+    }
+    return compiler;
+}
+
+std::string report(const jitkiln::Binary& binary, const Arguments& arguments) {
+    return (arguments.json ? binary_json : binary_text)(binary, arguments.block);
+}
+
+ExitStatus compile(const jitkiln::Compiler& compiler, const Arguments& arguments) {
+    const jitkiln::Binary binary = build(compiler, arguments.build);
+    std::string warnings;
+    for (const jitkiln::Target& target : binary.targets()) {
+        warnings += log_text(target.log(), target.diagnostics(), warnings);
+    }
+    print(stderr, warnings);
+
+    // The report comes first, so that nothing can fail once the output has been replaced.
+    const std::optional<std::string>& path = arguments.build.output_path;
+    const std::string text = arguments.json || !path ? report(binary, arguments) : "";
+    if (path) {
+        write_output(binary, *path);
+    }
+    print(stdout, text);
+    return done;
+}
+
+jitkiln::Binary open_binary(const jitkiln::Compiler& compiler, const std::string& path) {
+    if (path != "-") {
+        return jitkiln::Binary::open_file(compiler, path);
+    }
+    const std::string bytes = read_standard_input();
+    return jitkiln::Binary::open(compiler, bytes.data(), bytes.size());
+}
+
+ExitStatus inspect(const jitkiln::Compiler& compiler, const Arguments& arguments) {
+    print(stdout, report(open_binary(compiler, arguments.file), arguments));
+    return done;
+}
+
+ExitStatus info(const jitkiln::Compiler& compiler, const Arguments& arguments) {
+    const Machine machine = examine_machine(compiler);
+    print(stdout, (arguments.json ? machine_json : machine_text)(machine));
+    if (machine.toolkit_error) {
+        print_error(*machine.toolkit_error);
+    }
+    return machine.toolkit_error ? failed : done;
+}
+
+ExitStatus cache(const jitkiln::Compiler& compiler, const Arguments& arguments) {
+    jitkiln::CacheInfo state = compiler.cache_info();
+    const std::uint64_t before = state.disk_entries;
+    if (arguments.command != Command::cache_stats) {
+        arguments.command == Command::cache_clear ? compiler.clear_cache() : compiler.trim_cache();
+        state = compiler.cache_info();
+    }
+    // Another process may have added entries meanwhile.
+    const std::uint64_t removed = before - std::min(before, state.disk_entries);
+    print(stdout, (arguments.json ? cache_json : cache_text)(state, removed));
+    return done;
+}
+
+ExitStatus run(const Arguments& arguments) {
+    const jitkiln::Compiler compiler = make_compiler(arguments);
+    switch (arguments.command) {
+    case Command::compile:
+        return compile(compiler, arguments);
+    case Command::inspect:
+        return inspect(compiler, arguments);
+    case Command::info:
+        return info(compiler, arguments);
+    default:
+        return cache(compiler, arguments);
+    }
+}
+
+ExitStatus run_and_report(const Words& words) {
+    const auto give_up = [&](const jitkiln::Error& error, ExitStatus status) {
+        print_error(error);
+        print(stdout, asks_for_json(words) ? error_json(error) : "");
+        return status;
+    };
+    try {
+        const std::optional<Arguments> arguments = parse_arguments(words);
+        return arguments ? run(*arguments) : done;
+    } catch (const UsageError& error) {
+        return give_up({JITKILN_ERROR_INVALID_ARGUMENT,
+                        std::string(error.what()) + "\nAdd --help to see the usage."},
+                       wrong_usage);
+    } catch (const jitkiln::Error& error) {
+        return give_up(error, failed);
+    } catch (const std::bad_alloc&) {
+        return give_up({JITKILN_ERROR_OUT_OF_MEMORY, "out of memory"}, failed);
+    } catch (const std::exception& error) {
+        return give_up({JITKILN_ERROR_INTERNAL, error.what()}, failed);
+    }
+}
+
+} // namespace
+} // namespace cli
+
+int main(int argc, char** argv) {
+    // Passing the file size limit is then a failed write, which leaves no temporary file.
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        const int status = cli::run_and_report({argv + std::min(argc, 1), argv + argc});
+        if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
+            return status;
+        }
+        std::fprintf(stderr, "jitkiln: error: cannot write to stdout: %s\n", std::strerror(errno));
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "jitkiln: error: %s\n", error.what());
+    }
+    return cli::failed;
+}

@@ -1,0 +1,44 @@
+// What the command reports, before it is put as tables (text.hpp) or JSON (json.hpp).
+#pragma once
+
+#include "arguments.hpp"
+
+#include <jitkiln/jitkiln.hpp>
+
+namespace cli {
+
+/// What `jitkiln info` found. Each part that is missing comes with the reason.
+struct Machine {
+    std::optional<jitkiln::ToolkitInfo> toolkit;
+    std::optional<jitkiln::Error> toolkit_error;
+    std::optional<std::uint32_t> driver_version;
+    std::vector<jitkiln::DeviceInfo> devices;
+    std::string no_device_reason;
+    jitkiln::CacheInfo cache;
+};
+
+Machine examine_machine(const jitkiln::Compiler& compiler);
+
+/// Nothing for PTX, and for an architecture whose limits jitkiln does not know.
+std::optional<jitkiln::Occupancy> occupancy_of(const jitkiln::Target& target,
+                                               const jitkiln::KernelInfo& kernel, BlockShape block);
+
+/// A cubin does not tell spills from local arrays and the frames of calls. All are as slow.
+bool may_spill(const jitkiln::KernelInfo& kernel);
+
+Words limiter_names(const jitkiln::Occupancy& occupancy);
+std::string cache_mode_name(jitkiln_cache_mode mode);
+std::string cache_outcome_name(jitkiln_cache_outcome outcome);
+std::string format_name(jitkiln_format format);
+std::string kind_name(jitkiln_kind kind);
+std::string output_name(jitkiln_output output);
+std::string severity_name(jitkiln_severity severity);
+std::string space_name(jitkiln_space space);
+
+/// "13.0" for 13000.
+std::string cuda_version_name(std::uint32_t version);
+
+/// A constant's default, as --set would take it.
+std::string spec_value(const jitkiln::SpecInfo& spec);
+
+} // namespace cli
