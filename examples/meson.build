@@ -1,0 +1,3 @@
+demo = executable('demo', 'demo.c', dependencies: jitkiln_dep)
+scale = executable('scale', 'scale.cpp', dependencies: jitkiln_dep,
+  override_options: ['cpp_std=c++17'])
