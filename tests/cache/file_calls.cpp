@@ -1,0 +1,96 @@
+#include "file_calls.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdarg>
+
+namespace {
+
+std::atomic<const test::FileCalls::Hook*> active{nullptr};
+
+bool fails(std::string_view call, std::string_view path = {}) {
+    const test::FileCalls::Hook* hook = active;
+    const int code = hook != nullptr ? (*hook)(call, path) : 0;
+    if (code != 0) {
+        errno = code;
+    }
+    return code != 0;
+}
+
+} // namespace
+
+test::FileCalls::FileCalls(Hook hook) : hook_(std::move(hook)) {
+    active = &hook_;
+}
+
+test::FileCalls::~FileCalls() {
+    active = nullptr;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
+extern "C" {
+
+int __real_open64(const char*, int, ...);
+int __real_fcntl64(int, int, ...);
+int __real_fstatat64(int, const char*, struct stat*, int);
+int __real_stat64(const char*, struct stat*);
+int __real_mkdir(const char*, mode_t);
+int __real_rename(const char*, const char*);
+int __real_unlink(const char*);
+ssize_t __real_read(int, void*, size_t);
+ssize_t __real_write(int, const void*, size_t);
+DIR* __real_opendir(const char*);
+
+int __wrap_open64(const char* path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    const mode_t mode = (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return fails((flags & O_CREAT) != 0 ? "create" : "open", path)
+               ? -1
+               : __real_open64(path, flags, mode);
+}
+
+int __wrap_fcntl64(int fd, int command, void* argument) {
+    return command == F_SETLK && fails("lock") ? -1 : __real_fcntl64(fd, command, argument);
+}
+
+int __wrap_fstatat64(int folder, const char* path, struct stat* status, int flags) {
+    return fails("stat", path) ? -1 : __real_fstatat64(folder, path, status, flags);
+}
+
+int __wrap_stat64(const char* path, struct stat* status) {
+    return fails("stat", path) ? -1 : __real_stat64(path, status);
+}
+
+int __wrap_mkdir(const char* path, mode_t mode) {
+    return fails("mkdir", path) ? -1 : __real_mkdir(path, mode);
+}
+
+int __wrap_rename(const char* from, const char* to) {
+    return fails("rename", to) ? -1 : __real_rename(from, to);
+}
+
+int __wrap_unlink(const char* path) {
+    return fails("unlink", path) ? -1 : __real_unlink(path);
+}
+
+ssize_t __wrap_read(int fd, void* data, size_t size) {
+    return fails("read") ? -1 : __real_read(fd, data, size);
+}
+
+// Long writes are short, as on a disk that is filling up, so that one can fail in the middle.
+ssize_t __wrap_write(int fd, const void* data, size_t size) {
+    constexpr size_t piece = 4096;
+    return fails("write") ? -1 : __real_write(fd, data, active && size > piece ? piece : size);
+}
+
+DIR* __wrap_opendir(const char* path) {
+    return fails("list", path) ? nullptr : __real_opendir(path);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,52 @@
+// Reads the input as a cache entry, and as a variant behind a checksum that is right.
+#include "base/serial.hpp"
+#include "cache/entry.hpp"
+#include "compile/compile.hpp"
+#include "link/link.hpp"
+
+#include <cstdlib>
+
+namespace {
+
+template <class Body>
+void ignoring_refusal(const Body& body) {
+    try {
+        body();
+    } catch (const kiln::Error& error) {
+        if (error.status != JITKILN_ERROR_BAD_IMAGE) {
+            std::abort();
+        }
+    }
+}
+
+void read_entry(std::string_view bytes) {
+    for (const std::string_view encoded : kiln::parse_entry({}, bytes)) {
+        const auto variant = kiln::decode<kiln::Variant>(encoded);
+        kiln::reads_of(variant.manifest);
+        ignoring_refusal([&] { kiln::decode<kiln::CompileResult>(variant.result.view()); });
+        ignoring_refusal([&] { kiln::decode<kiln::LinkResult>(variant.result.view()); });
+    }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    const std::string_view input(reinterpret_cast<const char*>(data), size);
+    ignoring_refusal([&] { read_entry(input); });
+
+    // A fuzzer cannot guess a checksum, so the input also gets one.
+    std::string entry = kiln::make_entry({}, {input});
+    if (kiln::parse_entry({}, entry) != std::vector{input}) {
+        std::abort();
+    }
+    ignoring_refusal([&] { read_entry(entry); });
+
+    // Here it takes the place of the list of variants, sizes and all.
+    constexpr std::size_t checksum_at = 8;
+    constexpr std::size_t checked_from = checksum_at + sizeof(kiln::Digest);
+    entry = kiln::make_entry({}, {}).append(input);
+    entry.replace(checksum_at, sizeof(kiln::Digest),
+                  kiln::encode(kiln::hash(std::string_view(entry).substr(checked_from))));
+    ignoring_refusal([&] { read_entry(entry); });
+    return 0;
+}
