@@ -20,9 +20,16 @@ struct jitkiln_job : kiln::capi::Counted {
 struct jitkiln_binary : kiln::capi::Counted {
     explicit jitkiln_binary(kiln::BinaryPtr binary) : value(std::move(binary)) {}
     kiln::BinaryPtr value;
+    // Text that callers get pointers to, made on first use.
+    mutable std::mutex mutex;
+    mutable std::string bundle;
+    mutable std::map<kiln::Architecture, std::string> architecture_names;
 };
 
 namespace kiln::capi {
+
+/// Throws JITKILN_ERROR_LIMIT if there are more than `limit` bytes.
+Blob copy_bytes(const void* data, std::size_t size, std::size_t limit, const char* name);
 
 jitkiln_kernel_info to_c(const KernelInfo& kernel);
 jitkiln_param_info to_c(const Param& param);

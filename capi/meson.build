@@ -1,5 +1,8 @@
 capi_sources = files(
+  'binary.cpp',
   'compiler.cpp',
   'error.cpp',
   'guard.cpp',
+  'job.cpp',
+  'program.cpp',
 )

@@ -2,8 +2,6 @@
 
 #include "engine/compiler.hpp"
 
-#include <span>
-
 namespace kiln {
 
 /// A specialization constant: `size` bytes at `offset` of a __constant__ variable.
@@ -16,6 +14,27 @@ struct SpecConstant {
     std::string default_value; // the image may start with other bytes: the runtime uploads these
     bool folded = false;
 };
+
+struct SpecDeclaration {
+    std::string name;
+    std::string symbol;
+    std::uint64_t offset = 0;
+    jitkiln_type type = 0;
+};
+
+struct SpecDefault {
+    std::string value; // bytes, or text if there is no type
+    jitkiln_type type = 0;
+};
+
+/// What the host says about specialization constants.
+struct SpecSettings {
+    std::vector<SpecDeclaration> declarations;
+    std::map<std::string, SpecDefault> defaults;
+};
+
+/// Parameter types, by the lowered name of the kernel.
+using Signatures = std::map<std::string, std::vector<ValueType>>;
 
 /// What it takes to link a target again with constants folded; see program/fold.hpp.
 struct FoldKit;
@@ -32,6 +51,9 @@ struct Target {
     std::vector<SpecConstant> specs;                  // no two overlap
     std::uint32_t max_shared_bytes = 0;
     std::shared_ptr<const FoldKit> fold_kit;
+    /// For a program that takes this target as an input: what its images do not tell.
+    Signatures signatures;
+    SpecSettings spec_settings;
 };
 
 /// Immutable and thread-safe.
@@ -62,8 +84,12 @@ private:
     std::vector<Target> targets_;
     jitkiln_output output_;
     jitkiln_cache_outcome cache_;
-    std::unique_ptr<Index> index_;
+    mutable std::vector<Index> indexes_; // one for each target, filled on first use
 };
+
+/// Of the targets that `fits` accepts, the best: machine code before PTX, newer before older.
+std::optional<std::size_t> best_target(const std::vector<Target>& targets,
+                                       const std::function<bool(const Target&)>& fits);
 
 using BinaryPtr = std::shared_ptr<const Binary>;
 

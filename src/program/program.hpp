@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/compiler.hpp"
+#include "program/binary.hpp"
 
 #include <set>
 
@@ -12,18 +12,6 @@ struct Input {
     std::optional<Blob> bytes;
     bool is_source = false; // if not, the content decides
     std::vector<std::string> options;
-};
-
-struct SpecDeclaration {
-    std::string name;
-    std::string symbol;
-    std::uint64_t offset = 0;
-    jitkiln_type type = 0;
-};
-
-struct SpecDefault {
-    std::string value; // bytes, or text if there is no type
-    jitkiln_type type = 0;
 };
 
 /// A description of what to build; see the setters in jitkiln.h. A binary is added as its bundle.
@@ -48,8 +36,7 @@ struct Program {
     std::optional<std::uint32_t> shared_cap;
     std::uint32_t least_shared_bytes = 0;
     std::uint32_t tuned_shared_bytes = 0;
-    std::vector<SpecDeclaration> spec_declarations;
-    std::map<std::string, SpecDefault> spec_defaults;
+    SpecSettings specs;
     std::set<std::string> folded_specs;
 };
 

@@ -22,6 +22,14 @@ inline bool accepts(jitkiln_kind kind, std::uint32_t size, jitkiln_type given) {
     return offered == kind || offered == JITKILN_KIND_BYTES || kind == JITKILN_KIND_UNKNOWN;
 }
 
+/// Whether a value can be of this type: it has a kind and a size, which is 8 for a pointer.
+inline bool is_valid_type(jitkiln_type type) {
+    const jitkiln_kind kind = kind_of(type);
+    return kind == JITKILN_KIND_POINTER
+               ? type == JITKILN_TYPE_POINTER
+               : kind > JITKILN_KIND_POINTER && kind <= JITKILN_KIND_BYTES && size_of(type) != 0;
+}
+
 /// "an 8-byte float"
 std::string describe_value(jitkiln_type given);
 

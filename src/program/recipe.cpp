@@ -1,0 +1,185 @@
+#include "program/recipe.hpp"
+
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "image/image.hpp"
+#include "program/macros.hpp"
+#include "program/open.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+namespace {
+
+template <class T>
+bool holds(const std::vector<T>& items, const T& item) {
+    return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+template <class T>
+void add_new(std::vector<T>& items, const std::vector<T>& more) {
+    for (const T& item : more) {
+        if (!holds(items, item)) {
+            items.push_back(item);
+        }
+    }
+}
+
+Blob bytes_of(const Input& input, const std::string& directory) {
+    if (input.bytes) {
+        return *input.bytes;
+    }
+    return Blob(read_file(join_path(directory, input.name),
+                          input.is_source ? limits::source_bytes : limits::input_bytes));
+}
+
+Source make_source(const Program& program, const Input& input, Blob text) {
+    if (text.size() > limits::source_bytes) {
+        fail(JITKILN_ERROR_LIMIT, "the source '{}' has {} bytes; the limit is {}", input.name,
+             text.size(), limits::source_bytes);
+    }
+    Source source{input.name, std::move(text), program.options};
+    for (const std::string& path : program.include_paths) {
+        source.options.push_back("-I" + path);
+    }
+    source.options.insert(source.options.end(), input.options.begin(), input.options.end());
+
+    const auto mentions = [&](std::string_view macro) {
+        return contains(source.text.view(), macro) ||
+               std::any_of(source.options.begin(), source.options.end(),
+                           [&](const std::string& word) { return contains(word, macro); });
+    };
+    source.mentions_spec = mentions(spec_macro);
+    source.mentions_max_shared = mentions(max_shared_macro);
+    return source;
+}
+
+void add_input(Recipe& recipe, const Input& input) {
+    Blob bytes = bytes_of(input, recipe.program.directory);
+    if (!input.is_source) {
+        if (bytes.empty()) {
+            fail(JITKILN_ERROR_BAD_IMAGE, "the input '{}' is empty", input.name);
+        }
+        if (is_bundle(bytes.view())) {
+            recipe.bundles.push_back({input.name, read_bundle(input.name, bytes.view())});
+            return;
+        }
+        if (const auto format = detect_format(bytes.view())) {
+            recipe.images.push_back({input.name, *format, std::move(bytes)});
+            return;
+        }
+    }
+    recipe.sources.push_back(make_source(recipe.program, input, std::move(bytes)));
+}
+
+void note_mentions_in_headers(Recipe& recipe) {
+    bool spec = false;
+    bool max_shared = false;
+    for (const auto& [name, text] : recipe.program.headers) {
+        spec = spec || contains(text.view(), spec_macro);
+        max_shared = max_shared || contains(text.view(), max_shared_macro);
+    }
+    for (Source& source : recipe.sources) {
+        source.mentions_spec |= spec;
+        source.mentions_max_shared |= max_shared;
+    }
+}
+
+// A link generates code for all sources at once, so it gets only the options that all of them
+// have: one source's --use_fast_math must not reach the others.
+void keep_common(std::vector<std::string>& common, const std::vector<std::string>& own) {
+    std::erase_if(common, [&](const std::string& option) { return !holds(own, option); });
+}
+
+BuildOptions gather_options(const Program& program, const std::vector<Source>& sources) {
+    BuildOptions all =
+        read_build_options(sources.empty() ? program.options : sources[0].options, program.exact);
+    for (std::size_t i = 1; i < sources.size(); ++i) {
+        const BuildOptions own = read_build_options(sources[i].options, program.exact);
+        all.relocatable |= own.relocatable;
+        all.lto |= own.lto;
+        add_new(all.targets, own.targets);
+        add_new(all.libraries, own.libraries);
+        add_new(all.library_paths, own.library_paths);
+        keep_common(all.link_options, own.link_options);
+    }
+    const auto put_first = [](auto& items, auto first) {
+        add_new(first, items);
+        items = std::move(first);
+    };
+    put_first(all.targets, program.targets);
+    put_first(all.libraries, program.libraries);
+    put_first(all.library_paths, program.library_paths);
+    all.link_options.insert(all.link_options.end(), program.link_options.begin(),
+                            program.link_options.end());
+    all.lto |= program.lto;
+    if (all.targets.size() > limits::targets) {
+        fail(JITKILN_ERROR_LIMIT, "the program has {} targets; the limit is {}", all.targets.size(),
+             limits::targets);
+    }
+    return all;
+}
+
+Image read_library(const std::string& name, const Recipe& recipe, Engine& engine) {
+    const std::string file = "lib" + name + ".a";
+    std::vector<std::string> folders = recipe.options.library_paths;
+    add_new(folders, engine.toolkit().library_paths);
+    for (const std::string& folder : folders) {
+        const std::string shown = join_path(folder, file);
+        const std::string path = join_path(recipe.program.directory, shown);
+        if (!is_file(path)) {
+            continue;
+        }
+        Blob bytes(read_file(path, limits::input_bytes));
+        const auto format = detect_format(bytes.view());
+        if (!format) {
+            fail(JITKILN_ERROR_BAD_IMAGE, "the library '{}' is {}", shown,
+                 bytes.empty() ? "empty" : "not a static archive");
+        }
+        return {shown, *format, std::move(bytes)};
+    }
+    fail(JITKILN_ERROR_NOT_FOUND,
+         "there is no {} in [{}]; device code links only static archives, so add the library path "
+         "that holds one",
+         file, join(folders, ", "));
+}
+
+std::vector<Target> complete_code_of_lone_input(const Recipe& recipe) {
+    const bool is_lone =
+        recipe.sources.empty() && recipe.images.size() + recipe.bundles.size() == 1;
+    if (!is_lone || recipe.program.output != JITKILN_OUTPUT_LOADABLE ||
+        !recipe.program.link_options.empty()) {
+        return {};
+    }
+    if (recipe.bundles.empty()) {
+        return complete_targets(recipe.images.front());
+    }
+    const Bundle& bundle = recipe.bundles.front().contents;
+    return bundle.output == JITKILN_OUTPUT_LOADABLE ? bundle.targets : std::vector<Target>();
+}
+
+} // namespace
+
+Recipe::Recipe(Program description, Engine& engine) : program(std::move(description)) {
+    for (const Input& input : program.inputs) {
+        add_input(*this, input);
+    }
+    note_mentions_in_headers(*this);
+    options = gather_options(program, sources);
+    for (const std::string& library : options.libraries) {
+        images.push_back(read_library(library, *this, engine));
+    }
+    if (sources.empty() && images.empty() && bundles.empty()) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT, "the program is empty; add a source or an input");
+    }
+    if (program.output != JITKILN_OUTPUT_LOADABLE && !program.folded_specs.empty()) {
+        fail(JITKILN_ERROR_UNSUPPORTED,
+             "cannot fold '{}' into output that is not loadable; fold it in the program that "
+             "links this output",
+             *program.folded_specs.begin());
+    }
+    complete = complete_code_of_lone_input(*this);
+}
+
+} // namespace kiln

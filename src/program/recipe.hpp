@@ -1,0 +1,41 @@
+// A program with its files read and its options understood: all that a build depends on, apart
+// from the headers on disk.
+#pragma once
+
+#include "compile/options.hpp"
+#include "program/bundle.hpp"
+#include "program/program.hpp"
+
+namespace kiln {
+
+struct Source {
+    std::string name;
+    Blob text;
+    std::vector<std::string> options; // the program's, its include paths, then the source's own
+    // Whether the macro's name occurs in memory. Headers on disk may use it all the same.
+    bool mentions_spec = false;
+    bool mentions_max_shared = false;
+};
+
+/// A binary that was added as an input.
+struct BundleInput {
+    std::string name;
+    Bundle contents;
+};
+
+struct Recipe {
+    /// Throws if a file cannot be read, a library is missing, or an option is wrong.
+    Recipe(Program description, Engine& engine);
+
+    /// Whether the target is that of a device, since nothing else tells it.
+    bool needs_device() const { return options.targets.empty() && complete.empty(); }
+
+    Program program;
+    BuildOptions options; // those of the program's setters too
+    std::vector<Source> sources;
+    std::vector<BundleInput> bundles;
+    std::vector<Image> images;    // libraries last
+    std::vector<Target> complete; // what can be loaded of a lone input, with no link
+};
+
+} // namespace kiln
