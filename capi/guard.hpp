@@ -48,18 +48,6 @@ jitkiln_status guard(jitkiln_error** error, Body&& body) {
     return JITKILN_OK;
 }
 
-/// Runs the user's log callback when a call ends, however it ends.
-class DeliverLog {
-public:
-    explicit DeliverLog(Log& log) : log_(log) {}
-    DeliverLog(const DeliverLog&) = delete;
-    DeliverLog& operator=(const DeliverLog&) = delete;
-    ~DeliverLog() { log_.deliver(); }
-
-private:
-    Log& log_;
-};
-
 [[noreturn]] void fail_null(const char* name);
 
 template <class T>

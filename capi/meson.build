@@ -6,3 +6,10 @@ capi_sources = files(
   'job.cpp',
   'program.cpp',
 )
+capi_sources += files(
+  'device.cpp',
+  'family.cpp',
+  'kernel.cpp',
+  'module.cpp',
+  'symbol.cpp',
+)

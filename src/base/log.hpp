@@ -39,4 +39,16 @@ private:
     std::deque<std::pair<jitkiln_severity, std::string>> queue_;
 };
 
+/// Runs the user's log callback when a call ends, however it ends.
+class DeliverLog {
+public:
+    explicit DeliverLog(Log& log) : log_(log) {}
+    DeliverLog(const DeliverLog&) = delete;
+    DeliverLog& operator=(const DeliverLog&) = delete;
+    ~DeliverLog() { log_.deliver(); }
+
+private:
+    Log& log_;
+};
+
 } // namespace kiln

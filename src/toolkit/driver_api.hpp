@@ -53,7 +53,7 @@ using UserObject = struct UserObjectTag*;
     X(capture_mode_relaxed, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                                     \
     X(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING)                                              \
     X(event_disable_timing, 2, CU_EVENT_DISABLE_TIMING)                                            \
-    X(write_no_barrier, 1, CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER)                                \
+    X(write_value_32, 2, CU_STREAM_MEM_OP_WRITE_VALUE_32)                                          \
     X(pointer_context, 1, CU_POINTER_ATTRIBUTE_CONTEXT)                                            \
     X(object_no_destructor_sync, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)                             \
     X(graph_object_move, 1, CU_GRAPH_USER_OBJECT_MOVE)                                             \
@@ -67,6 +67,14 @@ KILN_DRIVER_CONSTANTS(KILN_DECLARE)
 struct LaunchAttribute {
     int id;
     alignas(8) std::uint32_t value[16];
+};
+
+/// CUstreamBatchMemOpParams, as it is laid out for a write.
+struct WordWrite {
+    int operation;
+    Address address;
+    std::uint32_t value;
+    std::uint32_t unused[7];
 };
 
 struct LaunchConfig {
@@ -89,7 +97,6 @@ struct LaunchConfig {
     X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                      \
     X(device_memory, cuDeviceTotalMem_v2, std::size_t*, int)                                       \
     X(primary_retain, cuDevicePrimaryCtxRetain, Context*, int)                                     \
-    X(primary_state, cuDevicePrimaryCtxGetState, int, unsigned*, int*)                             \
     X(context_current, cuCtxGetCurrent, Context*)                                                  \
     X(context_push, cuCtxPushCurrent_v2, Context)                                                  \
     X(context_pop, cuCtxPopCurrent_v2, Context*)                                                   \
@@ -105,7 +112,7 @@ struct LaunchConfig {
     X(stream_is_capturing, cuStreamIsCapturing, Stream, int*)                                      \
     X(stream_capture_info, cuStreamGetCaptureInfo_v2, Stream, int*, std::uint64_t*, Graph*,        \
       const void**, std::size_t*)                                                                  \
-    X(stream_write_32, cuStreamWriteValue32_v2, Stream, Address, std::uint32_t, unsigned)          \
+    X(stream_write_words, cuStreamBatchMemOp_v2, Stream, unsigned, WordWrite*, unsigned)           \
     X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, int*)                              \
     X(event_create, cuEventCreate, Event*, unsigned)                                               \
     X(event_record, cuEventRecord, Event, Stream)                                                  \

@@ -1,0 +1,125 @@
+#include "guard.hpp"
+
+#include "runtime/memory.hpp"
+
+using namespace kiln;
+using namespace kiln::capi;
+
+namespace {
+
+cu::Stream to_stream(void* stream) {
+    return static_cast<cu::Stream>(stream);
+}
+
+std::span<char> buffer(void* data, size_t size) {
+    return array(static_cast<char*>(data), size, "data");
+}
+
+} // namespace
+
+jitkiln_status jitkiln_get_driver_version(uint32_t* version, jitkiln_error** error) {
+    return guard(error, [&] {
+        uint32_t& found = need(version, "version");
+        found = driver().version;
+    });
+}
+
+jitkiln_status jitkiln_device_get_count(int32_t* count, jitkiln_error** error) {
+    return guard(error, [&] {
+        int32_t& found = need(count, "count") = 0;
+        found = static_cast<int32_t>(driver().devices.size());
+    });
+}
+
+jitkiln_status jitkiln_device_get_info(int32_t device, jitkiln_device_info* info,
+                                       jitkiln_error** error) {
+    return guard(error, [&] {
+        need(info, "info");
+        const Device& found = find_device(device);
+        give(info,
+             {.struct_size = sizeof *info,
+              .name = found.name.c_str(),
+              .architecture = found.architecture.c_str(),
+              .memory_bytes = found.memory_bytes,
+              .ordinal = found.ordinal,
+              .multiprocessors = found.multiprocessors,
+              .max_threads_per_block = found.max_threads_per_block,
+              .max_threads_per_multiprocessor = found.max_threads_per_multiprocessor,
+              .max_shared_bytes_per_block = found.max_shared_per_block,
+              .max_shared_bytes_per_multiprocessor = found.max_shared_per_multiprocessor},
+             "info");
+    });
+}
+
+jitkiln_status jitkiln_device_synchronize(int32_t device, jitkiln_error** error) {
+    return guard(error, [&] { synchronize_device(device); });
+}
+
+jitkiln_status jitkiln_memory_allocate(int32_t device, size_t size, uint64_t* address,
+                                       jitkiln_error** error) {
+    return guard(error, [&] {
+        uint64_t& made = need(address, "address") = 0;
+        made = allocate(device, size);
+    });
+}
+
+jitkiln_status jitkiln_memory_free(uint64_t address, jitkiln_error** error) {
+    return guard(error, [&] { deallocate(address); });
+}
+
+jitkiln_status jitkiln_memory_write(uint64_t address, const void* data, size_t size,
+                                    jitkiln_error** error) {
+    return guard(error, [&] { write_memory(address, bytes(data, size, "data"), std::nullopt); });
+}
+
+jitkiln_status jitkiln_memory_read(uint64_t address, void* data, size_t size,
+                                   jitkiln_error** error) {
+    return guard(error, [&] { read_memory(address, buffer(data, size), std::nullopt); });
+}
+
+jitkiln_status jitkiln_memory_copy(uint64_t to, uint64_t from, size_t size, jitkiln_error** error) {
+    return guard(error, [&] { copy_memory(to, from, size, std::nullopt); });
+}
+
+jitkiln_status jitkiln_memory_write_async(uint64_t address, const void* data, size_t size,
+                                          void* stream, jitkiln_error** error) {
+    return guard(error,
+                 [&] { write_memory(address, bytes(data, size, "data"), to_stream(stream)); });
+}
+
+jitkiln_status jitkiln_memory_read_async(uint64_t address, void* data, size_t size, void* stream,
+                                         jitkiln_error** error) {
+    return guard(error, [&] { read_memory(address, buffer(data, size), to_stream(stream)); });
+}
+
+jitkiln_status jitkiln_memory_copy_async(uint64_t to, uint64_t from, size_t size, void* stream,
+                                         jitkiln_error** error) {
+    return guard(error, [&] { copy_memory(to, from, size, to_stream(stream)); });
+}
+
+jitkiln_status jitkiln_stream_create(int32_t device, uint32_t flags, void** stream,
+                                     jitkiln_error** error) {
+    return guard(error, [&] {
+        void*& made = result(stream, "stream");
+        made = create_stream(device, flags);
+    });
+}
+
+jitkiln_status jitkiln_stream_destroy(void* stream, jitkiln_error** error) {
+    return guard(error, [&] { destroy_stream(to_stream(stream)); });
+}
+
+jitkiln_status jitkiln_stream_synchronize(void* stream, jitkiln_error** error) {
+    return guard(error, [&] { synchronize_stream(to_stream(stream)); });
+}
+
+jitkiln_status jitkiln_stream_wait(void* stream, void* other, jitkiln_error** error) {
+    return guard(error, [&] { order_streams(to_stream(stream), to_stream(other)); });
+}
+
+jitkiln_status jitkiln_stream_get_device(void* stream, int32_t* device, jitkiln_error** error) {
+    return guard(error, [&] {
+        int32_t& found = need(device, "device");
+        found = context_of_stream(to_stream(stream)).device->ordinal;
+    });
+}

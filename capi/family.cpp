@@ -1,0 +1,79 @@
+#include "runtime_handles.hpp"
+
+#include "runtime/family.hpp"
+
+using namespace kiln;
+using namespace kiln::capi;
+
+struct jitkiln_family : Counted {
+    explicit jitkiln_family(const Program& program) : value(program) {}
+    Family value;
+};
+
+namespace {
+
+std::string_view optional_name(const char* name) {
+    return name != nullptr ? text(name, "name") : "";
+}
+
+} // namespace
+
+jitkiln_status jitkiln_family_create(const jitkiln_program* program, jitkiln_family** family,
+                                     jitkiln_error** error) {
+    return guard(error, [&] {
+        jitkiln_family*& made = result(family, "family");
+        made = new jitkiln_family(need(program, "program").value);
+    });
+}
+
+jitkiln_family* jitkiln_family_retain(jitkiln_family* family) {
+    return retain(family);
+}
+
+void jitkiln_family_release(jitkiln_family* family) {
+    release(family);
+}
+
+jitkiln_status jitkiln_family_get_module(jitkiln_family* family, const char* name,
+                                         jitkiln_module** module, jitkiln_error** error) {
+    return guard(error, [&] {
+        jitkiln_module*& made = result(module, "module");
+        made = new jitkiln_module(need(family, "family").value.module(optional_name(name)));
+    });
+}
+
+jitkiln_status jitkiln_family_get_kernel(jitkiln_family* family, const char* name,
+                                         jitkiln_kernel** kernel, jitkiln_error** error) {
+    return guard(error, [&] {
+        jitkiln_kernel*& made = result(kernel, "kernel");
+        made = new jitkiln_kernel(need(family, "family").value.kernel(text(name, "name")));
+    });
+}
+
+jitkiln_status jitkiln_family_start(jitkiln_family* family, const char* name, jitkiln_job** job,
+                                    jitkiln_error** error) {
+    return guard(error, [&] {
+        jitkiln_job*& made = result(job, "job");
+        const Family& value = need(family, "family").value;
+        made = new jitkiln_job(value.compiler(), value.prepare(optional_name(name)));
+    });
+}
+
+jitkiln_status jitkiln_family_launch(jitkiln_family* family, const char* name,
+                                     const jitkiln_launch_config* config, const void* const* values,
+                                     const jitkiln_type* types, size_t count,
+                                     jitkiln_error** error) {
+    return guard(error, [&] {
+        launch(need(family, "family").value.kernel(text(name, "name")), config,
+               arguments(values, types, count));
+    });
+}
+
+jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char* name,
+                                             size_t offset, const void* data, size_t size,
+                                             jitkiln_error** error) {
+    return guard(error, [&] {
+        need(family, "family")
+            .value.write_constant(text(name, "name"), offset, bytes(data, size, "data"));
+    });
+}

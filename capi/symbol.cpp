@@ -1,0 +1,89 @@
+#include "runtime_handles.hpp"
+
+#include "runtime/memory.hpp"
+#include "runtime/symbol.hpp"
+
+using namespace kiln;
+using namespace kiln::capi;
+
+struct jitkiln_symbol : Counted {
+    explicit jitkiln_symbol(Symbol symbol) : value(std::move(symbol)) {}
+    Symbol value;
+};
+
+namespace {
+
+void write(jitkiln_symbol* symbol, size_t offset, const void* data, size_t size, void* stream) {
+    const Symbol& value = need(symbol, "symbol").value;
+    value.write(offset, bytes(data, size, "data"), Place(stream));
+}
+
+void read(jitkiln_symbol* symbol, size_t offset, void* data, size_t size, void* stream) {
+    const Symbol& value = need(symbol, "symbol").value;
+    value.read(offset, array(static_cast<char*>(data), size, "data"), Place(stream));
+}
+
+} // namespace
+
+jitkiln_status jitkiln_module_get_symbol(jitkiln_module* module, const char* name,
+                                         jitkiln_symbol** symbol, jitkiln_error** error) {
+    return guard(error, [&] {
+        jitkiln_symbol*& made = result(symbol, "symbol");
+        made = new jitkiln_symbol(Symbol(need(module, "module").value, text(name, "name")));
+    });
+}
+
+jitkiln_symbol* jitkiln_symbol_retain(jitkiln_symbol* symbol) {
+    return retain(symbol);
+}
+
+void jitkiln_symbol_release(jitkiln_symbol* symbol) {
+    release(symbol);
+}
+
+jitkiln_status jitkiln_symbol_get_info(const jitkiln_symbol* symbol, jitkiln_symbol_info* info,
+                                       jitkiln_error** error) {
+    return guard(error, [&] { give(info, to_c(need(symbol, "symbol").value.info()), "info"); });
+}
+
+jitkiln_status jitkiln_symbol_get_address(jitkiln_symbol* symbol, void* stream, uint64_t* address,
+                                          jitkiln_error** error) {
+    return guard(error, [&] {
+        uint64_t& found = need(address, "address");
+        found = need(symbol, "symbol").value.address(stream);
+    });
+}
+
+jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const void* data,
+                                    size_t size, jitkiln_error** error) {
+    return guard(error, [&] {
+        write(symbol, offset, data, size, nullptr);
+        synchronize_stream(nullptr);
+    });
+}
+
+jitkiln_status jitkiln_symbol_read(jitkiln_symbol* symbol, size_t offset, void* data, size_t size,
+                                   jitkiln_error** error) {
+    return guard(error, [&] {
+        read(symbol, offset, data, size, nullptr);
+        synchronize_stream(nullptr);
+    });
+}
+
+jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset, const void* data,
+                                          size_t size, void* stream, jitkiln_error** error) {
+    return guard(error, [&] { write(symbol, offset, data, size, stream); });
+}
+
+jitkiln_status jitkiln_symbol_read_async(jitkiln_symbol* symbol, size_t offset, void* data,
+                                         size_t size, void* stream, jitkiln_error** error) {
+    return guard(error, [&] { read(symbol, offset, data, size, stream); });
+}
+
+jitkiln_status jitkiln_symbol_write_everywhere(jitkiln_symbol* symbol, size_t offset,
+                                               const void* data, size_t size,
+                                               jitkiln_error** error) {
+    return guard(error, [&] {
+        need(symbol, "symbol").value.write_everywhere(offset, bytes(data, size, "data"));
+    });
+}

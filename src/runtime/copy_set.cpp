@@ -1,0 +1,69 @@
+#include "runtime/copy_set.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kiln {
+
+CopySet::CopySet(TargetRef target, std::shared_ptr<Copy> first)
+    : target_(std::move(target)), copies_{std::move(first)} {
+    // Only the first, or two streams whose values change in step would freeze a new copy each time.
+    copies_.front()->offer_sharing();
+}
+
+Lease CopySet::lease(const Claim& claim, const std::function<std::shared_ptr<Copy>()>& load) {
+    std::size_t owned = 0;
+    for (const std::shared_ptr<Copy>& copy : copies_) {
+        if (!claim.lasting && copy->is_owned_by(claim.place)) {
+            if (Lease lease = copy->try_lease(claim)) {
+                return lease;
+            }
+        }
+        owned += copy->use() == Copy::Use::owned ? 1 : 0;
+    }
+    for (const std::shared_ptr<Copy>& copy : copies_) {
+        // Trying another stream's copy would wait for its launch, to no end.
+        if (copy->use() != Copy::Use::owned || copy == first() || claim.lasting) {
+            if (Lease lease = copy->try_lease(claim)) {
+                return lease;
+            }
+        }
+    }
+    if (!claim.lasting && owned >= most_owned) {
+        if (!overflow_) {
+            overflow_ = load();
+            overflow_->make_ordered();
+        }
+        return overflow_->try_lease(claim);
+    }
+    if (claim.lasting) {
+        make_room();
+    }
+    return copies_.emplace_back(load())->try_lease(claim);
+}
+
+void CopySet::make_room() {
+    const auto is_held = [](const std::shared_ptr<Copy>& copy) { return copy->is_held(); };
+    const auto is_idle = [](const std::shared_ptr<Copy>& copy) {
+        return copy->use() == Copy::Use::frozen && !copy->is_held();
+    };
+    if (std::cmp_greater_equal(std::count_if(copies_.begin(), copies_.end(), is_held), most_held)) {
+        fail(JITKILN_ERROR_LIMIT,
+             "graphs and raw handles hold {} different sets of specialization values of this "
+             "module, which is the limit; pass what changes so often as an argument",
+             most_held);
+    }
+    // A frozen copy never changes, so one that a graph takes hold of meanwhile is still right.
+    auto idle = std::count_if(copies_.begin() + 1, copies_.end(), is_idle);
+    for (auto copy = copies_.begin() + 1;
+         copy != copies_.end() && std::cmp_greater_equal(idle, most_idle);) {
+        if (is_idle(*copy)) {
+            copy = copies_.erase(copy);
+            --idle;
+        } else {
+            ++copy;
+        }
+    }
+}
+
+} // namespace kiln

@@ -1,0 +1,133 @@
+#include "runtime/family.hpp"
+
+#include "runtime/symbol.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+namespace {
+
+// An instance lacks a variable that only other instances use or instantiate.
+bool has_symbol(const Target& target, const std::string& name) {
+    return std::any_of(target.reflection.symbols.begin(), target.reflection.symbols.end(),
+                       [&](const SymbolInfo& info) { return info.name == name; });
+}
+
+std::optional<std::size_t> try_find_symbol(const TargetRef& target, std::string_view name) {
+    try {
+        return target.binary->find_symbol(target.index, name);
+    } catch (const Error& error) {
+        if (error.status != JITKILN_ERROR_NOT_FOUND) {
+            throw;
+        }
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+Family::Family(const Program& program) : program_(std::make_shared<FrozenProgram>(program)) {}
+
+std::uint32_t Family::capability() const {
+    return program_->needs_device() ? find_device(JITKILN_CURRENT_DEVICE).capability : 0;
+}
+
+Job::Work Family::prepare(std::string_view name) const {
+    return [program = program_, member = program_->member_of(name),
+            device = capability()](const std::shared_ptr<const Cancel>& cancel) {
+        return program->build(member, device, cancel);
+    };
+}
+
+std::shared_ptr<Module> Family::module(std::string_view name) {
+    const std::string member = program_->member_of(name);
+    {
+        const std::lock_guard lock(mutex_);
+        if (const auto known = modules_.find(member); known != modules_.end()) {
+            return known->second;
+        }
+    }
+    const Module::Builder build = [program = program_, member](std::uint32_t device) {
+        return program->build(member, device, nullptr);
+    };
+    const DeliverLog deliver(compiler()->log());
+    auto made = std::make_shared<Module>(build(capability()), build);
+    const std::lock_guard lock(mutex_);
+    for (const auto& [symbol, writes] : constants_) {
+        if (has_symbol(*made->target(), symbol)) {
+            for (const ConstantWrite& write : writes.all()) {
+                Symbol(made, symbol).write_everywhere(write.offset, write.bytes);
+            }
+        }
+    }
+    return modules_.try_emplace(member, std::move(made)).first->second;
+}
+
+Kernel& Family::kernel(std::string_view name) {
+    std::atomic<KnownKernel*>& bucket =
+        buckets_[std::hash<std::string_view>()(name) % buckets_.size()];
+    const auto find = [&]() -> Kernel* {
+        for (KnownKernel* known = bucket.load(std::memory_order_acquire); known != nullptr;
+             known = known->next) {
+            if (known->name == name) {
+                return &known->kernel;
+            }
+        }
+        return nullptr;
+    };
+    if (Kernel* known = find()) [[likely]] {
+        return *known;
+    }
+    std::shared_ptr<Module> holder = module(name);
+    const TargetRef& target = holder->target();
+    // The member may have been built under another spelling of the name.
+    const std::string member = program_->member_of(name);
+    const std::size_t index =
+        target.binary->find_kernel(target.index, member.empty() ? name : member);
+    const std::lock_guard lock(mutex_);
+    if (find() == nullptr) {
+        bucket = &kernels_.emplace_back(name, std::move(holder), index, bucket);
+    }
+    return *find();
+}
+
+// Any member that declares the constant can tell its size, and one that exists costs no build.
+std::pair<TargetRef, std::size_t> Family::find_constant(std::string_view name) {
+    {
+        const std::lock_guard lock(mutex_);
+        for (const auto& [member, holder] : modules_) {
+            if (const auto index = try_find_symbol(holder->target(), name)) {
+                return {holder->target(), *index};
+            }
+        }
+    }
+    const DeliverLog deliver(compiler()->log());
+    const TargetRef own{program_->build(program_->member_of(name), capability(), nullptr), 0};
+    if (!try_find_symbol(own, name)) {
+        // A static variable that only templates use is left out, unless it is asked for by name.
+        try {
+            const TargetRef named{program_->build(std::string(name), capability(), nullptr), 0};
+            return {named, named.binary->find_symbol(0, name)};
+        } catch (const Error& error) {
+            if (error.status != JITKILN_ERROR_COMPILE && error.status != JITKILN_ERROR_NOT_FOUND) {
+                throw;
+            }
+        }
+    }
+    return {own, own.binary->find_symbol(0, name)};
+}
+
+void Family::write_constant(std::string_view name, std::size_t offset, std::string_view bytes) {
+    const auto [target, index] = find_constant(name);
+    const SymbolInfo& info = target->reflection.symbols[index];
+    check_constant_write(*target, info, offset, bytes.size());
+    const std::lock_guard lock(mutex_);
+    for (const auto& [member, holder] : modules_) {
+        if (has_symbol(*holder->target(), info.name)) {
+            Symbol(holder, info.name).write_everywhere(offset, bytes);
+        }
+    }
+    constants_[info.name].add({offset, std::string(bytes)});
+}
+
+} // namespace kiln

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "program/frozen.hpp"
+#include "runtime/kernel.hpp"
+
+namespace kiln {
+
+/// A frozen program with the modules that have been made from it. Thread-safe.
+class Family {
+public:
+    explicit Family(const Program& program);
+
+    const std::shared_ptr<Compiler>& compiler() const { return program_->compiler(); }
+
+    /// The module that holds `name`; "" gives the program's own.
+    std::shared_ptr<Module> module(std::string_view name);
+
+    /// A handle with the program's specialization values, which callers must not change. For a
+    /// name that was asked before, this takes no lock.
+    Kernel& kernel(std::string_view name);
+
+    /// The work that builds the module for `name`, for the current device.
+    Job::Work prepare(std::string_view name) const;
+
+    void write_constant(std::string_view name, std::size_t offset, std::string_view bytes);
+
+private:
+    struct KnownKernel {
+        KnownKernel(std::string_view spelling, std::shared_ptr<Module> module, std::size_t index,
+                    KnownKernel* older)
+            : name(spelling), kernel(std::move(module), index), next(older) {}
+
+        std::string name;
+        Kernel kernel;
+        KnownKernel* next;
+    };
+
+    std::uint32_t capability() const;
+    std::pair<TargetRef, std::size_t> find_constant(std::string_view name);
+
+    const std::shared_ptr<FrozenProgram> program_;
+    std::array<std::atomic<KnownKernel*>, 256> buckets_{};
+
+    std::mutex mutex_;
+    std::deque<KnownKernel> kernels_;
+    std::map<std::string, std::shared_ptr<Module>> modules_; // by member
+    std::map<std::string, ConstantWrites> constants_;        // by C++ name
+};
+
+} // namespace kiln

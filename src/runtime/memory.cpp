@@ -1,0 +1,113 @@
+#include "runtime/memory.hpp"
+
+#include <memory>
+
+namespace kiln {
+namespace {
+
+template <class Start>
+void run_copy(const char* verb, cu::Address address, std::size_t size, CopyOrder order,
+              Start start) {
+    if (size == 0) {
+        return;
+    }
+    const Driver& api = driver();
+    const ContextScope scope(order ? context_of_stream(*order) : context_of_address(address));
+    cu::Result result = start(api, order.value_or(nullptr));
+    if (result == cu::success && !order) {
+        result = api.stream_synchronize(nullptr);
+    }
+    if (result != cu::success) {
+        fail_driver(result,
+                    fmt::format("{} {} bytes at device address {:#x}", verb, size, address));
+    }
+}
+
+} // namespace
+
+cu::Address allocate(int device, std::size_t size) {
+    const Context context = context_of_device(device);
+    const ContextScope scope(context);
+    cu::Address address = 0;
+    if (const cu::Result result = size == 0 ? cu::success : driver().allocate(&address, size)) {
+        fail_driver(result, fmt::format("allocate {} bytes on {}", size, context.device->name));
+    }
+    return address;
+}
+
+void deallocate(cu::Address address) {
+    if (address == 0) {
+        return;
+    }
+    const ContextScope scope(context_of_address(address));
+    // A finalizer may free memory while some thread is capturing a graph.
+    const RelaxedCapture relaxed;
+    if (const cu::Result result = driver().free(address)) {
+        fail_driver(result, fmt::format("free device address {:#x}", address));
+    }
+}
+
+void write_memory(cu::Address to, std::string_view bytes, CopyOrder order) {
+    run_copy("write", to, bytes.size(), order, [&](const Driver& api, cu::Stream stream) {
+        return api.write_async(to, bytes.data(), bytes.size(), stream);
+    });
+}
+
+void read_memory(cu::Address from, std::span<char> bytes, CopyOrder order) {
+    run_copy("read", from, bytes.size(), order, [&](const Driver& api, cu::Stream stream) {
+        return api.read_async(bytes.data(), from, bytes.size(), stream);
+    });
+}
+
+void copy_memory(cu::Address to, cu::Address from, std::size_t size, CopyOrder order) {
+    run_copy("copy", from, size, order, [&](const Driver& api, cu::Stream stream) {
+        return api.copy_async(to, from, size, stream);
+    });
+}
+
+void synchronize_device(int device) {
+    const ContextScope scope(context_of_device(device));
+    check(driver().context_synchronize(), "wait for the device");
+}
+
+cu::Stream create_stream(int device, std::uint32_t flags) {
+    if ((flags & ~std::uint32_t{JITKILN_STREAM_NON_BLOCKING}) != 0) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT, "the stream flags {:#x} are not known", flags);
+    }
+    const ContextScope scope(context_of_device(device));
+    cu::Stream stream = nullptr;
+    check(driver().stream_create(&stream, flags != 0 ? cu::stream_non_blocking : 0),
+          "create a stream");
+    return stream;
+}
+
+void destroy_stream(cu::Stream stream) {
+    if (stream != nullptr) {
+        check(driver().stream_destroy(stream), "destroy the stream");
+    }
+}
+
+void synchronize_stream(cu::Stream stream) {
+    const ContextScope scope(context_of_stream(stream));
+    check(driver().stream_synchronize(stream), "wait for the stream");
+}
+
+void order_streams(cu::Stream later, cu::Stream earlier) {
+    const Driver& api = driver();
+    if (later == earlier) {
+        return;
+    }
+    const auto destroy = [&](cu::Event event) { api.event_destroy(event); };
+    std::unique_ptr<cu::EventTag, decltype(destroy)> event(nullptr, destroy);
+    {
+        const ContextScope scope(context_of_stream(earlier));
+        cu::Event made = nullptr;
+        check(api.event_create(&made, cu::event_disable_timing), "create an event");
+        event.reset(made);
+        check(api.event_record(made, earlier), "order two streams");
+    }
+    const ContextScope scope(context_of_stream(later));
+    check(api.stream_wait(later, event.get(), 0), "order two streams");
+}
+
+} // namespace kiln

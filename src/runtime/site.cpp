@@ -1,0 +1,97 @@
+#include "runtime/site.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+
+void ConstantWrites::add(ConstantWrite write) {
+    writes_.reserve(writes_.size() + 1);
+    std::erase_if(writes_, [&](const ConstantWrite& old) {
+        return old.offset >= write.offset &&
+               old.offset + old.bytes.size() <= write.offset + write.bytes.size();
+    });
+    writes_.push_back(std::move(write));
+}
+
+Site::Site(const Context& context, TargetRef target, std::shared_ptr<const Library> library,
+           const SpecLayout& layout)
+    : layout_(layout),
+      copies_(target, std::make_shared<Copy>(std::move(library), context, *target, layout)),
+      writers_(context) {}
+
+std::shared_ptr<Copy> Site::load_copy(const Target& code) {
+    empty_graveyard();
+    auto copy = std::make_shared<Copy>(std::make_shared<Library>(code), context(), code, layout_);
+    // The bytes of an asynchronous write may not exist until its stream gets there, so the first
+    // copy is the only place to take them from.
+    writers_.wait();
+    if (!written_.empty()) {
+        SideStream stream(context());
+        for (const std::size_t symbol : written_) {
+            const SymbolInfo& info = target()->reflection.symbols[symbol];
+            if (const auto to = copy->library()->find_constant(info.lowered_name)) {
+                stream.copy(*to, address(symbol), info.size);
+            }
+        }
+        stream.finish();
+    }
+    std::erase_if(others_, [](const std::weak_ptr<Copy>& other) { return other.expired(); });
+    others_.push_back(copy);
+    return copy;
+}
+
+bool Site::has_other_copies() const {
+    return std::any_of(others_.begin(), others_.end(),
+                       [](const std::weak_ptr<Copy>& other) { return !other.expired(); });
+}
+
+cu::Address Site::address(std::size_t symbol) {
+    cu::Address& known = addresses_[symbol];
+    if (known == 0) {
+        const SymbolInfo& info = target()->reflection.symbols[symbol];
+        const ContextScope scope(context());
+        const RelaxedCapture relaxed;
+        known = copies_.first()->library()->address(info.lowered_name, info.space);
+    }
+    return known;
+}
+
+void Site::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
+                 const Place& place) {
+    const SymbolInfo& info = target()->reflection.symbols[symbol];
+    const ContextScope scope(context());
+    const auto write_at = [&](cu::Address start) {
+        if (const cu::Result result =
+                place.api.write_async(start + offset, bytes.data(), bytes.size(), place.stream)) {
+            fail_driver(result, fmt::format("write symbol '{}'", info.name));
+        }
+    };
+    if (copies_.first()->use() == Copy::Use::ordered || !layout_.is_live()) {
+        write_at(address(symbol)); // there will never be another copy
+        return;
+    }
+    written_.insert(symbol);
+    writers_.reserve(place);
+    write_at(address(symbol));
+    if (!writers_.mark(place)) {
+        check(place.api.stream_synchronize(place.stream), "wait for a write to a symbol");
+    }
+    for (const std::weak_ptr<Copy>& weak : others_) {
+        if (const std::shared_ptr<Copy> other = weak.lock()) {
+            if (const auto start = other->library()->find_constant(info.lowered_name)) {
+                write_at(*start);
+            }
+        }
+    }
+}
+
+void Site::initialize(std::size_t symbol, const ConstantWrites& writes) {
+    written_.insert(symbol);
+    SideStream stream(context());
+    for (const ConstantWrite& write : writes.all()) {
+        stream.write(address(symbol) + write.offset, write.bytes);
+    }
+    stream.finish();
+}
+
+} // namespace kiln

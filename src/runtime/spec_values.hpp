@@ -1,0 +1,56 @@
+// The values of a module's specialization constants, side by side in one string.
+#pragma once
+
+#include "program/binary.hpp"
+
+namespace kiln {
+
+struct SpecValues {
+    std::string bytes;
+    /// Equal serials mean equal bytes, which spares a launch the comparison. Never 0.
+    std::uint64_t serial = 0;
+};
+
+/// Values as the C ABI passes them.
+struct SpecChanges {
+    std::span<const char* const> names;
+    const void* const* values = nullptr;
+    const jitkiln_type* types = nullptr;
+};
+
+class SpecLayout {
+public:
+    /// `specs` must outlive the layout.
+    explicit SpecLayout(const std::vector<SpecConstant>& specs);
+
+    const std::vector<SpecConstant>& specs() const { return specs_; }
+    const SpecValues& defaults() const { return defaults_; }
+    std::uint32_t offset(std::size_t spec) const { return offsets_[spec]; }
+    std::string_view value(const SpecValues& values, std::size_t spec) const {
+        return std::string_view(values.bytes).substr(offsets_[spec], specs_[spec].size);
+    }
+
+    /// Whether kernels read any constant from memory, so that launches must see to its value.
+    bool is_live() const { return live_; }
+
+    /// The sorted indexes of those of `names` that kernels read from memory; no names means all.
+    std::vector<std::size_t> live_among(const std::vector<std::string_view>& names) const;
+
+    /// Makes all of the changes, or throws and makes none. Whether any value is new.
+    bool apply(const SpecChanges& changes, SpecValues& values) const;
+
+    /// Throws unless another target of the program declares the same constants.
+    void check_same(const Target& ours, const Target& other) const;
+
+private:
+    const std::vector<SpecConstant>& specs_;
+    std::vector<std::uint32_t> offsets_;
+    SpecValues defaults_;
+    bool live_ = false;
+};
+
+inline bool is_live(const SpecConstant& spec) {
+    return !spec.folded && !spec.symbol.empty();
+}
+
+} // namespace kiln

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runtime/module.hpp"
+
+namespace kiln {
+
+/// A variable of a module. Thread-safe.
+class Symbol {
+public:
+    Symbol(std::shared_ptr<Module> module, std::string_view name);
+
+    const SymbolInfo& info() const { return module_->target()->reflection.symbols[index_]; }
+
+    cu::Address address(void* stream) const;
+
+    /// In stream order.
+    void write(std::size_t offset, std::string_view bytes, const Place& place) const;
+    void read(std::size_t offset, std::span<char> bytes, const Place& place) const;
+
+    /// Complete when it returns.
+    void write_everywhere(std::size_t offset, std::string_view bytes) const;
+
+private:
+    std::size_t index_in(const Site& site) const;
+    void write_in(Site& site, std::size_t offset, std::string_view bytes, const Place& place) const;
+
+    std::shared_ptr<Module> module_;
+    std::size_t index_;
+};
+
+/// Throws unless those bytes of a __constant__ can be written in every context.
+void check_constant_write(const Target& target, const SymbolInfo& info, std::size_t offset,
+                          std::size_t size);
+
+} // namespace kiln

@@ -1,0 +1,78 @@
+#include "runtime/variants.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+
+Variant::Variant(const TargetRef& original, const FoldValues& values)
+    : job(original.binary->compiler(),
+          [original, values](const std::shared_ptr<const Cancel>& cancel) {
+              return fold(*original.binary, original.index, values, cancel);
+          }) {}
+
+std::shared_ptr<Variant> Variants::find(const FoldValues& values) {
+    const auto found = variants_.find(values);
+    if (found == variants_.end()) {
+        return nullptr;
+    }
+    found->second->last_use = ++clock_;
+    return found->second;
+}
+
+std::map<FoldValues, std::shared_ptr<Variant>>::iterator Variants::least_used() {
+    return std::min_element(variants_.begin(), variants_.end(), [](const auto& a, const auto& b) {
+        return a.second->last_use < b.second->last_use;
+    });
+}
+
+std::shared_ptr<Variant> Variants::demand(const FoldValues& values) {
+    if (std::shared_ptr<Variant> known = find(values); known && !known->failed) {
+        return known;
+    }
+    auto variant = std::make_shared<Variant>(original_, values);
+    variant->last_use = ++clock_;
+    variants_[values] = variant;
+    if (variants_.size() > most_kept) {
+        variants_.erase(least_used());
+    }
+    return variant;
+}
+
+Variants::Candidate& Variants::count_launch(const FoldValues& values) {
+    constexpr std::size_t most_counted = 64;
+    Candidate& candidate = candidates_[values];
+    candidate.last_use = ++clock_;
+    if (candidate.launches++ == 0) {
+        candidate.first_use = clock_;
+    }
+    if (candidates_.size() > most_counted) {
+        candidates_.erase(
+            std::min_element(candidates_.begin(), candidates_.end(), [](auto& a, auto& b) {
+                return a.second.last_use < b.second.last_use;
+            }));
+    }
+    return candidate;
+}
+
+std::shared_ptr<Variant> Variants::consider(const FoldValues& values, std::uint32_t threshold) {
+    if (std::shared_ptr<Variant> known = find(values)) {
+        return known;
+    }
+    const Candidate candidate = count_launch(values);
+    if (candidate.launches < threshold) {
+        return nullptr;
+    }
+    if (const std::shared_ptr<Variant> busy = background_.lock(); busy && !busy->job.wait(0)) {
+        return nullptr;
+    }
+    candidates_.erase(values);
+    // With more values in rotation than variants are kept, each would evict the next for ever.
+    if (variants_.size() == most_kept && least_used()->second->last_use > candidate.first_use) {
+        return nullptr;
+    }
+    std::shared_ptr<Variant> variant = demand(values);
+    background_ = variant;
+    return variant;
+}
+
+} // namespace kiln
