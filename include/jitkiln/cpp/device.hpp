@@ -136,9 +136,7 @@ public:
     Address address() const noexcept { return Address(address_); }
 
     /// A device pointer, which the host must not follow.
-    T* data() const noexcept {
-        return reinterpret_cast<T*>(address_); // NOLINT(performance-no-int-to-ptr)
-    }
+    T* data() const noexcept { return reinterpret_cast<T*>(address_); }
 
     void write(const std::vector<T>& values) { write(0, values.data(), values.size()); }
     void write(std::size_t offset, const T* from, std::size_t count) {

@@ -59,7 +59,7 @@ std::string digits(T value) {
     static_assert(sizeof(T) <= sizeof(long long), "give a 128-bit template argument as text");
     if constexpr (std::is_signed_v<T>) {
         // A literal has no sign, and the least value's magnitude does not fit.
-        const auto wide = static_cast<long long>(value); // NOLINT(bugprone-signed-char-misuse)
+        const auto wide = static_cast<long long>(value);
         return wide == std::numeric_limits<long long>::min() ? std::to_string(wide + 1) + " - 1"
                                                              : std::to_string(wide);
     } else {

@@ -9,8 +9,8 @@
 #include <type_traits>
 
 // CUDA's own types, named without its headers.
-struct __half;        // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16; // NOLINT(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
 
 namespace jitkiln {
 
@@ -63,7 +63,6 @@ constexpr jitkiln_type checked_type() {
                                "mean nothing on the device; copy its data to a jitkiln::Buffer");
     static_assert(!std::is_same_v<T, long double>, "device code has no long double");
     static_assert(sizeof(T) < (1U << 24U), "a value must be smaller than 16 MiB");
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
     return JITKILN_TYPE(kind_of<T>(), sizeof(T));
 }
 

@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# Set-up that the scripts share. Sourcing it changes to the root of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+root=$PWD
+build=$root/build
+venv=$root/.deps/venv
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+as_root() {
+    if [[ $EUID == 0 ]]; then
+        "$@"
+    else
+        sudo "$@"
+    fi
+}
+
+# Installs those of the Debian or Ubuntu packages that are missing.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "this system has no apt-get; make sure that it has the equals of: $*"
+        return
+    fi
+    local package missing=()
+    for package; do
+        if ! dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -qx installed; then
+            missing+=("$package")
+        fi
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    # One repository that does not answer need not stop the install.
+    as_root apt-get update -qq || true
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+build_packages=(g++ meson ninja-build pkg-config libfmt-dev libxxhash-dev libcli11-dev
+    nlohmann-json3-dev)
+# shellcheck disable=SC2034 # used by the scripts that source this
+test_packages=("${build_packages[@]}" catch2 cmake python3 openmpi-bin libopenmpi-dev)
+
+# Runs `pip install` from an environment in .deps/.
+pip_install() {
+    if [[ ! -x $venv/bin/pip ]]; then
+        python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv || return
+        python3 -m venv --clear "$venv" || return
+    fi
+    "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+# Puts pinned programs from PyPI, such as ruff==0.6.9, first on PATH.
+need_python_tools() {
+    say "installing in .deps/venv, unless it has them: $*"
+    pip_install "$@" && export PATH=$venv/bin:$PATH
+}
+
+# configure DIRECTORY [OPTION...]: sets up a build directory, or changes the options of one.
+configure() {
+    if [[ ! -f $1/build.ninja ]]; then
+        meson setup "$@"
+    elif (($# > 1)); then
+        meson configure "$@" && ninja -C "$1" build.ninja
+    fi
+}
+
+# As many compilers at once as there are cores, with 1 GiB of memory for each.
+compile() {
+    local cores memory
+    cores=$(nproc)
+    memory=$(awk '/^MemTotal/ { print int($2 / 1048576) + 1 }' /proc/meminfo)
+    ninja -j "$((cores < memory ? cores : memory))" -C "$@"
+}
+
+has_toolkit() {
+    "$build/src/cli/jitkiln" compile - --arch sm_90 --lto --no-cache >/dev/null 2>&1 <<'END'
+#if !__has_include(<cub/version.cuh>)
+#error
+#endif
+__global__ void k() {}
+END
+}
+
+# Unless jitkiln finds NVRTC, nvJitLink and CUB, puts NVIDIA's wheels in .deps/ and points
+# JITKILN_TOOLKIT at them. The command must have been built.
+need_toolkit() {
+    if [[ -n ${JITKILN_TOOLKIT:-} ]] || has_toolkit; then
+        return
+    fi
+    local major=13 wheels=(nvidia-cuda-{nvrtc,runtime,cccl,crt}'==13.0.*'
+        'nvidia-nvjitlink==13.0.*' 'nvidia-curand==10.4.0.*')
+    # A driver loads no code from a later major version.
+    if grep -q '"driver_version": "12\.' <("$build/src/cli/jitkiln" info --json 2>/dev/null); then
+        major=12 wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,nvcc},nvjitlink}-cu12'==12.9.*'
+            'nvidia-curand-cu12==10.3.10.*')
+    fi
+    local folder=$root/.deps/cuda$major
+    if [[ ! -d $folder ]]; then
+        say "found no CUDA toolkit with CUB; installing in .deps/cuda$major: ${wheels[*]}"
+        rm -rf "$folder.partial"
+        pip_install --no-deps --target "$folder.partial" "${wheels[@]}" || return
+        mv "$folder.partial" "$folder"
+    fi
+    export JITKILN_TOOLKIT=$folder
+    say "using JITKILN_TOOLKIT=$folder"
+}
