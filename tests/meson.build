@@ -8,7 +8,15 @@ test_dep = declare_dependency(link_with: test_support,
 # Optimizing Catch2's macros costs minutes and gains nothing.
 test_options = ['optimization=0']
 
+# The Python tests use only the standard library and support/cases.py.
+python = find_program('python3')
+python_env = {
+  'PYTHONPATH': meson.current_source_dir() / 'support',
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'CC': ' '.join(meson.get_compiler('c').cmd_array()),
+  'CXX': ' '.join(cxx.cmd_array())}
+
 foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'program',
-                  'api', 'cli', 'driver', 'gpu']
+                  'api', 'cli', 'driver', 'gpu', 'cpp', 'abi', 'install']
   subdir(folder)
 endforeach
