@@ -57,6 +57,13 @@ meson.override_dependency('jitkiln', jitkiln_dep)
 
 subdir('packaging')
 subdir('src/cli')
+
+# Only tests and benchmarks include CUDA's headers, to compare jitkiln with the raw interfaces.
+cuda_include = run_command('scripts/cuda-include', check: false).stdout().strip()
+cuda_headers = dependency('', required: false)
+if cuda_include != ''
+  cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_include], dependencies: dl)
+endif
 if get_option('examples') and not meson.is_subproject()
   subdir('examples')
   subdir('bench')

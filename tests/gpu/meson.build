@@ -1,0 +1,21 @@
+gpu_sources = files(
+  'attributes.cpp',
+  'contexts.cpp',
+  'family.cpp',
+  'folding.cpp',
+  'graphs.cpp',
+  'launch.cpp',
+  'launch_kinds.cpp',
+  'lifetime.cpp',
+  'occupancy.cpp',
+  'shared_memory.cpp',
+  'specialization.cpp',
+  'symbols.cpp',
+)
+if cuda_headers.found()
+  test('gpu', executable('test-gpu', 'gpu.cpp', gpu_sources,
+      dependencies: [test_dep, jitkiln_dep, cuda_headers], override_options: test_options),
+    suite: 'gpu', depends: worker, timeout: 900, is_parallel: false)
+else
+  warning('cuda.h was not found, so the GPU tests are not built')
+endif

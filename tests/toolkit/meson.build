@@ -1,3 +1,4 @@
 test('toolkit', executable('test-toolkit', 'search.cpp',
-    dependencies: [test_dep, core_dep], override_options: test_options),
+    cuda_headers.found() ? ['declarations.cpp'] : [],
+    dependencies: [test_dep, core_dep, cuda_headers], override_options: test_options),
   suite: 'host')

@@ -1,0 +1,59 @@
+// What the tests that launch on a real GPU have in common.
+#pragma once
+
+#include "support/catch.hpp"
+#include "support/raw_driver.hpp"
+#include "support/scratch.hpp"
+
+#include <jitkiln/jitkiln.hpp>
+
+#include <functional>
+
+namespace test {
+
+/// Whether there is a GPU of at least that compute capability. If not, the case is counted as
+/// skipped, or fails if there is no GPU at all and JITKILN_REQUIRE_GPU is 1.
+bool have_gpu(unsigned capability = 0);
+
+const jitkiln::Compiler& compiler();
+jitkiln::Program program(const std::string& source);
+jitkiln::Module load(const std::string& source);
+
+/// Makes device 0's primary context current, as the CUDA runtime does.
+class PrimaryContext {
+public:
+    PrimaryContext();
+    PrimaryContext(const PrimaryContext&) = delete;
+    PrimaryContext& operator=(const PrimaryContext&) = delete;
+    ~PrimaryContext();
+};
+
+/// What `work` puts on a stream, captured and instantiated.
+class Graph {
+public:
+    explicit Graph(const std::function<void(CUstream)>& work);
+    Graph(const Graph&) = delete;
+    Graph& operator=(const Graph&) = delete;
+    ~Graph();
+
+    void launch(jitkiln::StreamRef stream = {}) const;
+
+private:
+    CUgraphExec instance_ = nullptr;
+};
+
+jitkiln::Stream non_blocking_stream();
+
+/// Runs `work(0)` to `work(count - 1)` on a thread each, and rethrows the first exception.
+void in_threads(int count, const std::function<void(int)>& work);
+
+/// Whether this process was started for the running case alone. If not, starts such a process and
+/// checks that it passes. It is for cases that leave CUDA unusable, or that test the exit.
+bool in_own_process();
+
+} // namespace test
+
+#define NEEDS_GPU(...)                                                                             \
+    if (!test::have_gpu(__VA_ARGS__)) {                                                            \
+        return;                                                                                    \
+    }
