@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace kiln {
+namespace {
+
+// A load at a computed index still reads the bytes of a folded constant from its variable.
+void restore_folded(SideStream& stream, cu::Address start, const SymbolInfo& symbol,
+                    const Target& code) {
+    for (const SpecConstant& spec : code.specs) {
+        if (spec.folded && spec.symbol == symbol.lowered_name) {
+            stream.write(start + spec.offset, spec.default_value);
+        }
+    }
+}
+
+} // namespace
 
 void ConstantWrites::add(ConstantWrite write) {
     writes_.reserve(writes_.size() + 1);
@@ -31,6 +44,7 @@ std::shared_ptr<Copy> Site::load_copy(const Target& code) {
             const SymbolInfo& info = target()->reflection.symbols[symbol];
             if (const auto to = copy->library()->find_constant(info.lowered_name)) {
                 stream.copy(*to, address(symbol), info.size);
+                restore_folded(stream, *to, info, code);
             }
         }
         stream.finish();

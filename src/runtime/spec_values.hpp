@@ -3,6 +3,8 @@
 
 #include "program/binary.hpp"
 
+#include <span>
+
 namespace kiln {
 
 struct SpecValues {
