@@ -68,7 +68,11 @@ if get_option('examples') and not meson.is_subproject()
   subdir('examples')
   subdir('bench')
 endif
-catch2 = dependency('catch2', required: get_option('tests').disable_auto_if(meson.is_subproject()))
+tests = get_option('tests').disable_auto_if(meson.is_subproject())
+if tests.allowed()
+  subdir('tests/driver/standin')
+endif
+catch2 = dependency('catch2', required: tests)
 if catch2.found()
   subdir('tests')
 endif

@@ -1,0 +1,158 @@
+#include "driver/standin/state.hpp"
+
+namespace standin {
+namespace {
+
+void create(Handle handle, int device) {
+    Context& context = state().contexts[handle];
+    context.id = ++state().last_id;
+    context.device = device;
+    context.legacy.context = handle;
+    context.legacy.id = ++state().last_id;
+    context.legacy.is_legacy = true;
+}
+
+Context& living(Handle handle) {
+    require(handle != nullptr, cu::invalid_context);
+    const auto found = state().contexts.find(handle);
+    require(found != state().contexts.end(), cu::context_destroyed);
+    return found->second;
+}
+
+void destroy(Handle handle) {
+    State& all = state();
+    living(handle).work.finish();
+    for (Stream* stream : std::vector(all.capturing)) {
+        if (stream->context == handle) {
+            abandon_capture(*stream);
+        }
+    }
+    forget_code_in(handle);
+    const auto is_its = [&](const auto& each) { return each.second.context == handle; };
+    std::erase_if(all.streams, is_its);
+    std::erase_if(all.events, is_its);
+    std::erase_if(all.memory, is_its);
+    all.contexts.erase(handle);
+}
+
+void push(Handle handle) {
+    Thread& mine = thread();
+    if (mine.depth == mine.contexts.size()) {
+        misuse(cu::invalid_value, "contexts are pushed and never popped");
+    }
+    mine.contexts[mine.depth++] = handle;
+}
+
+} // namespace
+
+Handle current_handle() {
+    const Thread& mine = thread();
+    return mine.depth > 0 ? mine.contexts[mine.depth - 1] : nullptr;
+}
+
+Context& usable_context(Handle handle) {
+    if (handle == nullptr) {
+        misuse(cu::invalid_context, "no context is current");
+    }
+    Context& context = living(handle);
+    require(context.fault == 0, context.fault);
+    return context;
+}
+
+extern "C" {
+
+int cuDevicePrimaryCtxRetain(cu::Context* context, int device) {
+    return call(__func__, [&] {
+        Handle& primary = find_device(device).primary;
+        primary = primary != nullptr ? primary : new_handle();
+        if (!state().contexts.contains(primary)) {
+            create(primary, device);
+        }
+        *context = static_cast<cu::Context>(primary);
+    });
+}
+
+int cuDevicePrimaryCtxReset_v2(int device) {
+    return call(__func__, [&] {
+        if (Handle primary = find_device(device).primary; state().contexts.contains(primary)) {
+            destroy(primary);
+        }
+    });
+}
+
+int cuCtxCreate_v2(void** context, unsigned /*flags*/, int device) {
+    return call(__func__, [&] {
+        find_device(device);
+        *context = new_handle(&state().spare_context);
+        create(*context, device);
+        push(*context);
+    });
+}
+
+int cuCtxDestroy_v2(void* context) {
+    return call(__func__, [&] {
+        require(find_device(living(context).device).primary != context, cu::invalid_context);
+        destroy(context);
+        state().spare_context = context;
+        thread().depth -= current_handle() == context ? 1 : 0;
+    });
+}
+
+int cuCtxSetCurrent(void* context) {
+    return call(__func__, [&] {
+        thread().depth -= thread().depth > 0 ? 1 : 0;
+        if (context != nullptr) {
+            push(context);
+        }
+    });
+}
+
+int cuCtxGetCurrent(cu::Context* context) {
+    return call(__func__, [&] { *context = static_cast<cu::Context>(current_handle()); });
+}
+
+int cuCtxPushCurrent_v2(cu::Context context) {
+    return call(__func__, [&] {
+        if (!state().contexts.contains(context)) {
+            misuse(cu::invalid_context, "there is no such context");
+        }
+        push(context);
+    });
+}
+
+int cuCtxPopCurrent_v2(cu::Context* context) {
+    const auto pop = [&] {
+        if (thread().depth == 0) {
+            misuse(cu::invalid_context, "no context was pushed");
+        }
+        if (context != nullptr) {
+            *context = static_cast<cu::Context>(current_handle());
+        }
+        --thread().depth;
+    };
+    return call(__func__, pop, OnFailure::work_anyway);
+}
+
+int cuCtxGetDevice(int* device) {
+    return call(__func__, [&] { *device = living(current_handle()).device; });
+}
+
+int cuCtxGetId(cu::Context context, unsigned long long* id) {
+    return call(__func__, [&] { *id = living(context ? context : current_handle()).id; });
+}
+
+int cuCtxSynchronize() {
+    return call(__func__, [&] {
+        const Context& context = usable_context(current_handle());
+        // No capture mode allows this, since it would wait for the capturing stream too.
+        for (Stream* stream : state().capturing) {
+            if (stream->context == current_handle()) {
+                spoil_capture(*stream, capture_unsupported, "a stream of the context is capturing");
+            }
+        }
+        context.work.finish();
+    });
+}
+
+} // extern "C"
+} // namespace standin

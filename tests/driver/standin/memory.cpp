@@ -1,0 +1,128 @@
+#include "driver/standin/state.hpp"
+
+#include <cstring>
+#include <span>
+
+namespace standin {
+namespace {
+
+Memory* memory_at(cu::Address address, std::size_t size) {
+    auto found = state().memory.upper_bound(address);
+    if (found == state().memory.begin()) {
+        return nullptr;
+    }
+    --found;
+    const std::size_t offset = address - found->first;
+    const std::size_t room = found->second.bytes.size();
+    return offset < room && size <= room - offset ? &found->second : nullptr;
+}
+
+char* access(cu::Address address, std::size_t size, const Stream& stream, bool writes) {
+    Memory* memory = memory_at(address, size);
+    require(memory != nullptr, cu::invalid_value);
+    note_access(*memory, stream, writes);
+    return memory->bytes.data() + (address - reinterpret_cast<cu::Address>(memory->bytes.data()));
+}
+
+/// The range is checked now, and again at each replay.
+void submit_write(Handle handle, cu::Address to, std::size_t size,
+                  const std::function<const void*(const Stream&)>& source) {
+    require(memory_at(to, size) != nullptr, cu::invalid_value);
+    submit(handle, [=](Stream& stream, bool) {
+        const void* from = source(stream);
+        std::memmove(access(to, size, stream, true), from, size);
+    });
+}
+
+} // namespace
+
+cu::Address add_memory(Memory memory) {
+    memory.bytes.reserve(1); // an empty variable needs an address too
+    const auto address = reinterpret_cast<cu::Address>(memory.bytes.data());
+    state().memory.emplace(address, std::move(memory));
+    return address;
+}
+
+void note_access(Memory& memory, const Stream& stream, bool writes) {
+    if (memory.constant.empty()) {
+        return;
+    }
+    if (!memory.writers.comes_before(stream.clock)) {
+        complain("a race: another stream may still be writing '" + memory.constant + "'");
+    }
+    if (writes && !memory.readers.comes_before(stream.clock)) {
+        complain("a race: another stream may still be reading '" + memory.constant + "'");
+    }
+    (writes ? memory.writers : memory.readers).add(stream.now());
+}
+
+extern "C" {
+
+int cuMemAlloc_v2(cu::Address* address, std::size_t size) {
+    return call(__func__, [&] {
+        usable_context(current_handle());
+        refuse_while_capturing();
+        require(size > 0, cu::invalid_value);
+        require(size <= device_memory_bytes, cu::out_of_memory);
+        Memory memory;
+        memory.context = current_handle();
+        memory.bytes.assign(size, '\xcd');
+        *address = add_memory(std::move(memory));
+    });
+}
+
+int cuMemFree_v2(cu::Address address) {
+    const auto release = [&] {
+        usable_context(current_handle());
+        refuse_while_capturing();
+        const auto found = state().memory.find(address);
+        require(found != state().memory.end() && !found->second.library, cu::invalid_value);
+        state().memory.erase(found);
+    };
+    return call(__func__, release, OnFailure::work_anyway);
+}
+
+int cuPointerGetAttribute(void* value, int which, cu::Address address) {
+    return call(__func__, [&] {
+        const Memory* memory = memory_at(address, 1);
+        require(memory != nullptr && which == cu::pointer_context, cu::invalid_value);
+        *static_cast<Handle*>(value) = memory->context;
+    });
+}
+
+int cuMemcpyHtoDAsync_v2(cu::Address to, const void* from, std::size_t size, cu::Stream handle) {
+    return call(__func__,
+                [&] { submit_write(handle, to, size, [from](const Stream&) { return from; }); });
+}
+
+int cuMemcpyDtoDAsync_v2(cu::Address to, cu::Address from, std::size_t size, cu::Stream handle) {
+    return call(__func__, [&] {
+        require(memory_at(from, size) != nullptr, cu::invalid_value);
+        submit_write(handle, to, size,
+                     [=](const Stream& stream) { return access(from, size, stream, false); });
+    });
+}
+
+int cuMemcpyDtoHAsync_v2(void* to, cu::Address from, std::size_t size, cu::Stream handle) {
+    return call(__func__, [&] {
+        require(memory_at(from, size) != nullptr, cu::invalid_value);
+        submit(handle, [=](Stream& stream, bool) {
+            std::memmove(to, access(from, size, stream, false), size);
+        });
+    });
+}
+
+int cuStreamBatchMemOp_v2(cu::Stream handle, unsigned count, cu::WordWrite* words, unsigned flags) {
+    return call(__func__, [&] {
+        require(count > 0 && count < 256 && flags == 0, cu::invalid_value);
+        for (const cu::WordWrite& word : std::span(words, count)) {
+            if (word.operation != cu::write_value_32 || word.address % 4 != 0) {
+                misuse(cu::invalid_value, "the operation is no aligned write of 32 bits");
+            }
+            submit_write(handle, word.address, 4, [word](const Stream&) { return &word.value; });
+        }
+    });
+}
+
+} // extern "C"
+} // namespace standin

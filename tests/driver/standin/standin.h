@@ -1,0 +1,119 @@
+/* A stand-in for libcuda.so.1, for tests. Put its folder on LD_LIBRARY_PATH, and open
+ * "libcuda.so.1" to reach the functions below. All of them are thread-safe.
+ *
+ * It keeps the driver's books and runs no kernel. Device memory is host memory, and work takes
+ * effect as it is submitted. Yet work counts as unfinished until the host has waited for it, so
+ * that a write to a __constant__ which is not ordered with a launch that reads it is always
+ * noticed.
+ *
+ * Such a race, and any call with a stale or foreign handle, is also counted as a complaint. */
+
+#ifndef JITKILN_TESTS_STANDIN_H
+#define JITKILN_TESTS_STANDIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* ==== Set-up. jitkiln asks for the devices and the version once, on its first use of a GPU. =====
+ */
+
+/* Compute capabilities with commas between them; "" is no GPU. The default is STANDIN_DEVICES, else
+ * "90,75". Device 0 is then called "Stand-in sm_90", and has these limits:
+ *
+ *   capability   multiprocessors   threads on each   shared bytes of a block, with the opt-in
+ *   75           40                1024              65536
+ *   80           108               2048              166912
+ *   90           132               2048              232448
+ *   any other    48                1536              101376 */
+void standin_set_devices(const char* capabilities);
+
+/* Returns 0 if there is no such setting.
+ *   "version"        of the driver; the default is STANDIN_VERSION, else 13990
+ *   "attributes"     how many function attributes the driver knows; the default is 16
+ *   "reuse_handles"  whether a new context or stream takes the handle of the last destroyed one */
+int32_t standin_set(const char* name, int32_t value);
+
+/* ==== Failures ================================================================================ */
+
+/* Makes a later call return `code`: the nth from now, counted from 1, of `function`, or of any
+ * function if that is NULL. With an `nth` of 0 they all do. A `code` of 0 ends this. A call that
+ * gives something back (a pop, a free, an unload) does its work even so. */
+void standin_fail(const char* function, uint64_t nth, int32_t code);
+
+/* As after a kernel's fault: all work in the context returns `code`, until it is reset. */
+void standin_fault(void* context, int32_t code);
+
+/* ==== Counts ================================================================================== */
+
+/* Returns -1 if there is no such count.
+ *   so far:          "calls", a function such as "cuLaunchKernel", "launches", "complaints", and
+ *                    "failures" (that standin_fail caused)
+ *   alive now:       "contexts", "streams", "events", "allocations", "libraries", "graphs",
+ *                    "user_objects"
+ *   of this thread:  "context_depth", "capture_mode" */
+int64_t standin_count(const char* name);
+
+/* The last complaint, or "". It lives until the thread asks again. */
+const char* standin_get_complaint(void);
+
+/* Whether this thread is inside the stand-in, for tests that watch the heap. */
+int32_t standin_is_running(void);
+
+/* ==== Launches ================================================================================ */
+
+typedef struct standin_launch {
+    char kernel[256];      /* the C++ name without a parameter list */
+    char architecture[16]; /* of the code: "sm_90", "compute_90" */
+    void* context;
+    void* stream; /* as it was given */
+    void* library;
+    int32_t device;
+    int32_t replayed; /* by a graph; a launch that is only captured is not listed */
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t cluster[3]; /* all 0 if there is none */
+    uint32_t shared_bytes;
+    int32_t cooperative;
+    int32_t dependent;
+    int32_t priority;
+    uint32_t attribute_count;
+    uint32_t argument_count;
+} standin_launch;
+
+/* Launches are numbered from 1, and the last 1,024 are kept. The number 0 means the last launch of
+ * the calling thread. Returns 0 if there is no such launch. */
+int32_t standin_get_launch(uint64_t number, standin_launch* launch);
+
+/* These copy at most `size` bytes to `data`, and return how many there are, or -1 for none. */
+int64_t standin_get_argument(uint64_t number, uint32_t index, void* data, size_t size);
+/* The 64 bytes of the value of the launch attribute with that id. */
+int64_t standin_get_attribute(uint64_t number, int32_t id, void* data, size_t size);
+/* A __constant__ as the launch sees it, by its C++ name or its lowered name. */
+int64_t standin_get_constant(uint64_t number, const char* name, void* data, size_t size);
+/* The cubin or PTX that the launch runs. */
+int64_t standin_get_image(uint64_t number, void* data, size_t size);
+
+/* ==== The driver's functions that tests need, and jitkiln does not call ======================= */
+
+int cuCtxCreate_v2(void** context, unsigned flags, int device);
+int cuCtxDestroy_v2(void* context);
+int cuCtxSetCurrent(void* context);
+int cuDevicePrimaryCtxReset_v2(int device);
+int cuStreamBeginCapture_v2(void* stream, int mode); /* 0 is global, 1 thread-local, 2 relaxed */
+int cuStreamEndCapture(void* stream, void** graph);
+int cuGraphInstantiateWithFlags(void** instance, void* graph, unsigned long long flags);
+int cuGraphLaunch(void* instance, void* stream);
+int cuGraphExecDestroy(void* instance);
+int cuGraphDestroy(void* graph);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

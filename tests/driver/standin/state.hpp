@@ -1,0 +1,276 @@
+// All that the stand-in knows. One lock guards it, which call() takes.
+#pragma once
+
+#include "driver/standin/clock.hpp"
+#include "driver/standin/driver_calls.hpp"
+#include "image/image.hpp"
+
+#include <deque>
+#include <functional>
+#include <mutex>
+
+namespace standin {
+
+namespace cu = kiln::cu;
+
+using Handle = void*;
+
+// The values of CUresult that jitkiln has no name for.
+inline constexpr int no_device = 100;
+inline constexpr int invalid_device = 101;
+inline constexpr int invalid_image = 200;
+inline constexpr int no_binary_for_gpu = 209;
+inline constexpr int unsupported_ptx_version = 222;
+inline constexpr int invalid_handle = 400;
+inline constexpr int illegal_state = 401;
+inline constexpr int cooperative_too_large = 720;
+inline constexpr int not_permitted = 800;
+inline constexpr int capture_unsupported = 900;
+inline constexpr int capture_invalidated = 901;
+inline constexpr int capture_isolation = 905;
+inline constexpr int capture_implicit = 906;
+inline constexpr int invalid_cluster_size = 912;
+
+inline constexpr std::size_t device_memory_bytes = std::size_t{1} << 30U;
+
+struct Device {
+    int capability = 0;
+    int multiprocessors = 0;
+    int threads_per_multiprocessor = 0;
+    int shared_per_multiprocessor = 0;
+    int reserved_shared = 0; // of each block
+    Handle primary = nullptr;
+
+    int shared_per_block() const { return shared_per_multiprocessor - reserved_shared; }
+};
+
+struct UserObject {
+    void* pointer = nullptr;
+    void (*destroy)(void*) = nullptr;
+    unsigned references = 0;
+};
+
+struct Stream;
+
+/// What is put on a stream. It runs at once, or at each replay of the graph that captured it.
+using Work = std::function<void(Stream& stream, bool replayed)>;
+
+struct Graph {
+    std::vector<Work> work;
+    std::vector<Handle> objects; // one reference to each
+    Clock replays;
+};
+
+struct Capture {
+    Handle graph = nullptr;
+    std::uint64_t id = 0;
+    std::uint64_t thread = 0;
+    int mode = 0;
+    bool invalidated = false;
+};
+
+struct Stream {
+    Handle context = nullptr;
+    std::uint64_t id = 0;
+    bool is_blocking = true; // ordered with the legacy stream
+    bool is_legacy = false;
+    std::shared_ptr<Timeline> timeline = std::make_shared<Timeline>();
+    Clock clock; // all that its next work comes after
+    std::optional<Capture> capture;
+
+    /// Its latest work alone.
+    Clock now() const {
+        Clock point;
+        point.add(timeline, timeline->submitted);
+        return point;
+    }
+};
+
+struct Context {
+    std::uint64_t id = 0;
+    int device = 0;
+    int fault = 0;
+    Clock work;
+    Clock blocking_work; // which the legacy stream waits for
+    Stream legacy;
+    std::map<std::uint64_t, Stream> per_thread;
+};
+
+struct Event {
+    Handle context = nullptr;
+    Clock clock;
+    std::uint64_t capture = 0; // that it was last recorded in
+    bool was_polled = false;
+};
+
+/// An allocation or a variable.
+struct Memory {
+    Handle context = nullptr;
+    Handle library = nullptr;
+    std::vector<char> bytes;
+    std::string constant; // its name, if it is one
+    Clock readers;
+    Clock writers;
+};
+
+struct Code {
+    kiln::Image image;
+    kiln::Architecture architecture;
+    kiln::Reflection reflection;
+};
+
+struct Library {
+    std::shared_ptr<const Code> code;
+    std::map<std::string, Handle> kernels;
+    /// By context, then by lowered name. Managed variables are under a null context.
+    std::map<Handle, std::map<std::string, cu::Address>> variables;
+};
+
+struct Kernel {
+    Handle library = nullptr;
+    const kiln::KernelInfo* info = nullptr;
+    std::map<std::pair<int, int>, int> attributes; // that were set, by device and attribute
+    std::map<Handle, Handle> functions;            // by context
+};
+
+struct Function {
+    Handle kernel = nullptr;
+    Handle context = nullptr;
+};
+
+struct Launch {
+    standin_launch facts{};
+    std::shared_ptr<const Code> code;
+    std::vector<std::string> arguments;
+    std::vector<cu::LaunchAttribute> attributes;
+    std::map<std::string, std::vector<char>> constants; // by lowered name
+};
+
+struct Failure {
+    std::string function;
+    std::uint64_t countdown = 0;
+    int code = 0;
+    bool is_lasting = false;
+};
+
+struct State {
+    State();
+
+    std::mutex mutex;
+    std::vector<Device> devices;
+    int version = 0;
+    int attribute_count = 16;
+    bool reuses_handles = false;
+    bool is_started = false;
+    bool is_forked = false;
+
+    std::map<Handle, Context> contexts;
+    std::map<Handle, Stream> streams;
+    std::map<Handle, Event> events;
+    std::map<Handle, Library> libraries;
+    std::map<Handle, Kernel> kernels;
+    std::map<Handle, Function> functions;
+    std::map<Handle, Graph> graphs; // and their instances
+    std::map<Handle, UserObject> objects;
+    std::map<cu::Address, Memory> memory;
+    std::vector<Stream*> capturing;
+    std::vector<UserObject> ended_objects; // destroyed once the lock is released
+    Handle spare_context = nullptr;
+    Handle spare_stream = nullptr;
+    std::uint64_t last_id = 0;
+
+    Failure failure;
+    std::map<std::string_view, std::int64_t> counts;
+    std::string complaint;
+    std::deque<std::shared_ptr<const Launch>> launches;
+    std::map<std::uint64_t, std::shared_ptr<const Launch>> last_launch; // by thread
+};
+
+/// It has no destructor, since calls can come after those have run.
+struct Thread {
+    std::uint64_t id = 0;
+    std::array<Handle, 32> contexts{};
+    std::size_t depth = 0;
+    int capture_mode = 0;
+    bool is_inside = false;
+    bool is_in_callback = false;
+};
+
+State& state();
+Thread& thread();
+
+/// Holds the lock, and marks the thread as inside the stand-in.
+class Inside {
+public:
+    Inside();
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside();
+};
+
+/// Thrown to end a call with that result.
+struct Refusal {
+    int code;
+};
+
+void complain(const std::string& text);
+/// Refuses a call that no correct program makes.
+[[noreturn]] void misuse(int code, const std::string& text);
+
+inline void require(bool condition, int code) {
+    if (!condition) {
+        throw Refusal{code};
+    }
+}
+
+enum class OnFailure { do_nothing, work_anyway };
+
+/// Runs one of the driver's functions. `body` is not copied, so that this allocates nothing.
+int run_call(const char* name, OnFailure on_failure, const std::function<void()>& body);
+
+template <class Body>
+int call(const char* name, Body body, OnFailure on_failure = OnFailure::do_nothing) {
+    return run_call(name, on_failure, std::ref(body));
+}
+
+template <class Object>
+Object& find(std::map<Handle, Object>& objects, Handle handle, const char* kind) {
+    const auto found = objects.find(handle);
+    if (found == objects.end()) {
+        misuse(invalid_handle, std::string("there is no such ") + kind);
+    }
+    return found->second;
+}
+
+/// Takes `spare` if there is one and handles are being reused.
+Handle new_handle(Handle* spare = nullptr);
+
+// devices.cpp
+std::vector<Device> parse_devices(const char* capabilities);
+Device& find_device(int ordinal);
+
+// contexts.cpp
+Handle current_handle();
+/// Refuses a context that is missing, destroyed or has faulted.
+Context& usable_context(Handle handle);
+
+// streams.cpp
+Stream& find_stream(Handle handle);
+void submit(Handle stream, Work work);
+
+// graphs.cpp
+void abandon_capture(Stream& stream);
+[[noreturn]] void spoil_capture(Stream& stream, int code, const std::string& text);
+/// For calls that a capture in the global or thread-local mode forbids.
+void refuse_while_capturing();
+
+// memory.cpp
+cu::Address add_memory(Memory memory);
+/// Complains if the access is not ordered with the others. The stream has just been given it.
+void note_access(Memory& memory, const Stream& stream, bool writes);
+
+// libraries.cpp
+void forget_code_in(Handle context);
+int kernel_attribute(const Kernel& kernel, int device, int which);
+
+} // namespace standin

@@ -1,0 +1,183 @@
+// Streams, events, and the order that they give to work.
+#include "driver/standin/state.hpp"
+
+#include <utility>
+
+namespace standin {
+namespace {
+
+// The legacy stream comes after all blocking streams of its context, and they come after it.
+void join_legacy(Stream& stream, Context& context) {
+    if (!stream.is_legacy) {
+        stream.clock.add(stream.is_blocking ? context.legacy.clock : Clock());
+        return;
+    }
+    for (Stream* other : state().capturing) {
+        if (other->context == stream.context && other->is_blocking) {
+            spoil_capture(*other, capture_implicit, "a blocking stream is capturing");
+        }
+    }
+    stream.clock.add(context.blocking_work);
+}
+
+void refuse_if_capturing(Stream& stream) {
+    if (stream.capture) {
+        spoil_capture(stream, capture_unsupported, "the stream is capturing");
+    }
+}
+
+Event& recorded_event(Handle handle) {
+    Event& event = find(state().events, handle, "event");
+    usable_context(event.context);
+    refuse_while_capturing();
+    if (event.capture != 0) {
+        misuse(capture_unsupported, "the event was recorded in a capture");
+    }
+    return event;
+}
+
+} // namespace
+
+Stream& find_stream(Handle handle) {
+    constexpr std::uintptr_t per_thread = 2;
+    const auto number = reinterpret_cast<std::uintptr_t>(handle);
+    if (number > per_thread) {
+        return find(state().streams, handle, "stream");
+    }
+    Context& context = usable_context(current_handle());
+    if (number < per_thread) {
+        return context.legacy;
+    }
+    Stream& stream = context.per_thread[thread().id];
+    if (stream.id == 0) {
+        stream.context = current_handle();
+        stream.id = ++state().last_id;
+    }
+    return stream;
+}
+
+void submit(Handle handle, Work work) {
+    Stream& stream = find_stream(handle);
+    Context& context = usable_context(stream.context);
+    if (stream.capture) {
+        require(!stream.capture->invalidated, capture_invalidated);
+        state().graphs.at(stream.capture->graph).work.push_back(std::move(work));
+        return;
+    }
+    join_legacy(stream, context);
+    stream.clock.add(stream.timeline, ++stream.timeline->submitted);
+    work(stream, false);
+    context.work.add(stream.now());
+    if (stream.is_blocking) {
+        context.blocking_work.add(stream.clock);
+    }
+}
+
+extern "C" {
+
+int cuStreamCreate(cu::Stream* handle, unsigned flags) {
+    return call(__func__, [&] {
+        usable_context(current_handle());
+        require(flags <= cu::stream_non_blocking, cu::invalid_value);
+        *handle = static_cast<cu::Stream>(new_handle(&state().spare_stream));
+        Stream& stream = state().streams[*handle];
+        stream.context = current_handle();
+        stream.id = ++state().last_id;
+        stream.is_blocking = flags == 0;
+    });
+}
+
+int cuStreamDestroy_v2(cu::Stream handle) {
+    const auto destroy = [&] {
+        abandon_capture(find(state().streams, handle, "stream"));
+        state().streams.erase(handle);
+        state().spare_stream = handle;
+    };
+    return call(__func__, destroy, OnFailure::work_anyway);
+}
+
+int cuStreamSynchronize(cu::Stream handle) {
+    return call(__func__, [&] {
+        Stream& stream = find_stream(handle);
+        Context& context = usable_context(stream.context);
+        refuse_if_capturing(stream);
+        refuse_while_capturing();
+        if (stream.is_legacy) {
+            join_legacy(stream, context);
+        }
+        stream.clock.finish();
+    });
+}
+
+int cuStreamGetCtx(cu::Stream handle, cu::Context* context) {
+    return call(__func__,
+                [&] { *context = static_cast<cu::Context>(find_stream(handle).context); });
+}
+
+int cuStreamGetId(cu::Stream handle, unsigned long long* id) {
+    return call(__func__, [&] {
+        Stream& stream = find_stream(handle);
+        refuse_if_capturing(stream);
+        *id = stream.id;
+    });
+}
+
+int cuStreamWaitEvent(cu::Stream handle, cu::Event waited, unsigned flags) {
+    return call(__func__, [&] {
+        require(flags == 0, cu::invalid_value);
+        const Event& event = find(state().events, waited, "event");
+        Stream& stream = find_stream(handle);
+        if (stream.capture && stream.capture->id != event.capture) {
+            spoil_capture(stream, capture_isolation, "the event is from outside the capture");
+        }
+        if (!stream.capture && event.capture != 0) {
+            misuse(cu::not_supported, "the stand-in cannot fork a capture");
+        }
+        submit(handle, [clock = event.clock](Stream& later, bool) { later.clock.add(clock); });
+    });
+}
+
+int cuEventCreate(cu::Event* event, unsigned /*flags*/) {
+    return call(__func__, [&] {
+        usable_context(current_handle());
+        *event = static_cast<cu::Event>(new_handle());
+        state().events[*event].context = current_handle();
+    });
+}
+
+int cuEventRecord(cu::Event recorded, cu::Stream handle) {
+    return call(__func__, [&] {
+        Event& event = find(state().events, recorded, "event");
+        const Stream& stream = find_stream(handle);
+        if (event.context != stream.context) {
+            misuse(invalid_handle, "the event and the stream are of two contexts");
+        }
+        submit(handle, [](Stream&, bool) {});
+        event = stream.capture ? Event{event.context, {}, stream.capture->id}
+                               : Event{event.context, stream.clock};
+    });
+}
+
+// Unfinished work finishes between the first and the second time that it is asked about.
+int cuEventQuery(cu::Event handle) {
+    return call(__func__, [&] {
+        Event& event = recorded_event(handle);
+        require(std::exchange(event.was_polled, true) || event.clock.is_finished(), cu::not_ready);
+        event.clock.finish();
+    });
+}
+
+int cuEventSynchronize(cu::Event handle) {
+    return call(__func__, [&] { recorded_event(handle).clock.finish(); });
+}
+
+int cuEventDestroy_v2(cu::Event handle) {
+    const auto destroy = [&] {
+        find(state().events, handle, "event");
+        state().events.erase(handle);
+    };
+    return call(__func__, destroy, OnFailure::work_anyway);
+}
+
+} // extern "C"
+} // namespace standin
