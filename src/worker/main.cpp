@@ -1,3 +1,104 @@
-int main() {
-    return 1;
+// jitkiln-worker: serves the requests of the process that started it, one at a time.
+#include "base/file.hpp"
+#include "base/thread.hpp"
+#include "worker/channel.hpp"
+#include "worker/server.hpp"
+#include "worker/step_thread.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace kiln {
+namespace {
+
+constexpr int host_socket = STDERR_FILENO + 1;
+
+// A descriptor that the host leaked, such as a pipe or a lock, must not live on in here.
+void close_inherited_descriptors() {
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, host_socket, ~0U, 0) == 0) {
+        return;
+    }
+#endif
+    const std::vector<std::string> open = list_directory("/proc/self/fd");
+    for (const std::string& name : open) {
+        if (const int descriptor = std::stoi(name); descriptor >= host_socket) {
+            close(descriptor);
+        }
+    }
+    if (open.empty()) {
+        for (long last = std::min(sysconf(_SC_OPEN_MAX), 65536L); last >= host_socket; --last) {
+            close(static_cast<int>(last));
+        }
+    }
+}
+
+void settle_in() {
+    close_inherited_descriptors();
+    // The socket arrives as standard input, where `#include "/dev/stdin"` would read it.
+    dup2(STDIN_FILENO, host_socket);
+    const Descriptor nothing(open("/dev/null", O_RDONLY));
+    dup2(nothing ? nothing.get() : STDERR_FILENO, STDIN_FILENO);
+    std::setvbuf(stdout, nullptr, _IONBF, 0);
+    // A crash is an ordinary error here, and must not drop a core file in the user's directory.
+    const rlimit none{0, 0};
+    setrlimit(RLIMIT_CORE, &none);
+}
+
+// The socket tells at once that the host is gone, unless a child that it forked holds its end.
+// PR_SET_PDEATHSIG would fire when the thread that started us ends, and sandboxes lack pidfd.
+[[noreturn]] void end_with_host(pid_t host) {
+    pollfd hang_up{host_socket, POLLRDHUP, 0};
+    // The parent reads as 0 from another PID namespace.
+    while ((getppid() == host || getppid() == 0) && poll(&hang_up, 1, 100) <= 0) {
+    }
+    _exit(0);
+}
+
+bool await_host(short events) {
+    pollfd ready{host_socket, events, 0};
+    poll(&ready, 1, -1);
+    return true;
+}
+
+void serve_requests() {
+    Server server;
+    while (const auto message = receive_message(host_socket, largest_message, await_host)) {
+        send_message(host_socket, greeting(), await_host);
+        const Request request = decode_request(*message);
+        Reply reply;
+        try {
+            pthread_join(start_step_thread([&] { reply = server.serve(request); }), nullptr);
+        } catch (...) {
+            reply = reply_with_exception(request);
+        }
+        send_message(host_socket, encode_reply(reply), await_host);
+    }
+}
+
+} // namespace
+} // namespace kiln
+
+int main(int argc, char** argv) {
+    const auto host = static_cast<pid_t>(argc == 2 ? std::strtol(argv[1], nullptr, 10) : 0);
+    if (host <= 0) {
+        std::fputs("jitkiln-worker is started by the jitkiln library, not by hand\n", stderr);
+        return 2;
+    }
+    // _exit skips the compilers' exit handlers, which take time and have nothing to save.
+    try {
+        kiln::settle_in();
+        kiln::start_thread([host] { kiln::end_with_host(host); }).detach();
+        kiln::serve_requests();
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "jitkiln-worker: %s\n", error.what());
+        _exit(1);
+    }
+    _exit(0);
 }

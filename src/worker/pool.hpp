@@ -6,6 +6,7 @@
 #include "link/link.hpp"
 #include "worker/reads.hpp"
 
+#include <chrono>
 #include <functional>
 #include <memory>
 
@@ -29,12 +30,20 @@ struct Step {
     Reads reads;
 };
 
+/// Tests shorten these.
+struct PoolTiming {
+    std::chrono::milliseconds idle{10'000}; // after which a worker ends
+};
+
 /// Runs steps in worker processes, which it starts on demand. Thread-safe. Each call blocks until
 /// its step ends, and throws the step's error, or CRASHED, TIMEOUT, OUT_OF_MEMORY or CANCELLED.
 class Pool {
 public:
     /// An empty `worker_path` means the worker that was installed with this library.
-    explicit Pool(std::shared_ptr<Log> log, std::string worker_path = {});
+    explicit Pool(std::shared_ptr<Log> log, std::string worker_path = {}, PoolTiming timing = {});
+    Pool(const Pool&) = delete;
+    Pool& operator=(const Pool&) = delete;
+    /// Ends the workers. In a forked child it leaves them to the parent.
     ~Pool();
 
     Step<CompileResult> compile(const StepSettings& settings, const CompileRequest& request);
@@ -45,7 +54,7 @@ public:
 
 private:
     struct State;
-    std::shared_ptr<State> state_;
+    std::unique_ptr<State> state_;
 };
 
 } // namespace kiln
