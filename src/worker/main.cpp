@@ -76,7 +76,7 @@ void serve_requests() {
         try {
             pthread_join(start_step_thread([&] { reply = server.serve(request); }), nullptr);
         } catch (...) {
-            reply = reply_with_exception(request);
+            reply.error = current_error(request);
         }
         send_message(host_socket, encode_reply(reply), await_host);
     }

@@ -13,22 +13,23 @@ std::string describe(const Request& request) {
     if (request.compile) {
         return fmt::format("compiling '{}'", request.compile->name);
     }
+    if (request.precompile) {
+        return fmt::format("precompiling the includes of '{}'", request.precompile->name);
+    }
     return request.link ? "linking" : "examining the toolkit";
 }
 
-Reply reply_with_exception(const Request& request) {
-    Reply reply;
+Error current_error(const Request& request) {
     try {
         throw;
     } catch (const Error& error) {
-        reply.error = error;
+        return error;
     } catch (const std::bad_alloc&) {
-        reply.error.emplace(JITKILN_ERROR_OUT_OF_MEMORY, describe(request) + " ran out of memory");
+        return {JITKILN_ERROR_OUT_OF_MEMORY, describe(request) + " ran out of memory"};
     } catch (const std::exception& error) {
-        reply.error.emplace(JITKILN_ERROR_INTERNAL,
-                            fmt::format("{} failed: {}", describe(request), error.what()));
+        return {JITKILN_ERROR_INTERNAL,
+                fmt::format("{} failed: {}", describe(request), error.what())};
     }
-    return reply;
 }
 
 std::string encode_request(const Request& request) {

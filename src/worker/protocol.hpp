@@ -5,6 +5,7 @@
 
 #include "compile/compile.hpp"
 #include "link/link.hpp"
+#include "worker/prefix.hpp"
 #include "worker/reads.hpp"
 
 namespace kiln {
@@ -15,7 +16,9 @@ struct Request {
     std::string directory;
     std::optional<CompileRequest> compile;
     std::optional<LinkRequest> link;
-    KILN_FIELDS(toolkit, directory, compile, link)
+    std::optional<Prefix> precompile; // to be kept by the worker, in place of any that it has
+    std::int32_t niceness = 0;        // of precompiling
+    KILN_FIELDS(toolkit, directory, compile, link, precompile, niceness)
 };
 
 /// It holds an error, or the result that fits the request.
@@ -25,7 +28,10 @@ struct Reply {
     LinkResult linked;
     ToolkitFacts facts;
     Reads reads;
-    KILN_FIELDS(error, compiled, linked, facts, reads)
+    std::optional<Prefix> offer; // would make the next compile like this one faster
+    bool used_prefix = false;
+    bool holds_prefix = false; // after the step
+    KILN_FIELDS(error, compiled, linked, facts, reads, offer, used_prefix, holds_prefix)
 };
 
 std::string greeting();
@@ -33,8 +39,8 @@ std::string greeting();
 /// Names the step in a message: "compiling 'saxpy.cu'".
 std::string describe(const Request& request);
 
-/// A reply that holds the exception being handled.
-Reply reply_with_exception(const Request& request);
+/// The exception being handled.
+Error current_error(const Request& request);
 
 // The decoders throw JITKILN_ERROR_BAD_IMAGE.
 std::string encode_request(const Request& request);

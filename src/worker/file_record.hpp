@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/blob.hpp"
+#include "base/error.hpp"
+#include "worker/reads.hpp"
+
+#include <sys/stat.h>
+
+#include <map>
+
+namespace kiln {
+
+/// One step's view of the file system, and the account of it. A file is read once, so the step
+/// sees one content of it however often it is opened or edited.
+class FileRecord {
+public:
+    /// Without a directory, every relative path is absent.
+    explicit FileRecord(bool has_directory) : has_directory_(has_directory) {}
+
+    /// As stat(), but it records nothing.
+    int peek(const std::string& path, struct stat& status) const;
+    /// As stat(), and it records whether the path is a file.
+    int look_up(const std::string& path, struct stat& status);
+    /// The bytes of a file, recorded with their hash. Throws as read_file does.
+    const Blob& read(const std::string& path, std::size_t limit);
+
+    /// The path is the step's own output, so what it holds says nothing about the inputs.
+    void note_written(const std::string& path) { entries_[path].is_written = true; }
+    bool is_written(const std::string& path) const;
+
+    /// Makes up a file, for the self-test.
+    void plant(const std::string& path, std::string bytes);
+
+    /// Whether the files still are as `reads` found them. If so they join this record.
+    bool adopt(const Reads& reads);
+
+    /// The first reason stands.
+    void forbid_caching(std::string reason);
+    Reads reads() const;
+
+private:
+    using Identity = std::pair<dev_t, ino_t>;
+    struct Entry {
+        std::optional<Identity> file; // as last seen
+        bool was_absent = false;
+        bool is_written = false;
+        std::optional<Blob> bytes;
+        Digest digest;
+    };
+
+    bool is_file(const std::string& path);
+
+    bool has_directory_;
+    std::map<std::string, Entry> entries_;
+    std::map<std::string, Blob> planted_;
+    std::string uncacheable_;
+};
+
+} // namespace kiln

@@ -1,0 +1,50 @@
+#include "worker/pch_files.hpp"
+
+#include <fmt/core.h>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace kiln {
+namespace {
+
+Descriptor create_in_memory() {
+    return Descriptor(memfd_create("jitkiln-pch", MFD_CLOEXEC));
+}
+
+} // namespace
+
+bool PchFiles::owns(std::string_view name) {
+    return name == path ||
+           (file_name(name).starts_with("edg") && name.ends_with(fmt::format("_{}", getpid())));
+}
+
+std::FILE* PchFiles::open_stream(std::string_view name, const char* mode) {
+    if (name == path && mode[0] == 'w') {
+        header_ = create_in_memory();
+    }
+    Descriptor file =
+        name == path ? Descriptor(fcntl(header_.get(), F_DUPFD_CLOEXEC, 0)) : create_in_memory();
+    std::FILE* const stream =
+        file && lseek(file.get(), 0, SEEK_SET) == 0 ? fdopen(file.get(), mode) : nullptr;
+    if (stream != nullptr) {
+        file.release();
+    }
+    return stream;
+}
+
+int PchFiles::get_status(std::string_view name, struct stat& status) const {
+    if (name == path && header_) {
+        return fstat(header_.get(), &status);
+    }
+    errno = ENOENT;
+    return -1;
+}
+
+bool PchFiles::is_written() const {
+    struct stat status {};
+    return get_status(path, status) == 0 && status.st_size > 0;
+}
+
+} // namespace kiln

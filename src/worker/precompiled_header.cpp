@@ -1,0 +1,100 @@
+#include "worker/precompiled_header.hpp"
+
+#include "base/text.hpp"
+#include "toolkit/nvrtc.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+namespace {
+
+// This bounds a precompiled header. Only the part in use takes memory; all of CUB needs 400 MB.
+constexpr std::size_t heap_bytes = std::size_t{1} << 30U;
+
+constexpr std::string_view end_mark = "jitkiln-end-of-prefix";
+
+void add_options(std::vector<std::string>& options, std::string_view verb) {
+    options.push_back(fmt::format("--{}-pch={}", verb, PchFiles::path));
+    options.emplace_back("--pch-messages=false");
+    // Instantiating early would miss overloads and specializations that come below the prefix.
+    options.emplace_back("--instantiate-templates-in-pch=false");
+}
+
+[[noreturn]] void refuse(std::string_view reason) {
+    fail(JITKILN_ERROR_UNSUPPORTED, "{}", reason);
+}
+
+bool casts_doubt(const std::string& log) {
+    return contains(log, "precompiled header") || contains(log, "PCH") ||
+           contains(log, PchFiles::path) || contains(log, "out of memory") ||
+           contains(log, "nternal error");
+}
+
+} // namespace
+
+PrecompiledHeader::PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std::string directory,
+                                     Seam& seam)
+    : prefix_(std::move(prefix)), directory_(std::move(directory)) {
+    const nvrtc::Library& api = nvrtc::load(toolkit);
+    if (api.set_pch_heap_size == nullptr || api.set_pch_heap_size(heap_bytes) != nvrtc::success) {
+        refuse("NVRTC has no room for precompiled headers");
+    }
+    // NVRTC writes the file at the pragma. The error then saves the rest of the compile.
+    NvrtcInput input{prefix_.name,
+                     fmt::format("{}#pragma nv_hdrstop\n#error {}\n", prefix_.text, end_mark),
+                     prefix_.headers,
+                     prefix_.options,
+                     {}};
+    add_options(input.options, "create");
+    const std::string log = seam.run(toolkit, input, &files_).log;
+    // A precompiled header does not repeat the warnings of its headers.
+    if (const std::string_view first = split(log, '\n').front(); !first.ends_with(end_mark)) {
+        refuse(fmt::format("NVRTC said: {}", first));
+    }
+    used_ = seam.used_headers();
+    const Seam::Bypass bypass;
+    reads_ = seam.record().reads();
+    if (!reads_.uncacheable.empty()) {
+        refuse(reads_.uncacheable);
+    }
+    if (!files_.is_written()) {
+        refuse("NVRTC wrote nothing");
+    }
+    if (total_bytes(used_) < heavy_header_bytes) {
+        refuse("they are too small to gain by it");
+    }
+}
+
+bool PrecompiledHeader::fits(const NvrtcInput& input, bool exact,
+                             const std::string& directory) const {
+    return input.name == prefix_.name && input.options == prefix_.options &&
+           exact == prefix_.exact && directory == directory_ &&
+           input.text.starts_with(prefix_.text);
+}
+
+std::optional<NvrtcOutput> PrecompiledHeader::run(const Toolkit& toolkit, NvrtcInput input,
+                                                  Seam& seam) {
+    if (const Seam::Bypass bypass;
+        !memory_is_unchanged(input.headers) || !seam.record().adopt(reads_)) {
+        return std::nullopt;
+    }
+    add_options(input.options, "use");
+    NvrtcOutput output = seam.run(toolkit, input, &files_);
+    if (casts_doubt(output.log)) {
+        return std::nullopt;
+    }
+    return output;
+}
+
+bool PrecompiledHeader::memory_is_unchanged(const std::map<std::string, Blob>& headers) const {
+    // A name that comes or goes may hide or uncover a header on disk.
+    const auto same_name = [](const auto& a, const auto& b) { return a.first == b.first; };
+    const auto same_text = [&](const UsedHeader& used) {
+        return !used.in_memory || headers.at(used.path) == prefix_.headers.at(used.path);
+    };
+    return std::equal(headers.begin(), headers.end(), prefix_.headers.begin(),
+                      prefix_.headers.end(), same_name) &&
+           std::all_of(used_.begin(), used_.end(), same_text);
+}
+
+} // namespace kiln

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "worker/pch_files.hpp"
+#include "worker/prefix.hpp"
+#include "worker/seam.hpp"
+
+namespace kiln {
+
+/// NVRTC's precompiled header for a prefix. It holds addresses, so it is of use only in the process
+/// that made it. NVRTC itself would use it after a header has changed, so all checks are here.
+class PrecompiledHeader {
+public:
+    /// Throws JITKILN_ERROR_UNSUPPORTED with the reason if it cannot be made, or would lose a
+    /// warning.
+    PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std::string directory, Seam& seam);
+
+    /// Whether `input` starts with the prefix, and is compiled in the same way.
+    bool fits(const NvrtcInput& input, bool exact, const std::string& directory) const;
+
+    /// Compiles an input that fits. Nothing means that a header has changed, or that NVRTC did not
+    /// take the precompiled one, which is then of no more use.
+    std::optional<NvrtcOutput> run(const Toolkit& toolkit, NvrtcInput input, Seam& seam);
+
+    const std::string& text() const { return prefix_.text; }
+    const std::vector<UsedHeader>& used_headers() const { return used_; }
+
+private:
+    bool memory_is_unchanged(const std::map<std::string, Blob>& headers) const;
+
+    Prefix prefix_;
+    std::string directory_;
+    PchFiles files_;
+    Reads reads_;
+    std::vector<UsedHeader> used_;
+};
+
+} // namespace kiln
