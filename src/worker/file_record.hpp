@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <optional>
 
 namespace kiln {
 

@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "compile/encoding.hpp"
 #include "worker/deadline.hpp"
 #include "worker/source_scan.hpp"
 #include "worker/step_thread.hpp"
@@ -34,13 +35,32 @@ std::string find_option_file(const std::vector<std::string>& options) {
     return "";
 }
 
+NvrtcInput as_given(const CompileRequest& request) {
+    const auto clean = [&](const std::string& name, const Blob& text) {
+        std::optional<std::string> changed;
+        if (!request.exact) {
+            changed = clean_text(text.view(), name);
+        }
+        return changed ? Blob(std::move(*changed)) : text;
+    };
+    NvrtcInput input;
+    input.text = clean(request.name, request.text).view();
+    for (const auto& [name, text] : request.headers) {
+        input.headers[name] = clean(name, text);
+    }
+    input.options = request.options;
+    return input;
+}
+
 Reply run_compile(const Request& request) {
     const bool in_directory = enter(request.directory);
     Reply reply;
     std::string& reason = reply.reads.uncacheable;
     reason = find_option_file(request.compile->options);
+    // compile() may itself read a header from disk, and hand it to NVRTC in memory.
+    const auto requested = find_disk_include(as_given(*request.compile));
     reply.compiled = compile(request.toolkit, *request.compile, [&](const NvrtcInput& input) {
-        const std::optional<std::string> header = find_disk_include(input);
+        const auto header = requested ? requested : find_disk_include(input);
         if (header && !in_directory) {
             fail(JITKILN_ERROR_UNSUPPORTED,
                  "cannot look for {} from '{}': this process has left that directory, and may not "

@@ -3,6 +3,7 @@ core_sources += files(
   'in_process.cpp',
   'line_reader.cpp',
   'pool.cpp',
+  'precompiler.cpp',
   'prefix.cpp',
   'process.cpp',
   'protocol.cpp',

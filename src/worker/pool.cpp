@@ -1,7 +1,7 @@
 #include "worker/pool.hpp"
 
 #include "worker/in_process.hpp"
-#include "worker/roster.hpp"
+#include "worker/precompiler.hpp"
 
 #include <unistd.h>
 
@@ -14,16 +14,26 @@ bool spoils_worker(const std::optional<Error>& error) {
                      error->status == JITKILN_ERROR_INTERNAL);
 }
 
-Reply run_in_worker(Roster::Turn& turn, const StepSettings& settings, const Request& request) {
-    // This ends: each round uses up an idle worker, and a new one gives a reply or throws.
-    for (;;) {
-        if (std::optional<Reply> reply = turn.take_worker().run(settings, request)) {
-            if (!spoils_worker(reply->error)) {
-                turn.give_back();
-            }
-            return std::move(*reply);
+Roster::Lease::Merit merit_for(const StepSettings& settings, const Request& request,
+                               bool may_use_prefix) {
+    const Digest manner =
+        request.compile ? hash_manner(request.directory, *request.compile) : Digest();
+    return [&settings, &request, manner, may_use_prefix](const Worker& worker) -> std::size_t {
+        // What earlier steps left behind must not use up this one's memory limit.
+        if (!worker.serves(settings.toolkit) || (worker.prefix && !may_use_prefix) ||
+            (settings.memory_limit != 0 && worker.idle_memory() > settings.memory_limit / 4)) {
+            return 0;
         }
-    }
+        if (!worker.prefix) {
+            return 2;
+        }
+        if (!request.compile || worker.prefix->manner != manner) {
+            return 1;
+        }
+        // The text may also fit once it has been transcoded.
+        const std::string& text = worker.prefix->text;
+        return request.compile->text.view().starts_with(text) ? 3 + text.size() : 3;
+    };
 }
 
 Request request_for(const StepSettings& settings) {
@@ -36,13 +46,13 @@ Request request_for(const StepSettings& settings) {
 } // namespace
 
 struct Pool::State {
-    State(std::shared_ptr<Log> shared_log, std::string path, PoolTiming times)
-        : log(std::move(shared_log)), worker_path(std::move(path)), timing(times) {}
+    State(std::shared_ptr<Log> shared_log, std::string path, PoolTuning times)
+        : log(std::move(shared_log)), worker_path(std::move(path)), tuning(times) {}
 
     Reply run(const StepSettings& settings, const Request& request) {
         Reply reply = owner == getpid()
                           ? run_in_turn(settings, request)
-                          : Pool(log, worker_path, timing).state_->run_in_turn(settings, request);
+                          : Pool(log, worker_path, tuning).state_->run_in_turn(settings, request);
         if (reply.error) {
             throw std::move(*reply.error);
         }
@@ -50,10 +60,10 @@ struct Pool::State {
     }
 
     Reply run_in_turn(const StepSettings& settings, const Request& request) {
-        Roster::Turn turn(*roster, settings);
+        const Roster::Turn turn(*roster, settings);
         if (!settings.in_process) {
             try {
-                return run_in_worker(turn, settings, request);
+                return run_in_worker(settings, request);
             } catch (const SpawnFailure& failure) {
                 log->write(has_warned.exchange(true) ? JITKILN_SEVERITY_DEBUG
                                                      : JITKILN_SEVERITY_WARNING,
@@ -65,19 +75,61 @@ struct Pool::State {
         return run_in_process(settings, request);
     }
 
+    Reply run_in_worker(const StepSettings& settings, const Request& request) {
+        // Precompiled includes take memory outside of any step.
+        bool may_use_prefix = settings.memory_limit == 0;
+        // Each round uses up an idle worker, and a new one gives a reply or throws.
+        for (;;) {
+            Roster::Lease lease(*roster);
+            Worker* idle = lease.take_idle_worker(merit_for(settings, request, may_use_prefix));
+            Worker& worker = idle != nullptr ? *idle : lease.start_worker(settings.toolkit);
+            std::optional<Reply> reply;
+            try {
+                reply = worker.run(settings, request);
+            } catch (const Error& error) {
+                // The source gets the blame only for a crash that it causes on its own.
+                if (error.status != JITKILN_ERROR_CRASHED || !worker.prefix) {
+                    throw;
+                }
+                may_use_prefix = false;
+            }
+            if (reply) {
+                if (!spoils_worker(reply->error)) {
+                    lease.give_back();
+                }
+                if (may_use_prefix && request.compile) {
+                    follow_up(settings, *request.compile, *reply);
+                }
+                return std::move(*reply);
+            }
+        }
+    }
+
+    void follow_up(const StepSettings& settings, const CompileRequest& request, Reply& reply) {
+        if (reply.used_prefix) {
+            log->write(JITKILN_SEVERITY_DEBUG, "used the precompiled includes of '{}'",
+                       request.name);
+        }
+        if (!reply.error && !reply.prefixes.empty()) {
+            precompiler->offer(settings, request, std::move(reply.prefixes));
+        }
+    }
+
     const std::shared_ptr<Log> log;
     const std::string worker_path;
-    const PoolTiming timing;
+    const PoolTuning tuning;
     const pid_t owner = getpid();
-    const std::shared_ptr<Roster> roster = std::make_shared<Roster>(log, worker_path, timing);
+    const std::shared_ptr<Roster> roster = std::make_shared<Roster>(log, worker_path, tuning);
+    std::optional<Precompiler> precompiler{std::in_place, roster, log, tuning};
     std::atomic<bool> has_warned{false};
 };
 
-Pool::Pool(std::shared_ptr<Log> log, std::string worker_path, PoolTiming timing)
-    : state_(std::make_unique<State>(std::move(log), std::move(worker_path), timing)) {}
+Pool::Pool(std::shared_ptr<Log> log, std::string worker_path, PoolTuning tuning)
+    : state_(std::make_unique<State>(std::move(log), std::move(worker_path), tuning)) {}
 
 Pool::~Pool() {
     if (state_->owner == getpid()) {
+        state_->precompiler.reset();
         state_->roster->close();
     } else {
         // The workers are the parent's, and a thread that did not survive may hold the lock.

@@ -30,9 +30,15 @@ struct Step {
     Reads reads;
 };
 
-/// Tests shorten these.
-struct PoolTiming {
-    std::chrono::milliseconds idle{10'000}; // after which a worker ends
+/// Only tests change these.
+struct PoolTuning {
+    /// After this long without a step a worker ends.
+    std::chrono::milliseconds idle = std::chrono::seconds(10);
+    /// The same for one that holds precompiled includes, which is waiting for the next edit.
+    std::chrono::milliseconds idle_with_prefix = std::chrono::minutes(5);
+    /// A process that builds once and exits is gone before precompiling starts.
+    std::chrono::milliseconds precompile_delay{100};
+    int precompile_niceness = 19;
 };
 
 /// Runs steps in worker processes, which it starts on demand. Thread-safe. Each call blocks until
@@ -40,7 +46,7 @@ struct PoolTiming {
 class Pool {
 public:
     /// An empty `worker_path` means the worker that was installed with this library.
-    explicit Pool(std::shared_ptr<Log> log, std::string worker_path = {}, PoolTiming timing = {});
+    explicit Pool(std::shared_ptr<Log> log, std::string worker_path = {}, PoolTuning tuning = {});
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
     /// Ends the workers. In a forked child it leaves them to the parent.

@@ -69,13 +69,12 @@ bool PrecompiledHeader::fits(const NvrtcInput& input, bool exact,
                              const std::string& directory) const {
     return input.name == prefix_.name && input.options == prefix_.options &&
            exact == prefix_.exact && directory == directory_ &&
-           input.text.starts_with(prefix_.text);
+           input.text.starts_with(prefix_.text) && memory_is_unchanged(input.headers);
 }
 
 std::optional<NvrtcOutput> PrecompiledHeader::run(const Toolkit& toolkit, NvrtcInput input,
                                                   Seam& seam) {
-    if (const Seam::Bypass bypass;
-        !memory_is_unchanged(input.headers) || !seam.record().adopt(reads_)) {
+    if (const Seam::Bypass bypass; !seam.record().adopt(reads_)) {
         return std::nullopt;
     }
     add_options(input.options, "use");

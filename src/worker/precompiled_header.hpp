@@ -14,14 +14,14 @@ public:
     /// warning.
     PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std::string directory, Seam& seam);
 
-    /// Whether `input` starts with the prefix, and is compiled in the same way.
+    /// Whether `input` starts with the prefix, and is compiled in the same way with the same
+    /// headers in memory.
     bool fits(const NvrtcInput& input, bool exact, const std::string& directory) const;
 
-    /// Compiles an input that fits. Nothing means that a header has changed, or that NVRTC did not
+    /// Compiles an input that fits. Nothing means that a file has changed, or that NVRTC did not
     /// take the precompiled one, which is then of no more use.
     std::optional<NvrtcOutput> run(const Toolkit& toolkit, NvrtcInput input, Seam& seam);
 
-    const std::string& text() const { return prefix_.text; }
     const std::vector<UsedHeader>& used_headers() const { return used_; }
 
 private:

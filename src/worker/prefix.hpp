@@ -22,6 +22,8 @@ struct Prefix {
     std::vector<std::string> options;
     bool exact = false;
     KILN_FIELDS(name, text, headers, options, exact)
+
+    bool operator==(const Prefix&) const = default;
 };
 
 /// Fewer bytes of headers than this compile about as fast as a precompiled header loads.

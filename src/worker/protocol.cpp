@@ -13,8 +13,8 @@ std::string describe(const Request& request) {
     if (request.compile) {
         return fmt::format("compiling '{}'", request.compile->name);
     }
-    if (request.precompile) {
-        return fmt::format("precompiling the includes of '{}'", request.precompile->name);
+    if (!request.precompile.empty()) {
+        return fmt::format("precompiling the includes of '{}'", request.precompile[0].name);
     }
     return request.link ? "linking" : "examining the toolkit";
 }

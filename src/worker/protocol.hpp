@@ -16,8 +16,8 @@ struct Request {
     std::string directory;
     std::optional<CompileRequest> compile;
     std::optional<LinkRequest> link;
-    std::optional<Prefix> precompile; // to be kept by the worker, in place of any that it has
-    std::int32_t niceness = 0;        // of precompiling
+    std::vector<Prefix> precompile; // to be kept by the worker, in place of any that it has
+    std::int32_t niceness = 0;      // of precompiling
     KILN_FIELDS(toolkit, directory, compile, link, precompile, niceness)
 };
 
@@ -28,10 +28,10 @@ struct Reply {
     LinkResult linked;
     ToolkitFacts facts;
     Reads reads;
-    std::optional<Prefix> offer; // would make the next compile like this one faster
+    std::vector<Prefix> prefixes; // precompiling these makes a compile like this one faster
     bool used_prefix = false;
     bool holds_prefix = false; // after the step
-    KILN_FIELDS(error, compiled, linked, facts, reads, offer, used_prefix, holds_prefix)
+    KILN_FIELDS(error, compiled, linked, facts, reads, prefixes, used_prefix, holds_prefix)
 };
 
 std::string greeting();

@@ -15,8 +15,7 @@ constexpr std::uint64_t most_idle_memory = std::uint64_t{1} << 30U;
 
 } // namespace
 
-Roster::Turn::Turn(Roster& roster, const StepSettings& settings)
-    : roster_(roster), settings_(settings) {
+Roster::Turn::Turn(Roster& roster, const StepSettings& settings) : roster_(roster) {
     check_not_cancelled(settings);
     const std::uint32_t capacity = roster.capacity_for(settings);
     std::unique_lock lock(roster.mutex_);
@@ -44,42 +43,73 @@ Roster::Turn::Turn(Roster& roster, const StepSettings& settings)
 
 Roster::Turn::~Turn() {
     const std::lock_guard lock(roster_.mutex_);
-    if (!worker_.empty()) {
-        roster_.dismiss(worker_, worker_.begin());
-    }
     --roster_.turns_;
     roster_.turn_ended_.notify_all();
 }
 
-Worker& Roster::Turn::take_worker() {
+Roster::Lease::Lease(Roster& roster) : roster_(roster) {
+    const std::lock_guard lock(roster.mutex_);
+    roster.start_sweeper();
+    ++roster.leases_;
+}
+
+Roster::Lease::~Lease() {
+    const std::lock_guard lock(roster_.mutex_);
+    if (!worker_.empty()) {
+        roster_.dismiss(worker_, worker_.begin());
+    }
+    if (is_counted_) {
+        --roster_.leases_;
+    }
+    roster_.workers_changed_.notify_all();
+}
+
+Worker* Roster::Lease::take_idle_worker(const Merit& merit) {
+    const std::lock_guard lock(roster_.mutex_);
+    Workers& idle = roster_.idle_;
+    const auto best = std::max_element(idle.begin(), idle.end(),
+                                       [&](auto& a, auto& b) { return merit(a) < merit(b); });
+    if (best == idle.end() || merit(*best) == 0) {
+        return nullptr;
+    }
+    worker_.splice(worker_.end(), idle, best);
+    return &worker_.front();
+}
+
+Worker& Roster::Lease::start_worker(const Toolkit& toolkit) {
     {
         const std::lock_guard lock(roster_.mutex_);
-        roster_.start_sweeper();
-        if (!worker_.empty()) {
-            roster_.dismiss(worker_, worker_.begin());
-        }
-        if (const auto idle = roster_.choose_idle(settings_); idle != roster_.idle_.end()) {
-            worker_.splice(worker_.end(), roster_.idle_, idle);
-        }
         roster_.make_room();
     }
-    if (worker_.empty()) {
-        roster_.start_worker(worker_, settings_.toolkit);
-    }
-    return worker_.front();
+    const std::string& path = roster_.worker_path_;
+    Worker& worker = worker_.emplace_back(path.empty() ? find_worker(own_path()) : path, toolkit);
+    ++roster_.started_;
+    roster_.log_->write(JITKILN_SEVERITY_DEBUG, "started worker {}", worker.process().id());
+    return worker;
 }
 
-void Roster::Turn::give_back() {
+void Roster::Lease::give_back() {
     Worker& worker = worker_.front();
     worker.rest();
-    if (worker.idle_memory() <= most_idle_memory) {
-        const std::lock_guard lock(roster_.mutex_);
-        roster_.idle_.splice(roster_.idle_.begin(), worker_);
+    if (worker.idle_memory() > most_idle_memory) {
+        return;
+    }
+    const std::lock_guard lock(roster_.mutex_);
+    Workers& idle = roster_.idle_;
+    idle.splice(idle.begin(), worker_);
+    --roster_.leases_;
+    is_counted_ = false;
+    std::size_t holders = 0;
+    for (auto next = idle.begin(); next != idle.end();) {
+        const auto other = next++;
+        if (other->prefix && ++holders > most_prefix_holders) {
+            roster_.dismiss(idle, other);
+        }
     }
 }
 
-Roster::Roster(std::shared_ptr<Log> log, std::string worker_path, PoolTiming timing)
-    : log_(std::move(log)), worker_path_(std::move(worker_path)), timing_(timing) {}
+Roster::Roster(std::shared_ptr<Log> log, std::string worker_path, PoolTuning tuning)
+    : log_(std::move(log)), worker_path_(std::move(worker_path)), tuning_(tuning) {}
 
 void Roster::close() noexcept {
     std::unique_lock lock(mutex_);
@@ -87,8 +117,20 @@ void Roster::close() noexcept {
         dismiss(idle_, idle_.begin());
     }
     workers_changed_.notify_all();
-    // A process that is stuck in the kernel, as on a dead network mount, is left to the sweeper.
-    workers_changed_.wait_for(lock, 2s, [this] { return !has_sweeper_; });
+    // A process that is slow to die, as on a dead network mount, is left to the sweeper.
+    workers_changed_.wait_for(lock, 500ms, [this] { return !has_sweeper_; });
+}
+
+bool Roster::is_crowded() {
+    const std::lock_guard lock(mutex_);
+    return turns_ + queue_.size() >= capacity_;
+}
+
+bool Roster::holds(Digest recipe) {
+    const std::lock_guard lock(mutex_);
+    return std::any_of(idle_.begin(), idle_.end(), [&](const Worker& worker) {
+        return worker.prefix && worker.prefix->recipe == recipe;
+    });
 }
 
 std::uint32_t Roster::capacity_for(const StepSettings& settings) {
@@ -101,24 +143,11 @@ std::uint32_t Roster::capacity_for(const StepSettings& settings) {
     return default_capacity_;
 }
 
-void Roster::start_worker(Workers& into, const Toolkit& toolkit) {
-    Worker& worker =
-        into.emplace_back(worker_path_.empty() ? find_worker(own_path()) : worker_path_, toolkit);
-    ++started_;
-    log_->write(JITKILN_SEVERITY_DEBUG, "started worker {}", worker.process().id());
-}
-
-Roster::Workers::iterator Roster::choose_idle(const StepSettings& settings) {
-    return std::find_if(idle_.begin(), idle_.end(), [&](const Worker& worker) {
-        // What earlier steps left behind must not use up this one's memory limit.
-        return worker.serves(settings.toolkit) &&
-               (settings.memory_limit == 0 || worker.idle_memory() <= settings.memory_limit / 4);
-    });
-}
-
 void Roster::make_room() {
-    while (!idle_.empty() && turns_ + idle_.size() > capacity_) {
-        dismiss(idle_, std::prev(idle_.end()));
+    while (!idle_.empty() && leases_ + idle_.size() > capacity_) {
+        const auto plain = std::find_if(idle_.rbegin(), idle_.rend(),
+                                        [](const Worker& worker) { return !worker.prefix; });
+        dismiss(idle_, std::prev(plain != idle_.rend() ? plain.base() : idle_.end()));
     }
 }
 
@@ -144,12 +173,13 @@ void Roster::sweep() noexcept {
     for (;;) {
         for (auto next = idle_.begin(); next != idle_.end();) {
             const auto worker = next++;
-            if (worker->process().has_ended() || worker->idle_time() > timing_.idle) {
+            if (worker->process().has_ended() ||
+                worker->idle_time() > (worker->prefix ? tuning_.idle_with_prefix : tuning_.idle)) {
                 dismiss(idle_, worker);
             }
         }
         dismissed_.remove_if([](Worker& worker) { return worker.process().has_ended(); });
-        if (turns_ == 0 && idle_.empty() && dismissed_.empty()) {
+        if (leases_ == 0 && idle_.empty() && dismissed_.empty()) {
             break;
         }
         workers_changed_.wait_for(lock, dismissed_.empty() ? 250ms : 1ms);

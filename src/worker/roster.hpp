@@ -11,8 +11,14 @@ namespace kiln {
 /// The workers of a pool: whose turn it is, which worker gets a step, and when a worker ends.
 /// A thread of its own, which exists only while there are workers, ends idle ones and reaps them.
 class Roster : public std::enable_shared_from_this<Roster> {
+    // Workers move between lists by splicing, which cannot fail, so none is ever lost.
+    using Workers = std::list<Worker>;
+
 public:
-    /// The right to run one step. A worker that is not given back is ended with the turn.
+    /// This bounds the memory that precompiled headers take.
+    static constexpr std::size_t most_prefix_holders = 4;
+
+    /// The right to run one step.
     class Turn {
     public:
         /// Waits for those that came earlier, and for a free place. Throws JITKILN_ERROR_CANCELLED.
@@ -21,40 +27,56 @@ public:
         Turn& operator=(const Turn&) = delete;
         ~Turn();
 
-        /// Takes an idle worker or starts one, in place of any that it has. Throws SpawnFailure.
-        Worker& take_worker();
+    private:
+        Roster& roster_;
+    };
+
+    /// The use of one worker, which is ended with the lease unless it is given back.
+    class Lease {
+    public:
+        explicit Lease(Roster& roster);
+        Lease(const Lease&) = delete;
+        Lease& operator=(const Lease&) = delete;
+        ~Lease();
+
+        /// How well an idle worker suits a step: the more the better, and 0 is not at all.
+        using Merit = std::function<std::size_t(const Worker&)>;
+
+        /// Null if no idle worker suits.
+        Worker* take_idle_worker(const Merit& merit);
+        /// Ends idle workers as far as it must to stay within the count. Throws SpawnFailure.
+        Worker& start_worker(const Toolkit& toolkit);
         void give_back();
 
     private:
         Roster& roster_;
-        const StepSettings& settings_;
-        std::list<Worker> worker_; // at most one
+        Workers worker_; // at most one
+        bool is_counted_ = true;
     };
 
-    Roster(std::shared_ptr<Log> log, std::string worker_path, PoolTiming timing);
+    Roster(std::shared_ptr<Log> log, std::string worker_path, PoolTuning tuning);
 
-    /// Ends every worker. No turn may be left.
+    /// Ends every worker. No lease may be left.
     void close() noexcept;
 
+    /// Whether steps need every place.
+    bool is_crowded();
+    /// Whether an idle worker has precompiled this.
+    bool holds(Digest recipe);
     std::uint64_t workers_started() const { return started_; }
 
 private:
-    // Workers move between lists by splicing, which cannot fail, so none is ever lost.
-    using Workers = std::list<Worker>;
-
     std::uint32_t capacity_for(const StepSettings& settings);
-    void start_worker(Workers& into, const Toolkit& toolkit);
     void sweep() noexcept;
 
     // These need the lock.
-    Workers::iterator choose_idle(const StepSettings& settings);
     void make_room();
     void dismiss(Workers& from, Workers::iterator worker);
     void start_sweeper();
 
     const std::shared_ptr<Log> log_;
     const std::string worker_path_;
-    const PoolTiming timing_;
+    const PoolTuning tuning_;
     std::atomic<std::uint64_t> started_{0};
     std::atomic<std::uint32_t> default_capacity_{0};
 
@@ -62,10 +84,11 @@ private:
     std::condition_variable turn_ended_;
     std::condition_variable workers_changed_;
     std::list<const Turn*> queue_;
-    std::uint32_t turns_ = 0;
-    std::uint32_t capacity_ = 1; // as the latest step set it
-    Workers idle_;               // the most recently used first
-    Workers dismissed_;          // killed, and not yet reaped
+    std::size_t turns_ = 0;
+    std::size_t leases_ = 0;
+    std::size_t capacity_ = 1; // as the latest step set it
+    Workers idle_;             // the most recently used first
+    Workers dismissed_;        // killed, and not yet reaped
     bool has_sweeper_ = false;
 };
 

@@ -97,11 +97,11 @@ Seam::Bypass::~Bypass() {
     current_seam = seam_;
 }
 
-Seam::Seam(const std::string& directory, bool transcodes)
+Seam::Seam(const std::string& directory, Use use)
     : outer_(current_seam),
       marked_directory_(
           directory.substr(0, directory.find_last_not_of('/') + 1).append(directory_mark)),
-      transcodes_(transcodes), record_(!directory.empty()) {
+      use_(use), record_(!directory.empty()) {
     current_seam = this;
 }
 
@@ -156,6 +156,9 @@ std::FILE* Seam::open_stream(const char* path, const char* mode, bool may_be_hea
 }
 
 int Seam::open_descriptor(const char* path, int flags, mode_t mode) {
+    if (is_looking_ahead()) {
+        return open(path, flags, mode);
+    }
     const std::string name = spelling(path);
     const Access access = decide(name, (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY);
     if (access != Access::serve) {
@@ -177,10 +180,17 @@ int Seam::get_status(const char* path, struct stat& status) {
         }
     }
     // It compares $PWD with ".", to spell the directory in line information.
-    if (name == "." || path == environment("PWD") || describes_machine(name)) {
+    if (is_looking_ahead() || name == "." || path == environment("PWD") ||
+        describes_machine(name)) {
         return stat(path, &status);
     }
     return record_.look_up(name, status);
+}
+
+// Between runs compile() looks through headers that NVRTC may never read. What it hands to NVRTC
+// itself it reads with fopen(), which is recorded.
+bool Seam::is_looking_ahead() const {
+    return use_ != Use::link && input_ == nullptr;
 }
 
 std::string Seam::spelling(std::string_view path) const {
@@ -215,7 +225,7 @@ Blob Seam::header_text(const std::string& path) {
     auto known = texts_.find(path);
     if (known == texts_.end()) {
         Blob text = record_.read(path, limits::source_bytes);
-        if (!transcodes_) {
+        if (use_ != Use::compile) {
             refuse_nul(text.view(), path);
         } else if (std::optional<std::string> clean = clean_text(text.view(), path)) {
             text = Blob(std::move(*clean));

@@ -32,8 +32,11 @@ public:
         Seam* seam_;
     };
 
+    /// Only a plain compile gets its headers transcoded.
+    enum class Use { compile, exact_compile, link };
+
     /// `directory` is the process's working directory, or "" if the step has none.
-    Seam(const std::string& directory, bool transcodes);
+    Seam(const std::string& directory, Use use);
     Seam(const Seam&) = delete;
     Seam& operator=(const Seam&) = delete;
     ~Seam();
@@ -61,6 +64,7 @@ private:
     struct HeaderStream;
     enum class Access { serve, refuse, pass };
 
+    bool is_looking_ahead() const;
     std::string spelling(std::string_view path) const;
     Access decide(const std::string& path, bool writes);
     Blob header_text(const std::string& path);
@@ -69,7 +73,7 @@ private:
 
     Seam* outer_;
     std::string marked_directory_;
-    bool transcodes_;
+    Use use_;
     FileRecord record_;
     std::map<std::string, Blob> texts_;
     std::exception_ptr failure_;

@@ -20,7 +20,7 @@ bool seam_works(const Toolkit& toolkit) {
 
     // The byte order mark would be an error of its own, and #error ends the compile early.
     const std::string read = "\xEF\xBB\xBF#error was-served\n";
-    Seam seam("", true);
+    Seam seam("", Seam::Use::compile);
     seam.record().plant("jitkiln-self-test/probed.h", "\n");
     seam.record().plant("jitkiln-self-test/read.h", read);
     const NvrtcOutput output = seam.run(toolkit, input);

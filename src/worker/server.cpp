@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace kiln {
@@ -36,6 +37,19 @@ private:
     std::string directory_;
 };
 
+Seam::Use seam_use(bool exact) {
+    return exact ? Seam::Use::exact_compile : Seam::Use::compile;
+}
+
+// A compile may run NVRTC several times, as when it has to set host code aside.
+void add_prefix(std::vector<Prefix>& prefixes, std::optional<Prefix> prefix) {
+    constexpr std::size_t most = 3;
+    if (prefix && prefixes.size() < most &&
+        std::find(prefixes.begin(), prefixes.end(), *prefix) == prefixes.end()) {
+        prefixes.push_back(std::move(*prefix));
+    }
+}
+
 } // namespace
 
 Reply Server::serve(const Request& request) {
@@ -45,23 +59,22 @@ Reply Server::serve(const Request& request) {
     } catch (...) {
         reply.error = current_error(request);
     }
-    reply.holds_prefix = pch_.has_value();
+    reply.holds_prefix = !pchs_.empty();
     return reply;
 }
 
 void Server::run_step(const Request& request, Reply& reply) {
-    if (!request.compile && !request.link && !request.precompile) {
+    if (!request.compile && !request.link && request.precompile.empty()) {
         reply.facts = examine_toolkit(request.toolkit);
         return;
     }
     const Visit visit(request.directory);
-    const bool exact =
-        request.precompile ? request.precompile->exact : request.compile && request.compile->exact;
-    Seam seam(visit.directory(), !exact);
-    if (request.precompile) {
-        precompile(request, seam);
+    if (!request.precompile.empty()) {
+        precompile(request, visit.directory());
         return;
     }
+    Seam seam(visit.directory(),
+              request.compile ? seam_use(request.compile->exact) : Seam::Use::link);
     try {
         if (request.compile) {
             reply.compiled = compile(request.toolkit, *request.compile, [&](const auto& input) {
@@ -93,45 +106,50 @@ NvrtcOutput Server::run_compiler(const Request& request, const NvrtcInput& input
     }
 
     std::optional<NvrtcOutput> output;
-    if (pch_ && pch_->fits(input, exact, request.directory)) {
-        output = pch_->run(toolkit, input, seam);
-        if (!output) {
-            pch_.reset();
+    std::vector<UsedHeader> used;
+    const auto pch = std::find_if(pchs_.begin(), pchs_.end(), [&](const PrecompiledHeader& each) {
+        return each.fits(input, exact, request.directory);
+    });
+    if (pch != pchs_.end()) {
+        output = pch->run(toolkit, input, seam);
+        if (output) {
+            reply.used_prefix = true;
+            used = pch->used_headers();
+        } else {
+            pchs_.clear();
         }
     }
-    std::vector<UsedHeader> used;
-    if (output) {
-        reply.used_prefix = true;
-        used = pch_->used_headers();
-    } else {
+    if (!output) {
         output = seam.run(toolkit, input);
     }
 
-    // Below a prefix in use, a longer one is worth making only if much has been added.
-    const std::size_t precompiled_bytes = total_bytes(used);
-    used.insert(used.end(), seam.used_headers().begin(), seam.used_headers().end());
-    if (output->succeeded && !reply.offer && seam_works_ != false &&
-        total_bytes(seam.used_headers()) > precompiled_bytes / 4 &&
-        nvrtc::load(toolkit).set_pch_heap_size != nullptr) {
-        reply.offer = choose_prefix(input, exact, used);
-        if (reply.offer && precompiled_bytes != 0 && reply.offer->text == pch_->text()) {
-            reply.offer.reset();
-        }
+    if (seam_works_ != false && nvrtc::load(toolkit).set_pch_heap_size != nullptr) {
+        used.insert(used.end(), seam.used_headers().begin(), seam.used_headers().end());
+        add_prefix(reply.prefixes, choose_prefix(input, exact, used));
     }
     return std::move(*output);
 }
 
-void Server::precompile(const Request& request, Seam& seam) {
+void Server::precompile(const Request& request, const std::string& directory) {
     // On Linux this holds for the one thread, so the next step runs at the usual priority.
     if (request.niceness != 0) {
         setpriority(PRIO_PROCESS, syscall(SYS_gettid), request.niceness);
     }
-    pch_.reset();
+    pchs_.clear();
     if (!trusts_seam(request.toolkit)) {
         fail(JITKILN_ERROR_UNSUPPORTED, "jitkiln cannot follow the file calls of {}",
              request.toolkit.nvrtc);
     }
-    pch_.emplace(request.toolkit, *request.precompile, request.directory, seam);
+    for (const Prefix& prefix : request.precompile) {
+        try {
+            Seam seam(directory, seam_use(prefix.exact));
+            pchs_.emplace_back(request.toolkit, prefix, request.directory, seam);
+        } catch (const Error&) {
+            if (pchs_.empty() && &prefix == &request.precompile.back()) {
+                throw;
+            }
+        }
+    }
 }
 
 bool Server::trusts_seam(const Toolkit& toolkit) {

@@ -15,11 +15,11 @@ private:
     void run_step(const Request& request, Reply& reply);
     NvrtcOutput run_compiler(const Request& request, const NvrtcInput& input, Seam& seam,
                              Reply& reply);
-    void precompile(const Request& request, Seam& seam);
+    void precompile(const Request& request, const std::string& directory);
     bool trusts_seam(const Toolkit& toolkit);
 
     std::optional<bool> seam_works_;
-    std::optional<PrecompiledHeader> pch_;
+    std::vector<PrecompiledHeader> pchs_;
 };
 
 } // namespace kiln

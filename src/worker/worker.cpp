@@ -1,5 +1,6 @@
 #include "worker/worker.hpp"
 
+#include "base/serial.hpp"
 #include "base/text.hpp"
 #include "worker/channel.hpp"
 
@@ -176,6 +177,11 @@ private:
     bool output_is_open_ = true;
 };
 
+Digest hash_manner(const std::string& directory, const CompileRequest& request) {
+    return hash(encode(directory, request.name, request.options, request.architecture,
+                       request.format, request.relocatable, request.exact));
+}
+
 Worker::Worker(std::string path, const Toolkit& toolkit)
     : path_(std::move(path)), nvrtc_(toolkit.nvrtc), nvjitlink_(toolkit.nvjitlink),
       process_(path_) {}
@@ -189,7 +195,11 @@ std::optional<Reply> Worker::run(const StepSettings& settings, const Request& re
         return std::nullopt;
     }
     has_greeted_ = true;
-    return exchange.receive();
+    Reply reply = exchange.receive();
+    if (!reply.holds_prefix) {
+        prefix.reset();
+    }
+    return reply;
 }
 
 void Worker::rest() {

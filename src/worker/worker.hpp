@@ -5,6 +5,17 @@
 
 namespace kiln {
 
+/// What the host knows of the includes that a worker has precompiled. It only guides steps to the
+/// worker, which makes its own checks.
+struct PrefixLabel {
+    Digest recipe;
+    Digest manner; // of the request that it came from
+    std::string text;
+};
+
+/// A hash of how a source is compiled, without its text, headers and name expressions.
+Digest hash_manner(const std::string& directory, const CompileRequest& request);
+
 /// The host's end of a worker process. One thread at a time uses it.
 class Worker {
 public:
@@ -24,6 +35,8 @@ public:
     void rest();
     Clock::duration idle_time() const { return Clock::now() - idle_since_; }
     std::uint64_t idle_memory() const { return idle_memory_; }
+
+    std::optional<PrefixLabel> prefix;
 
 private:
     class Exchange;
