@@ -15,6 +15,8 @@ namespace kiln {
 /// sees one content of it however often it is opened or edited.
 class FileRecord {
 public:
+    using Identity = std::pair<dev_t, ino_t>;
+
     /// Without a directory, every relative path is absent.
     explicit FileRecord(bool has_directory) : has_directory_(has_directory) {}
 
@@ -40,7 +42,6 @@ public:
     Reads reads() const;
 
 private:
-    using Identity = std::pair<dev_t, ino_t>;
     struct Entry {
         std::optional<Identity> file; // as last seen
         bool was_absent = false;

@@ -24,6 +24,28 @@ void add_options(std::vector<std::string>& options, std::string_view verb) {
     fail(JITKILN_ERROR_UNSUPPORTED, "{}", reason);
 }
 
+// Setting the size moves the heap, which would spoil the precompiled headers made so far.
+void reserve_heap(const nvrtc::Library& api) {
+    std::size_t size = 0;
+    if (api.get_pch_heap_size == nullptr || api.get_pch_heap_size(&size) != nvrtc::success ||
+        (size != heap_bytes && api.set_pch_heap_size(heap_bytes) != nvrtc::success)) {
+        refuse("NVRTC has no room for precompiled headers");
+    }
+}
+
+// NVRTC knows a `#pragma once` header by its inode. If that has gone to another file since, as when
+// an editor replaces files, NVRTC would skip the wrong one.
+std::vector<FileRecord::Identity> identify(const std::vector<UsedHeader>& headers,
+                                           const FileRecord& record) {
+    std::vector<FileRecord::Identity> identities;
+    for (const UsedHeader& header : headers) {
+        struct stat status {};
+        record.peek(header.path, status);
+        identities.emplace_back(status.st_dev, status.st_ino);
+    }
+    return identities;
+}
+
 bool casts_doubt(const std::string& log) {
     return contains(log, "precompiled header") || contains(log, "PCH") ||
            contains(log, PchFiles::path) || contains(log, "out of memory") ||
@@ -35,10 +57,7 @@ bool casts_doubt(const std::string& log) {
 PrecompiledHeader::PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std::string directory,
                                      Seam& seam)
     : prefix_(std::move(prefix)), directory_(std::move(directory)) {
-    const nvrtc::Library& api = nvrtc::load(toolkit);
-    if (api.set_pch_heap_size == nullptr || api.set_pch_heap_size(heap_bytes) != nvrtc::success) {
-        refuse("NVRTC has no room for precompiled headers");
-    }
+    reserve_heap(nvrtc::load(toolkit));
     // NVRTC writes the file at the pragma. The error then saves the rest of the compile.
     NvrtcInput input{prefix_.name,
                      fmt::format("{}#pragma nv_hdrstop\n#error {}\n", prefix_.text, end_mark),
@@ -53,6 +72,7 @@ PrecompiledHeader::PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std:
     }
     used_ = seam.used_headers();
     const Seam::Bypass bypass;
+    identities_ = identify(used_, seam.record());
     reads_ = seam.record().reads();
     if (!reads_.uncacheable.empty()) {
         refuse(reads_.uncacheable);
@@ -74,7 +94,8 @@ bool PrecompiledHeader::fits(const NvrtcInput& input, bool exact,
 
 std::optional<NvrtcOutput> PrecompiledHeader::run(const Toolkit& toolkit, NvrtcInput input,
                                                   Seam& seam) {
-    if (const Seam::Bypass bypass; !seam.record().adopt(reads_)) {
+    if (const Seam::Bypass bypass;
+        identify(used_, seam.record()) != identities_ || !seam.record().adopt(reads_)) {
         return std::nullopt;
     }
     add_options(input.options, "use");

@@ -32,6 +32,7 @@ private:
     PchFiles files_;
     Reads reads_;
     std::vector<UsedHeader> used_;
+    std::vector<FileRecord::Identity> identities_; // of those
 };
 
 } // namespace kiln
