@@ -1,0 +1,64 @@
+#include "rig.hpp"
+
+#include "base/file.hpp"
+
+using test::error_of;
+using test::has;
+using test::Rig;
+using test::saxpy;
+
+namespace {
+
+struct InProcess : Rig {
+    InProcess() { settings.in_process = true; }
+};
+
+} // namespace
+
+TEST_CASE("in-process, a program that is all in memory may be cached") {
+    InProcess rig;
+    auto request = test::source("#include \"a.h\"\n" + saxpy);
+    request.headers = {{"a.h", kiln::Blob("#include <b.h>\n")}, {"b.h", kiln::Blob("\n")}};
+    CHECK(rig.pool->compile(rig.settings, request).reads.uncacheable.empty());
+    CHECK(rig.pool->workers_started() == 0);
+}
+
+TEST_CASE("in-process, a program that may read the disk or the clock is not cached") {
+    InProcess rig;
+    rig.settings.directory = kiln::working_directory();
+    CHECK_THAT(rig.compile("#if __has_include(<x.h>)\n#endif\n" + saxpy).reads.uncacheable,
+               has("'x.h' from disk"));
+    CHECK_THAT(rig.compile("__device__ char now[] = __TIME__;").reads.uncacheable, has("__TIME__"));
+}
+
+TEST_CASE("in-process, a step has its own directory and the host keeps its one") {
+    InProcess rig;
+    const std::string before = kiln::working_directory();
+    rig.folder.write("a.h", "#define NAME from_the_folder\n");
+    std::string ptx;
+    const auto error = error_of(
+        [&] { ptx = rig.ptx("#include \"a.h\"\nextern \"C\" __global__ void NAME() {}"); });
+    CHECK(kiln::working_directory() == before);
+    if (error.status == JITKILN_ERROR_UNSUPPORTED) {
+        test::skip("a sandbox forbids unshare(CLONE_FS)");
+        return;
+    }
+    CHECK_THAT(ptx, has(".entry from_the_folder"));
+}
+
+TEST_CASE("in-process, the waiter returns on cancel or timeout while the compiler hangs") {
+    InProcess rig;
+    rig.settings.directory = kiln::working_directory();
+    const jitkiln_status expected = GENERATE(JITKILN_ERROR_CANCELLED, JITKILN_ERROR_TIMEOUT);
+    const kiln::StepSettings patient = rig.settings;
+    if (expected == JITKILN_ERROR_CANCELLED) {
+        rig.settings.should_stop = [asked = 0]() mutable { return ++asked > 3; };
+    } else {
+        rig.settings.time_limit = 0.05;
+    }
+    // The error keeps the abandoned compile short, so that the next one outlasts it.
+    CHECK(rig.start(rig.hanging_source() + "\n#error\n").get().status == expected);
+    rig.release();
+    rig.settings = patient;
+    CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
+}
