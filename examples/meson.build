@@ -1,3 +1,4 @@
 demo = executable('demo', 'demo.c', dependencies: jitkiln_dep)
 scale = executable('scale', 'scale.cpp', dependencies: jitkiln_dep,
   override_options: ['cpp_std=c++17'])
+test('example-scale', scale, suite: 'gpu')

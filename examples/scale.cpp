@@ -20,5 +20,5 @@ int main() try {
     return result == std::vector<float>{2, 4, 6} ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
-    return 1;
+    return jitkiln::has_device() ? 1 : 77; // Meson counts 77 as a skip
 }

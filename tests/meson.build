@@ -17,6 +17,6 @@ python_env = {
   'CXX': ' '.join(cxx.cmd_array())}
 
 foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'program',
-                  'api', 'cli', 'driver', 'gpu', 'cpp', 'abi', 'install']
+                  'api', 'cli', 'driver', 'gpu', 'cpp', 'abi', 'install', 'scripts']
   subdir(folder)
 endforeach
