@@ -5,8 +5,7 @@
 #include "toolkit/driver_api.hpp"
 
 namespace kiln::cu {
-#define STANDIN_DECLARE(name, theirs, ...)                                                         \
-    extern "C" [[gnu::visibility("default")]] Result theirs(__VA_ARGS__);
+#define STANDIN_DECLARE(name, theirs, ...) extern "C" Result theirs(__VA_ARGS__);
 KILN_DRIVER_FUNCTIONS(STANDIN_DECLARE)
 #undef STANDIN_DECLARE
 } // namespace kiln::cu

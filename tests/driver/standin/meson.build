@@ -4,7 +4,8 @@ standin = shared_library('cuda',
   'memory.cpp', 'streams.cpp',
   include_directories: include_directories('../..'),
   dependencies: core_dep,
-  gnu_symbol_visibility: 'inlineshidden',
-  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+              '-Wl,-z,nodelete'],
+  link_depends: 'exports.map',
   soversion: '1')
 standin_folder = meson.current_build_dir()

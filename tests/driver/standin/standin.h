@@ -17,7 +17,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-#pragma GCC visibility push(default)
 
 /* ==== Set-up. jitkiln asks for the devices and the version once, on its first use of a GPU. =====
  */
@@ -111,7 +110,6 @@ int cuGraphLaunch(void* instance, void* stream);
 int cuGraphExecDestroy(void* instance);
 int cuGraphDestroy(void* graph);
 
-#pragma GCC visibility pop
 #ifdef __cplusplus
 }
 #endif
