@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace kiln {
 namespace {
@@ -176,7 +177,7 @@ std::optional<Prototype> parse_prototype(std::string_view text) {
     if (!text.starts_with('#') || text.size() < 2) {
         return std::nullopt;
     }
-    std::vector<std::uint32_t> sizes;
+    std::vector<Passed> values;
     const char* end = text.data() + text.size();
     for (const char* at = text.data() + 1; at != end;) {
         const char letter = *at++;
@@ -187,9 +188,9 @@ std::optional<Prototype> parse_prototype(std::string_view text) {
         if (size == 0 && letter != 'v') {
             return std::nullopt;
         }
-        sizes.push_back(size == 0 ? 0 : std::max(size, 4U));
+        values.push_back({size, letter == 'b'});
     }
-    return Prototype{sizes.front(), {sizes.begin() + 1, sizes.end()}};
+    return Prototype{values.front(), {values.begin() + 1, values.end()}};
 }
 
 LinkSymbol::Kind kind_of(const ElfSymbol& symbol) {
@@ -202,6 +203,36 @@ LinkSymbol::Kind kind_of(const ElfSymbol& symbol) {
     }
     return (symbol.other & space_bits) == shared_space ? LinkSymbol::Kind::shared
                                                        : LinkSymbol::Kind::global;
+}
+
+/// Relocations tell what each function and initializer refers to.
+void read_uses(const Elf& elf, Linkage& linkage) {
+    std::unordered_map<const ElfSection*, std::string_view> functions;
+    for (const ElfSymbol& symbol : elf.symbols()) {
+        if (symbol.type == STT_FUNC && symbol.section != nullptr && symbol.value == 0) {
+            functions.emplace(symbol.section, is_kernel(symbol) ? "" : symbol.name);
+        }
+    }
+    std::unordered_set<const ElfSymbol*> seen;
+    for (const ElfSection& section : elf.sections()) {
+        if (!is_relocations(section)) {
+            continue;
+        }
+        const ElfSection& target = elf.section(section.header.sh_info);
+        const auto function = functions.find(&target);
+        if (function == functions.end() && target.name != ".nv.global.init" &&
+            target.name != ".nv.constant3") {
+            continue;
+        }
+        auto& uses = linkage.uses[std::string(function != functions.end() ? function->second : "")];
+        seen = {};
+        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
+            const ElfSymbol& used = elf.symbol(ELF64_R_SYM(relocation.r_info));
+            if ((used.type == STT_FUNC || !used.is_defined) && seen.insert(&used).second) {
+                uses.emplace_back(used.name);
+            }
+        });
+    }
 }
 
 } // namespace
@@ -274,6 +305,16 @@ Architecture Cubin::architecture() const {
     return {(flags >> 8U) & 0xffU, is_specific ? 'a' : '\0', false};
 }
 
+std::uint32_t Cubin::cuda_version() const {
+    std::uint32_t version = 0; // 10 * major + minor
+    if (elf_.header().e_ident[EI_ABIVERSION] < 8) {
+        version = elf_.header().e_version;
+    } else if (const ElfSection* note = elf_.find_section(".note.nv.cuinfo")) {
+        version = note->bytes.read<std::uint16_t>(28, "the toolkit's note");
+    }
+    return version / 10 * 1000 + version % 10 * 10;
+}
+
 Reflection Cubin::reflect() const {
     Reflection result;
     KernelIndex index;
@@ -322,6 +363,7 @@ Linkage Cubin::linkage() const {
         }
     }
     Linkage result;
+    read_uses(elf_, result);
     for (const ElfSymbol& symbol : elf_.symbols()) {
         result.has_kernels |= is_kernel(symbol) && symbol.is_defined;
         if (symbol.binding == STB_LOCAL || (symbol.type != STT_FUNC && !is_variable(symbol))) {

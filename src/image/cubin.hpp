@@ -13,6 +13,8 @@ public:
     explicit Cubin(Bytes file);
 
     Architecture architecture() const;
+    /// The CUDA that made it, as 1000 * major + 10 * minor; 0 if it does not tell.
+    std::uint32_t cuda_version() const;
     bool is_linked() const { return elf_.header().e_type == ET_EXEC; }
 
     /// With lowered names only, in no order, and with the compiler's own variables.

@@ -80,6 +80,7 @@ std::string decompress_zstd(const Bytes& packed, std::size_t size) {
 std::optional<PackedCode> describe(const EntryHeader& header, const Bytes& entry) {
     PackedCode code;
     code.bytes = entry.view();
+    code.unpacked_size = std::max(header.plain_bytes, header.payload_bytes);
     code.is_fatbin_entry = true;
     code.architecture = {header.architecture,
                          (header.flags & specific_flag) != 0 ? 'a'

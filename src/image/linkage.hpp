@@ -4,13 +4,21 @@
 #include "image/reflection.hpp"
 
 #include <optional>
+#include <unordered_map>
 
 namespace kiln {
 
-/// The sizes in bytes of what a device function takes and returns. Anything below 4 counts as 4.
+/// How a device function takes or returns one value. Integers and floats travel alike.
+struct Passed {
+    std::uint32_t size = 0; // at least 4 unless it is a struct; 0 for void
+    bool is_struct = false;
+
+    bool operator==(const Passed&) const = default;
+};
+
 struct Prototype {
-    std::uint32_t result = 0;
-    std::vector<std::uint32_t> params;
+    Passed result;
+    std::vector<Passed> params;
 
     bool operator==(const Prototype&) const = default;
 };
@@ -32,6 +40,9 @@ struct LinkSymbol {
 struct Linkage {
     std::vector<LinkSymbol> symbols; // without what the driver or the linker supplies
     bool has_kernels = false;        // static ones too
+    /// The functions and variables that each function names, static functions included. Those that
+    /// kernels and initializers name are under "".
+    std::unordered_map<std::string, std::vector<std::string>> uses;
 };
 
 /// Reads a cubin or PTX.

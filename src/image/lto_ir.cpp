@@ -58,7 +58,7 @@ LtoIr read_lto_ir(const Bytes& bytes) {
 std::uint32_t cuda_version_of_lto_ir(std::uint32_t major, std::uint32_t minor) {
     // As each release of NVRTC writes them; tests/image checks the one in use.
     constexpr std::pair<std::uint32_t, std::uint32_t> releases[] = {
-        {67, 13020}, {65, 13000}, {64, 12080}, {61, 12040}};
+        {67, 13030}, {66, 13010}, {65, 13000}, {64, 12080}, {62, 12050}};
     for (const auto& [first_minor, cuda_version] : releases) {
         if (major > 1 || (major == 1 && minor >= first_minor)) {
             return cuda_version;

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 namespace kiln {
 namespace {
@@ -60,6 +61,7 @@ ValueType param_type(const Declarator& declarator, bool is_array, std::uint64_t 
 
 struct ParamList {
     std::vector<Param> params;
+    std::vector<Passed> passed;
     bool has_plain_sizes = true; // no registers, and no array of open size
 };
 
@@ -75,8 +77,8 @@ public:
             read_statement();
         }
         std::erase_if(ptx_.linkage.symbols, [&](const LinkSymbol& symbol) {
-            const auto found = declared_.find(symbol.name);
-            return !symbol.is_defined && (found == declared_.end() || !found->second);
+            return !symbol.is_defined &&
+                   (defined_.contains(symbol.name) || last_user_.at(symbol.name) == nullptr);
         });
         return std::move(ptx_);
     }
@@ -131,7 +133,7 @@ private:
         } else if (word == ".section") {
             while (tokens_.take() != "{") {
             }
-            skip_block();
+            skip_block(nullptr);
         } else if (word == ".alias") {
             read_alias();
         } else if (word.starts_with('.')) {
@@ -154,9 +156,12 @@ private:
     }
 
     void read_alias() {
-        if (const auto found = forward_.find(tokens_.take()); found != forward_.end()) {
-            ptx_.linkage.symbols.push_back(found->second);
+        const std::string_view name = tokens_.take();
+        if (auto declared = forward_.extract(name)) {
+            ptx_.linkage.symbols.push_back(std::move(declared.mapped()));
         }
+        tokens_.expect(",");
+        note_use(tokens_.take(), ptx_.linkage.uses[std::string(name)]);
         while (tokens_.take() != ";") {
         }
     }
@@ -230,7 +235,9 @@ private:
             list.params.push_back({static_cast<std::uint32_t>(offset),
                                    static_cast<std::uint32_t>(size),
                                    param_type(declarator, is_array, size)});
-            list.has_plain_sizes &= size != 0 && !declarator.is_register;
+            const auto bytes = static_cast<std::uint32_t>(size);
+            list.passed.push_back({is_array ? bytes : std::max(bytes, 4U), is_array});
+            list.has_plain_sizes &= declarator.lanes == 1 && size != 0 && !declarator.is_register;
             offset += size;
         } while (tokens_.take_if(","));
         tokens_.expect(")");
@@ -280,15 +287,12 @@ private:
         symbol.kind = is_kernel ? LinkSymbol::Kind::kernel : LinkSymbol::Kind::function;
         if (!is_kernel && list.has_plain_sizes && results.has_plain_sizes &&
             results.params.size() < 2) {
-            Prototype& prototype = symbol.prototype.emplace();
-            prototype.result = results.params.empty() ? 0 : std::max(results.params[0].size, 4U);
-            for (const Param& param : list.params) {
-                prototype.params.push_back(std::max(param.size, 4U));
-            }
+            symbol.prototype = {results.passed.empty() ? Passed() : results.passed[0], list.passed};
         }
         add_symbol(std::move(symbol), name, visibility, has_body);
+        last_user_.try_emplace(name);
         if (has_body) {
-            skip_block();
+            skip_block(&ptx_.linkage.uses[std::string(is_kernel ? "" : name)]);
         }
         if (has_body && is_kernel) {
             kernel.lowered_name = name;
@@ -316,6 +320,7 @@ private:
 
     void read_initializer(PtxVariable& variable) {
         const char* start = tokens_.peek().data();
+        std::vector<std::string>& uses = ptx_.linkage.uses[""];
         std::uint64_t elements = 1;
         for (std::size_t depth = 0;
              depth > 0 || (tokens_.peek() != ";" && tokens_.peek() != ",");) {
@@ -323,7 +328,7 @@ private:
             depth += word == "{" ? 1 : 0;
             depth -= word == "}" ? 1 : 0;
             elements += word == "," ? 1 : 0;
-            note_use(word);
+            note_use(word, uses);
         }
         variable.initializer = {start, static_cast<std::size_t>(tokens_.peek().data() - start)};
         variable.size = variable.size != 0 ? variable.size : elements * variable.element_bytes;
@@ -350,9 +355,6 @@ private:
 
     void add_symbol(LinkSymbol symbol, std::string_view name, Visibility visibility,
                     bool is_defined) {
-        if (is_defined) {
-            declared_.erase(name);
-        }
         if (visibility == Visibility::local || (!is_defined && is_supplied_by_cuda(name))) {
             return;
         }
@@ -361,21 +363,25 @@ private:
         symbol.is_weak = visibility == Visibility::weak;
         if (symbol.is_defined && !is_defined) {
             forward_.emplace(name, std::move(symbol));
-        } else if (is_defined || declared_.emplace(name, false).second) {
+        } else if (is_defined || last_user_.try_emplace(name).second) {
             ptx_.linkage.symbols.push_back(std::move(symbol));
+        }
+        if (is_defined) {
+            defined_.insert(name);
         }
     }
 
-    void note_use(std::string_view word) {
-        if (!declared_.empty() && word[0] != '%' && word[0] != '.' && word[0] != ',') {
-            if (const auto found = declared_.find(word); found != declared_.end()) {
-                found->second = true;
+    void note_use(std::string_view word, std::vector<std::string>& uses) {
+        if (word[0] != '%' && word[0] != '.' && word[0] != ',') {
+            const auto found = last_user_.find(word);
+            if (found != last_user_.end() && std::exchange(found->second, &uses) != &uses) {
+                uses.emplace_back(word);
             }
         }
     }
 
     /// Reads up to the brace that closes the one just taken.
-    void skip_block() {
+    void skip_block(std::vector<std::string>* uses) {
         bool starts_statement = true;
         for (std::size_t depth = 1; depth > 0;) {
             const std::string_view word = tokens_.take();
@@ -383,13 +389,17 @@ private:
             depth -= word == "}" ? 1 : 0;
             ptx_.reflection.has_writable_state |= starts_statement && word == ".global";
             starts_statement = word == ";" || word == "{" || word == "}";
-            note_use(word);
+            if (uses != nullptr) {
+                note_use(word, *uses);
+            }
         }
     }
 
     PtxTokens tokens_;
     Ptx ptx_;
-    std::unordered_map<std::string_view, bool> declared_; // .extern names, and whether each is used
+    // For each function and .extern variable, the list of uses that it last went into, or null.
+    std::unordered_map<std::string_view, const std::vector<std::string>*> last_user_;
+    std::unordered_set<std::string_view> defined_;
     std::unordered_map<std::string_view, LinkSymbol> forward_; // that an .alias may define
 };
 

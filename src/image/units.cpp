@@ -26,13 +26,12 @@ void add_object(std::vector<Unit>& units, const Bytes& bytes) {
     const ElfSection* relocatable = elf.find_section("__nv_relfatbin");
     const ElfSection* section = relocatable ? relocatable : elf.find_section(".nv_fatbin");
     if (section != nullptr) {
-        add_fatbins(units, section->bytes,
-                    {std::string(bytes.name()), {}, relocatable == nullptr, bytes.view()});
+        add_fatbins(units, section->bytes, {std::string(bytes.name()), {}, relocatable == nullptr});
     }
 }
 
 PackedCode describe_bare(const Bytes& bytes, jitkiln_format format) {
-    PackedCode code{format, {}, 0, bytes.view(), false};
+    PackedCode code{format, {}, 0, bytes.view(), bytes.size(), false};
     if (format == JITKILN_FORMAT_CUBIN) {
         code.architecture = Cubin(bytes).architecture();
     } else if (format == JITKILN_FORMAT_PTX) {
@@ -51,9 +50,9 @@ void add_units(std::vector<Unit>& units, const Bytes& bytes, jitkiln_format form
     if (format == JITKILN_FORMAT_OBJECT) {
         add_object(units, bytes);
     } else if (format == JITKILN_FORMAT_FATBIN) {
-        add_fatbins(units, bytes, {std::string(bytes.name()), {}, false, {}});
+        add_fatbins(units, bytes, {std::string(bytes.name()), {}, false});
     } else {
-        units.push_back({std::string(bytes.name()), {describe_bare(bytes, format)}, false, {}});
+        units.push_back({std::string(bytes.name()), {describe_bare(bytes, format)}, false});
     }
 }
 

@@ -11,6 +11,7 @@ struct PackedCode {
     Architecture architecture;
     std::uint32_t cuda_version = 0;
     std::string_view bytes;
+    std::uint64_t unpacked_size = 0;
     bool is_fatbin_entry = false; // then `bytes` starts with the entry's header
 };
 
@@ -19,7 +20,6 @@ struct Unit {
     std::vector<PackedCode> code;
     /// From a host object that was compiled without -rdc, or from one that is linked already.
     bool is_whole_program = false;
-    std::string_view host_object; // that it came from, if any
 };
 
 /// Checks the containers, but not the code in them. Objects with no device code give no unit.

@@ -1,0 +1,7 @@
+core_sources += files(
+  'failure.cpp',
+  'inputs.cpp',
+  'link.cpp',
+  'linker.cpp',
+  'symbols.cpp',
+)

@@ -1,0 +1,185 @@
+#include "link/inputs.hpp"
+
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "image/cubin.hpp"
+#include "image/units.hpp"
+#include "link/failure.hpp"
+
+#include <algorithm>
+#include <variant>
+
+namespace kiln {
+namespace {
+
+// Revealing compiles every function, where a link compiles only those that kernels call. For a
+// library of 9 MB that is minutes against seconds.
+constexpr std::uint64_t largest_revealed_lto_ir = std::uint64_t{1} << 20U;
+
+/// A unit's code, or why it has none for this link.
+using Choice = std::variant<LinkUnit, Error>;
+
+Error not_relocatable(const Unit& unit) {
+    return {JITKILN_ERROR_LINK,
+            fmt::format("'{}' was built without -rdc, or is linked already, so it cannot be linked "
+                        "with other code; build it with nvcc -dc or -rdc=true",
+                        unit.name)};
+}
+
+Error wrong_architecture(const Unit& unit, Architecture target) {
+    std::vector<std::string> names;
+    for (const PackedCode& code : unit.code) {
+        const std::string name = code.architecture.name();
+        if (std::find(names.begin(), names.end(), name) == names.end()) {
+            names.push_back(name);
+        }
+    }
+    return {JITKILN_ERROR_BAD_IMAGE,
+            fmt::format("'{}' has code for {}, but the target is {}; build it for the target",
+                        unit.name, join(names, ", "), target.name())};
+}
+
+Error too_new(const Unit& unit, jitkiln_format format, std::uint32_t version,
+              std::uint32_t linker_version) {
+    const char* what = format == JITKILN_FORMAT_CUBIN ? "machine code"
+                       : format == JITKILN_FORMAT_PTX ? "PTX"
+                                                      : "LTO-IR";
+    return {JITKILN_ERROR_BAD_IMAGE,
+            fmt::format("'{}' is {} that needs CUDA {} or later, but nvJitLink is {}; use a newer "
+                        "toolkit, or build the input with this one",
+                        unit.name, what, cuda_version_text(version),
+                        cuda_version_text(linker_version))};
+}
+
+Choice try_code(const Unit& unit, const PackedCode& packed, Architecture target,
+                std::uint32_t linker_version) {
+    const Code code = unpack(unit, packed);
+    std::uint32_t version = code.cuda_version;
+    if (code.format == JITKILN_FORMAT_CUBIN) {
+        if (code.is_complete) {
+            return not_relocatable(unit); // nvJitLink would drop it without a word
+        }
+        version = Cubin(Bytes(unit.name, code.bytes.view())).cuda_version();
+        // nvJitLink 13.0 alone refuses sm_100 code in a link for sm_103, and the like.
+        if (linker_version == 13000 && target.number >= 100 &&
+            code.architecture.number != target.number) {
+            return wrong_architecture(unit, target);
+        }
+    }
+    if (version > linker_version) {
+        return too_new(unit, code.format, version, linker_version);
+    }
+    LinkUnit result;
+    const bool is_wrapped = code.format == JITKILN_FORMAT_LTO_IR && packed.is_fatbin_entry;
+    result.code = {unit.name, is_wrapped ? JITKILN_FORMAT_FATBIN : code.format, code.bytes};
+    result.architecture = code.architecture;
+    result.unpacked_size = packed.unpacked_size;
+    if (!result.is_lto_ir()) {
+        result.linkage = read_linkage(result.code);
+    }
+    return result;
+}
+
+Choice choose_code(const Unit& unit, const LinkRequest& request, std::uint32_t linker_version) {
+    if (unit.is_whole_program) {
+        return not_relocatable(unit);
+    }
+    std::array<jitkiln_format, 3> formats{JITKILN_FORMAT_CUBIN, JITKILN_FORMAT_PTX,
+                                          JITKILN_FORMAT_LTO_IR};
+    if (request.lto || request.format == JITKILN_FORMAT_PTX) {
+        std::rotate(formats.begin(), formats.end() - 1, formats.end());
+    }
+    std::optional<Error> first_obstacle;
+    for (const jitkiln_format format : formats) {
+        const PackedCode* code = best_code(unit, format, request.architecture);
+        if (code == nullptr) {
+            continue;
+        }
+        Choice choice = try_code(unit, *code, request.architecture, linker_version);
+        // PTX beside linked machine code was built without -rdc too, and lacks the functions.
+        if (!std::holds_alternative<Error>(choice) ||
+            std::get<Error>(choice).status == JITKILN_ERROR_LINK) {
+            return choice;
+        }
+        if (!first_obstacle) {
+            first_obstacle = std::get<Error>(std::move(choice));
+        }
+    }
+    return first_obstacle ? *first_obstacle : wrong_architecture(unit, request.architecture);
+}
+
+} // namespace
+
+void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& request,
+               std::uint32_t linker_version) {
+    const std::vector<Unit> units = list_units(image);
+    if (units.empty()) {
+        fail(JITKILN_ERROR_LINK,
+             "'{}' has no device code; only what nvcc -dc made from CUDA sources can be linked",
+             image.name);
+    }
+    const bool is_archive = image.format == JITKILN_FORMAT_ARCHIVE;
+    std::vector<Error> obstacles;
+    for (const Unit& unit : units) {
+        Choice choice = choose_code(unit, request, linker_version);
+        if (LinkUnit* chosen = std::get_if<LinkUnit>(&choice)) {
+            chosen->role = is_archive ? LinkUnit::Role::member : LinkUnit::Role::required;
+            inputs.units.push_back(std::move(*chosen));
+        } else {
+            obstacles.push_back(std::get<Error>(std::move(choice)));
+        }
+    }
+    if (!obstacles.empty() && (!is_archive || obstacles.size() == units.size())) {
+        throw Error(obstacles.front());
+    }
+    for (const Error& obstacle : obstacles) {
+        inputs.left_out.push_back(obstacle.message);
+    }
+}
+
+void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRequest& request,
+                        std::uint32_t linker_version) {
+    for (const std::string& folder : toolkit.library_paths) {
+        const std::string path = join_path(folder, "libcudadevrt.a");
+        if (is_file(path)) {
+            const std::size_t first = inputs.units.size();
+            add_input(inputs,
+                      {path, JITKILN_FORMAT_ARCHIVE, Blob(read_file(path, limits::input_bytes))},
+                      request, linker_version);
+            for (std::size_t index = first; index < inputs.units.size(); ++index) {
+                inputs.units[index].role = LinkUnit::Role::runtime;
+            }
+            return;
+        }
+    }
+}
+
+bool is_device_runtime_name(std::string_view name) {
+    return name.starts_with("__cuda") ||
+           (name.starts_with("cuda") && name.size() > 4 && name[4] >= 'A' && name[4] <= 'Z');
+}
+
+void reveal_lto_ir(LinkUnit& unit, const NvJitLink& api, Architecture target) {
+    if (unit.unpacked_size > largest_revealed_lto_ir) {
+        return;
+    }
+    if (unit.architecture.suffix == 'a') {
+        target.suffix = 'a';
+    }
+    // --device-c, which is not documented, keeps the functions that no kernel calls.
+    const LinkerRun run = run_linker(
+        api, {"-arch=" + target.as_real().name(), "-lto", "-ptx", "-O0", "-Xnvvm=--device-c"},
+        {&unit.code});
+    if (!run.succeeded) {
+        check_inputs_were_read(run, {&unit.code}, api.version);
+        return;
+    }
+    try {
+        unit.linkage = read_linkage({unit.code.name, JITKILN_FORMAT_PTX, Blob(run.image)});
+    } catch (const Error&) {
+        unit.linkage.reset(); // PTX of a later kind: the link goes on with nvJitLink's own checks
+    }
+}
+
+} // namespace kiln

@@ -1,0 +1,221 @@
+#include "link/link.hpp"
+
+#include "image/image.hpp"
+#include "image/names.hpp"
+#include "link/failure.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace kiln {
+namespace {
+
+/// Takes -lto out of the options, and refuses those that would undo what a link promises.
+LinkRequest with_checked_options(LinkRequest request) {
+    request.lto |= std::erase(request.options, "-lto") + std::erase(request.options, "-dlto") > 0;
+    for (const std::string& option : request.options) {
+        const std::string_view name = std::string_view(option).substr(0, option.find('='));
+        if (name == "-arch" || name == "-ptx" || name == "-r") {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                 "the link option '{}' is not taken: the program's targets and output decide that",
+                 option);
+        }
+        if (name == "-kernels-used" || name == "-variables-used" ||
+            name == "-optimize-unused-variables") {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                 "the link option '{}' is not taken: with it nvJitLink replaces variables that the "
+                 "host writes by their initial values",
+                 option);
+        }
+    }
+    return request;
+}
+
+bool needs_device_runtime(const LinkInputs& inputs) {
+    return std::any_of(inputs.units.begin(), inputs.units.end(), [](const LinkUnit& unit) {
+        return std::any_of(unit.symbols().begin(), unit.symbols().end(), [](auto& symbol) {
+            return !symbol.is_defined && is_device_runtime_name(symbol.name);
+        });
+    });
+}
+
+std::vector<MissingSymbol> as_missing(const std::vector<Occurrence>& occurrences) {
+    std::vector<MissingSymbol> missing;
+    missing.reserve(occurrences.size());
+    for (const Occurrence& each : occurrences) {
+        missing.push_back({each.symbol->name, each.unit->code.name});
+    }
+    return missing;
+}
+
+/// One attempt at a link whose inputs are all known.
+class Link {
+public:
+    Link(const NvJitLink& api, const LinkRequest& request, const LinkInputs& inputs)
+        : api_(api), request_(request), inputs_(inputs), selection_(select_units(inputs)),
+          undefined_(find_undefined(selection_)) {}
+
+    LinkResult run() const {
+        check_units();
+        check_undefined();
+        std::vector<const Image*> images;
+        for (const LinkUnit* unit : selection_.units) {
+            images.push_back(&unit->code);
+        }
+        LinkerRun run = run_linker(api_, options(), images);
+        // Under LTO an undefined variable gets only a warning, and is then made up.
+        if (const auto missing = missing_in_log(run.log, selection_); !missing.empty()) {
+            fail_undefined(missing, run.log);
+        }
+        if (!run.succeeded) {
+            check_inputs_were_read(run, images, api_.version);
+            throw linker_error(run, images);
+        }
+        const Image image{"the linked code", request_.format, Blob(std::move(run.image))};
+        LinkResult result{image.bytes, run.log, read_linker_log(run.log), reflect(image)};
+        check_output(read_linkage(image), run.log);
+        for (const auto* reasons : {&inputs_.left_out, &selection_.left_out}) {
+            for (const std::string& reason : *reasons) {
+                result.log += "warning: " + reason + "\n";
+                result.diagnostics.push_back({"", 0, JITKILN_SEVERITY_WARNING, reason});
+            }
+        }
+        return result;
+    }
+
+private:
+    void check_units() const {
+        if (selection_.units.empty()) {
+            fail(JITKILN_ERROR_LINK, "there is nothing to link: {}",
+                 selection_.left_out.empty() ? "no input has a kernel, or uses an archive"
+                                             : selection_.left_out.front());
+        }
+        for (const LinkUnit* unit : selection_.units) {
+            if (request_.format == JITKILN_FORMAT_PTX && !unit->is_lto_ir()) {
+                fail(JITKILN_ERROR_LINK,
+                     "'{}' has no LTO-IR, and nothing else can be linked into PTX; build for {}",
+                     unit->code.name, request_.architecture.as_real().name());
+            }
+        }
+    }
+
+    /// The linker of machine code prints its errors, so it must find none. It drops functions that
+    /// nothing calls, but wants every variable. LTO alone logs its errors, and may drop more.
+    void check_undefined() const {
+        if (selection_.is_all_lto_ir() || !selection_.is_transparent()) {
+            return;
+        }
+        std::vector<Occurrence> fatal = undefined_.reached;
+        std::copy_if(undefined_.unreached.begin(), undefined_.unreached.end(),
+                     std::back_inserter(fatal),
+                     [](const Occurrence& each) { return !each.symbol->is_code(); });
+        if (!fatal.empty()) {
+            fail_undefined(as_missing(fatal), "");
+        }
+    }
+
+    /// nvJitLink can report success for code that is not whole.
+    void check_output(const Linkage& output, const std::string& log) const {
+        std::unordered_set<std::string_view> defined;
+        std::vector<MissingSymbol> missing;
+        for (const LinkSymbol& symbol : output.symbols) {
+            const bool is_made_up =
+                !symbol.is_code() && selection_.is_transparent() && is_undefined(symbol.name);
+            if (!symbol.is_defined || is_made_up) {
+                missing.push_back({symbol.name, ""});
+            }
+            defined.insert(symbol.name);
+        }
+        if (!missing.empty()) {
+            fail_undefined(missing, log);
+        }
+        for (const auto& [name, definition] : selection_.definitions) {
+            if (definition.symbol->kind == LinkSymbol::Kind::kernel && !defined.contains(name) &&
+                definition.unit->role != LinkUnit::Role::runtime) {
+                fail(JITKILN_ERROR_LINK, "nvJitLink dropped the kernel '{}' of '{}'",
+                     demangle(name), definition.unit->code.name);
+            }
+        }
+    }
+
+    bool is_undefined(std::string_view name) const {
+        return std::any_of(undefined_.reached.begin(), undefined_.reached.end(),
+                           [&](const Occurrence& each) { return each.symbol->name == name; });
+    }
+
+    /// ptxas stops at the first undefined function, so the list that was read is the fuller one.
+    [[noreturn]] void fail_undefined(const std::vector<MissingSymbol>& missing,
+                                     const std::string& log) const {
+        const bool knows_better =
+            selection_.is_transparent() && !log.empty() && is_undefined(missing.front().name);
+        Error error = undefined_symbols_error(
+            knows_better ? as_missing(undefined_.reached) : missing, inputs_);
+        error.log = log;
+        throw error;
+    }
+
+    std::vector<std::string> options() const {
+        // Code for sm_90a makes the whole module sm_90a's, so a plain target takes it.
+        Architecture target = request_.architecture;
+        bool has_lto_ir = false;
+        for (const LinkUnit* unit : selection_.units) {
+            target.suffix = unit->architecture.suffix == 'a' ? 'a' : target.suffix;
+            has_lto_ir |= unit->is_lto_ir();
+        }
+        std::vector<std::string> words = request_.options;
+        words.push_back("-arch=" + target.as_real().name());
+        if (has_lto_ir) {
+            words.emplace_back("-lto"); // without LTO-IR it is an error
+        }
+        if (request_.format == JITKILN_FORMAT_PTX) {
+            words.emplace_back("-ptx");
+        }
+        return words;
+    }
+
+    const NvJitLink& api_;
+    const LinkRequest& request_;
+    const LinkInputs& inputs_;
+    Selection selection_;
+    Undefined undefined_;
+};
+
+/// Links LTO-IR that has been checked before without revealing it, which would take a sixth longer.
+std::optional<LinkResult> try_quick_relink(const NvJitLink& api, const LinkRequest& request,
+                                           const LinkInputs& inputs) {
+    const bool is_plain = std::all_of(inputs.units.begin(), inputs.units.end(), [](auto& unit) {
+        return unit.is_lto_ir() && unit.role == LinkUnit::Role::required;
+    });
+    try {
+        return is_plain ? std::optional(Link(api, request, inputs).run()) : std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt; // the full link adds libcudadevrt.a, or finds better words
+    }
+}
+
+} // namespace
+
+LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
+    const LinkRequest request = with_checked_options(given);
+    const NvJitLink api = load_nvjitlink(toolkit);
+    LinkInputs inputs;
+    for (const Image& image : request.inputs) {
+        add_input(inputs, image, request, api.version);
+    }
+    if (request.is_relink) {
+        if (std::optional<LinkResult> result = try_quick_relink(api, request, inputs)) {
+            return std::move(*result);
+        }
+    }
+    for (LinkUnit& unit : inputs.units) {
+        if (unit.is_lto_ir()) {
+            reveal_lto_ir(unit, api, request.architecture);
+        }
+    }
+    if (needs_device_runtime(inputs)) {
+        add_device_runtime(inputs, toolkit, request, api.version);
+    }
+    return Link(api, request, inputs).run();
+}
+
+} // namespace kiln
