@@ -46,8 +46,8 @@ void check_filter(const Kernel& filter, const Weights& weights, StreamRef stream
 TEST_CASE("the three modes agree with the CPU") {
     NEEDS_GPU();
     const Kernel filter = test::load(source).kernel("filter");
-    const jitkiln_spec_mode mode =
-        GENERATE(JITKILN_SPEC_MODE_SYMBOL, JITKILN_SPEC_MODE_FOLDED, JITKILN_SPEC_MODE_ADAPTIVE);
+    const jitkiln_spec_mode mode = GENERATE(as<jitkiln_spec_mode>(), JITKILN_SPEC_MODE_SYMBOL,
+                                            JITKILN_SPEC_MODE_FOLDED, JITKILN_SPEC_MODE_ADAPTIVE);
     filter.set_spec_mode(mode);
     for (const int radius : {0, 4, 2, 4}) {
         filter.set_specs(Specs().set("radius", radius).set("gain", 0.1F * float(radius)));

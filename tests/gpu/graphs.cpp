@@ -38,7 +38,8 @@ TEST_CASE("a graph replays with the values that it was captured with") {
     NEEDS_GPU();
     const Module module = test::load(source);
     const Kernel add = module.kernel("add");
-    add.set_spec_mode(GENERATE(JITKILN_SPEC_MODE_SYMBOL, JITKILN_SPEC_MODE_FOLDED));
+    add.set_spec_mode(
+        GENERATE(as<jitkiln_spec_mode>(), JITKILN_SPEC_MODE_SYMBOL, JITKILN_SPEC_MODE_FOLDED));
     Buffer<int> sum(std::vector{0});
     const test::Graph graph([&](CUstream stream) {
         add.set_spec("step", 10);

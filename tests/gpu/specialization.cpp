@@ -129,7 +129,8 @@ TEST_CASE("the host can make part of any constant a specialization constant") {
                               .build()
                               .load();
     const Kernel get = module.kernel("get");
-    get.set_spec_mode(GENERATE(JITKILN_SPEC_MODE_SYMBOL, JITKILN_SPEC_MODE_FOLDED));
+    get.set_spec_mode(
+        GENERATE(as<jitkiln_spec_mode>(), JITKILN_SPEC_MODE_SYMBOL, JITKILN_SPEC_MODE_FOLDED));
     CHECK(get.spec<int>("middle") == 20);
     get.set_spec("middle", 50);
     const int last = 700;

@@ -1,0 +1,65 @@
+// Host time for each launch, against cuLaunchKernel with the same kernel and arguments.
+#include "measure.hpp"
+
+using namespace jitkiln;
+
+void bench::launches(const Arguments& /*arguments*/) {
+    constexpr int rounds = 301;
+    constexpr int each = 400;
+    enter_primary_context();
+    const Compiler compiler;
+    const Stream stream;
+    const Buffer<float> x_buffer(std::vector<float>(32, 1));
+    const Buffer<float> y_buffer(std::vector<float>(32, 0));
+    float a = 2;
+    const float* x = x_buffer.data();
+    float* y = y_buffer.data();
+    int n = 32;
+    const Launch launch(1, 32, 0, stream);
+
+    const auto time = [&](auto launch_once) {
+        return [&stream, launch_once] {
+            stream.synchronize();
+            return seconds([&] {
+                       for (int i = 0; i < each; ++i) {
+                           launch_once(i);
+                       }
+                   }) /
+                   each;
+        };
+    };
+    const auto against_raw = [&](const char* name, const Kernel& kernel, auto launch_once) {
+        std::array<void*, 4> values{&a, &x, &y, &n};
+        const auto raw = [&, function = kernel.cufunction(), on = stream.raw(),
+                          call = CU_FUNCTION(cuLaunchKernel)](int) {
+            if (call(function, 1, 1, 1, 32, 1, 1, 0, on, values.data(), nullptr) != CUDA_SUCCESS) {
+                throw std::runtime_error("cuLaunchKernel failed");
+            }
+        };
+        report(name, compare(rounds, time(launch_once), time(raw)));
+    };
+
+    const Kernel plain =
+        Program(compiler).add_source_file("saxpy.cu").build().load().kernel("saxpy");
+    against_raw("launch", plain, [&](int) { plain.launch(launch, a, x, y, n); });
+
+    const std::string generic = R"(
+        template <class T> __global__ void saxpy(T a, const T* x, T* y, int n) {
+            if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x] + bias;
+        })";
+    const Family family(Program(compiler).add_source("constexpr int bias = 0;" + generic));
+    against_raw("lookup_launch", family.kernel("saxpy<float>"),
+                [&](int) { family.launch("saxpy<float>", launch, a, x, y, n); });
+
+    const Binary specialized = Program(compiler)
+                                   .add_source("JITKILN_SPEC(int, bias, 0);" + generic)
+                                   .add_name("saxpy<float>")
+                                   .build();
+    const Kernel baseline = specialized.load().kernel("saxpy<float>");
+    const Kernel kernel = specialized.load().kernel("saxpy<float>");
+    against_raw("spec_unchanged", baseline, [&](int) { kernel.launch(launch, a, x, y, n); });
+    against_raw("spec_changed", baseline, [&](int i) {
+        kernel.set_spec("bias", i);
+        kernel.launch(launch, a, x, y, n);
+    });
+}
