@@ -2,3 +2,5 @@ demo = executable('demo', 'demo.c', dependencies: jitkiln_dep)
 scale = executable('scale', 'scale.cpp', dependencies: jitkiln_dep,
   override_options: ['cpp_std=c++17'])
 test('example-scale', scale, suite: 'gpu')
+test('work queue example', executable('work_queue', 'work_queue.cpp', dependencies: jitkiln_dep),
+  suite: 'gpu', depends: worker, timeout: 120)

@@ -95,29 +95,39 @@ void in_threads(int count, const std::function<void(int)>& work) {
     }
 }
 
-bool in_own_process() {
-    if (std::getenv("JITKILN_TEST_ALONE") != nullptr) {
-        return true;
-    }
+bool is_own_process() {
+    return std::getenv("JITKILN_TEST_ALONE") != nullptr;
+}
+
+std::optional<std::string> output_of_own_process(std::vector<std::string> command) {
     const ScopedVariable alone("JITKILN_TEST_ALONE", "1");
     const Scratch scratch;
     const std::string output = scratch / "output";
-    std::string self = build_path("tests/gpu/test-gpu");
-    std::string name = Catch::getResultCapture().getCurrentTestName();
-    std::array<char*, 3> arguments = {self.data(), name.data(), nullptr};
+    command.push_back(build_path("tests/gpu/test-gpu"));
+    command.push_back(Catch::getResultCapture().getCurrentTestName());
+    std::vector<char*> words(command.size() + 1);
+    std::transform(command.begin(), command.end(), words.begin(),
+                   [](std::string& word) { return word.data(); });
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, 1, output.c_str(), O_WRONLY | O_CREAT, 0600);
     pid_t child = 0;
-    const int error =
-        posix_spawn(&child, self.c_str(), &actions, nullptr, arguments.data(), environ);
+    const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
-    REQUIRE(error == 0);
+    if (error != 0) {
+        return std::nullopt;
+    }
     int status = -1;
     waitpid(child, &status, 0);
-    CHECK_THAT(read(output), has(" 1 passed, 0 failed"));
-    CHECK(status == 0);
-    return false;
+    return read(output) + "status " + std::to_string(status) + "\n";
+}
+
+bool in_own_process() {
+    if (!is_own_process()) {
+        CHECK_THAT(output_of_own_process().value_or(""),
+                   has(" 1 passed, 0 failed, 0 skipped\nstatus 0\n"));
+    }
+    return is_own_process();
 }
 
 } // namespace test

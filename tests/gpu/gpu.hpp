@@ -47,8 +47,15 @@ jitkiln::Stream non_blocking_stream();
 /// Runs `work(0)` to `work(count - 1)` on a thread each, and rethrows the first exception.
 void in_threads(int count, const std::function<void(int)>& work);
 
-/// Whether this process was started for the running case alone. If not, starts such a process and
-/// checks that it passes. It is for cases that leave CUDA unusable, or that test the exit.
+/// Whether this process was started for the running case alone.
+bool is_own_process();
+
+/// Runs the running case in such a process, under `command` if there is one. Nothing if that
+/// command is not installed.
+std::optional<std::string> output_of_own_process(std::vector<std::string> command = {});
+
+/// is_own_process(), and if not, checks that the case passes in one. It is for cases that leave
+/// CUDA unusable, or that test the exit.
 bool in_own_process();
 
 } // namespace test

@@ -7,6 +7,7 @@ gpu_sources = files(
   'launch.cpp',
   'launch_kinds.cpp',
   'lifetime.cpp',
+  'line_info.cpp',
   'occupancy.cpp',
   'shared_memory.cpp',
   'specialization.cpp',
