@@ -92,7 +92,7 @@ private:
 
     // Gives the variant, with the best stamps to be had, if it is valid for this query.
     VariantPtr accept(VariantPtr variant) {
-        Verdict verdict = check_manifest(variant->manifest, query_.directory);
+        Verdict verdict = check_manifest({variant, &variant->manifest}, query_.directory);
         if (!verdict.objection.empty()) {
             object(std::move(verdict.objection));
             return nullptr;
@@ -232,14 +232,15 @@ private:
             return {};
         }
         // Reading the files again ties each stamp to the very bytes that the compiler was given.
-        Manifest manifest = make_manifest(built.reads, built.libraries, query_.directory);
+        const auto manifest = std::make_shared<const Manifest>(
+            make_manifest(built.reads, built.libraries, query_.directory));
         Verdict verdict = check_manifest(manifest, query_.directory);
         if (!verdict.objection.empty()) {
             note("is not cached", verdict.objection + " since it began", JITKILN_SEVERITY_NOTE);
             return {};
         }
         VariantPtr variant =
-            stamped_now(std::move(verdict.restamped).value_or(std::move(manifest)), built.result);
+            stamped_now(std::move(verdict.restamped).value_or(*manifest), built.result);
         memory_.put(slot_, variant, settings_.memory_limit);
         store_on_disk(*variant);
         return {Source::built, std::move(variant)};

@@ -1,11 +1,10 @@
-// Checks a manifest in two passes: one `stat` for each dependency, then a close look at those that
-// the first left in doubt.
+// Takes a close look at the dependencies that a survey leaves in doubt.
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
 #include "cache/io.hpp"
-#include "cache/manifest.hpp"
+#include "cache/survey.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -20,37 +19,6 @@ using Kind = Dependency::Kind;
 bool means_no_file(int code) {
     return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP ||
            code == ENAMETOOLONG;
-}
-
-bool is_beyond_doubt(const Dependency& dependency, int folder, const char* path) {
-    struct stat status {};
-    if (fstatat(folder, path, &status, 0) != 0) {
-        return dependency.kind == Kind::absent && (errno == ENOENT || errno == ENOTDIR);
-    }
-    return dependency.kind == Kind::present ? S_ISREG(status.st_mode)
-                                            : dependency.stamp.matches(status);
-}
-
-// The indices of the dependencies that one `stat` does not confirm.
-std::vector<std::size_t> doubts_in(const Folder& folder, const std::string& directory) {
-    std::string path = resolve(directory, folder.prefix);
-    // Walking a long path costs more than the rest of a `stat`, but opening costs two calls.
-    constexpr std::size_t worth_opening = 6;
-    const Descriptor opened(folder.dependencies.size() >= worth_opening
-                                ? open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)
-                                : -1);
-    const std::size_t kept = opened ? 0 : path.size();
-    std::vector<std::size_t> doubts;
-    for (std::size_t index = 0; index < folder.dependencies.size(); ++index) {
-        const Dependency& dependency = folder.dependencies[index];
-        path.resize(kept);
-        path += dependency.name;
-        if (dependency.name.empty() ||
-            !is_beyond_doubt(dependency, opened ? opened.get() : AT_FDCWD, path.c_str())) {
-            doubts.push_back(index);
-        }
-    }
-    return doubts;
 }
 
 struct Reading {
@@ -111,24 +79,22 @@ std::string examine(const Dependency& dependency, const std::string& path, Stamp
 
 } // namespace
 
-Verdict check_manifest(const Manifest& manifest, const std::string& directory) {
+Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory) {
     Verdict verdict;
-    for (std::size_t at = 0; at < manifest.folders.size(); ++at) {
-        const Folder& folder = manifest.folders[at];
-        for (const std::size_t index : doubts_in(folder, directory)) {
-            const Dependency& dependency = folder.dependencies[index];
-            Stamp stamp;
-            if (std::string objection =
-                    examine(dependency, resolve(directory, folder.prefix + dependency.name), stamp);
-                !objection.empty()) {
-                return {std::move(objection), std::nullopt};
+    for (const auto [at, index] : survey(manifest, directory)) {
+        const Folder& folder = manifest->folders[at];
+        const Dependency& dependency = folder.dependencies[index];
+        Stamp stamp;
+        if (std::string objection =
+                examine(dependency, resolve(directory, folder.prefix + dependency.name), stamp);
+            !objection.empty()) {
+            return {std::move(objection), std::nullopt};
+        }
+        if (stamp != Stamp{}) {
+            if (!verdict.restamped) {
+                verdict.restamped = *manifest;
             }
-            if (stamp != Stamp{}) {
-                if (!verdict.restamped) {
-                    verdict.restamped = manifest;
-                }
-                verdict.restamped->folders[at].dependencies[index].stamp = stamp;
-            }
+            verdict.restamped->folders[at].dependencies[index].stamp = stamp;
         }
     }
     return verdict;

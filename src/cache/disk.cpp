@@ -6,7 +6,6 @@
 #include "cache/io.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -56,11 +55,6 @@ void write_and_rename(const std::string& draft, const std::string& path, std::st
 }
 
 } // namespace
-
-bool file_size_is_allowed(std::uint64_t size) {
-    rlimit limit{};
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
-}
 
 std::string DiskStore::path_of(const Digest& key, std::string_view suffix) const {
     const std::string name = key.hex();

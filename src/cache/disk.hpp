@@ -50,7 +50,4 @@ inline constexpr std::string_view entry_suffix = ".jkc";
 inline constexpr std::string_view lock_suffix = ".lock";
 inline constexpr std::string_view draft_suffix = ".draft";
 
-/// Whether a file may grow to `size`. Going past RLIMIT_FSIZE would kill the host with SIGXFSZ.
-bool file_size_is_allowed(std::uint64_t size);
-
 } // namespace kiln

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <string>
 
 namespace kiln {
@@ -19,6 +21,12 @@ inline bool read_exactly(int fd, std::size_t size, std::string& bytes) {
         }
     }
     return true;
+}
+
+/// Whether a file may grow to `size`. Going past RLIMIT_FSIZE would kill the host with SIGXFSZ.
+inline bool file_size_is_allowed(std::uint64_t size) {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
 } // namespace kiln

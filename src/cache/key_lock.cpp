@@ -1,5 +1,7 @@
 #include "cache/key_lock.hpp"
 
+#include "cache/io.hpp"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -47,6 +49,10 @@ KeyLock::State KeyLock::try_acquire() {
         unlink(path_.c_str());
         return State::unavailable;
     }
+    // A length of one tells the holder that someone has waited.
+    if (!has_waited_ && file_size_is_allowed(1)) {
+        has_waited_ = ftruncate(file_.get(), 1) == 0;
+    }
     // Opening makes an NFS client fetch the times anew.
     const Descriptor reopened(open(path_.c_str(), open_flags));
     const std::optional<struct stat> status = status_if_linked();
@@ -72,8 +78,12 @@ void KeyLock::beat() {
 }
 
 void KeyLock::pass_on() {
-    held_ = false;
-    file_ = Descriptor();
+    // A file that nobody waits at would be left behind.
+    if (const std::optional<struct stat> status = status_if_linked();
+        status && status->st_size > 0) {
+        held_ = false;
+        file_ = Descriptor();
+    }
 }
 
 } // namespace kiln

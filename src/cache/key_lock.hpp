@@ -34,7 +34,7 @@ public:
     /// Shows waiters that the holder is alive. Cheap enough to call very often.
     void beat();
 
-    /// Releases the lock so that one waiter takes over. Destroying it tells all that it finished.
+    /// Lets one waiter take over. Otherwise, destroying the lock tells all that it has finished.
     void pass_on();
 
 private:
@@ -44,6 +44,7 @@ private:
     Clock::duration stall_time_;
     Descriptor file_;
     bool held_ = false;
+    bool has_waited_ = false;
     FileTime seen_beat_{};
     Clock::time_point last_beat_ = Clock::now();
 };

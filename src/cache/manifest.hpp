@@ -4,6 +4,7 @@
 #include "cache/stamp.hpp"
 #include "worker/reads.hpp"
 
+#include <memory>
 #include <optional>
 
 namespace kiln {
@@ -40,6 +41,8 @@ struct Manifest {
     KILN_FIELDS(folders, identity)
 };
 
+using ManifestPtr = std::shared_ptr<const Manifest>;
+
 /// Arranges what a step read, and the `libraries` that ran it. The result has no stamps yet.
 Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& libraries,
                        const std::string& directory);
@@ -56,7 +59,7 @@ struct Verdict {
 };
 
 /// Compares the manifest with the files as they are now.
-Verdict check_manifest(const Manifest& manifest, const std::string& directory);
+Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory);
 
 /// A hash of the size, the mtime and the first page, which holds the build ID of a shared library.
 /// Hashing all of NVRTC would take as long as a small compile. Nothing if it cannot be read.

@@ -8,5 +8,6 @@ core_sources += files(
   'manifest.cpp',
   'memory.cpp',
   'stamp.cpp',
+  'survey.cpp',
   'sweep.cpp',
 )

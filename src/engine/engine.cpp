@@ -134,8 +134,9 @@ private:
         // However long a step may take, a build that hangs must not hold up others for ever.
         constexpr double longest_wait = 600;
         const Digest& start = toolkit_key_.get([this] { return toolkit_key(toolkit()); });
-        return {hash(encode(start, task.request_key())), task.subject, context.directory,
-                std::min(context.time_limit, longest_wait), context.cancel.get()};
+        return {hash(encode(start, compiler_environment(), task.request_key())), task.subject,
+                context.directory, std::min(context.time_limit, longest_wait),
+                context.cancel.get()};
     }
 
     template <class Result>

@@ -36,8 +36,7 @@ Digest toolkit_key(const Toolkit& toolkit) {
     struct stat status {};
     const Stamp nvrtc = stat(toolkit.nvrtc.c_str(), &status) == 0 ? Stamp::of(status) : Stamp{};
     return hash(encode(build_id(), entry_format, toolkit.nvrtc, toolkit.nvjitlink,
-                       toolkit.include_paths, toolkit.library_paths, nvrtc.size, nvrtc.modified,
-                       compiler_environment()));
+                       toolkit.include_paths, toolkit.library_paths, nvrtc.size, nvrtc.modified));
 }
 
 std::vector<FileRead> toolkit_libraries(const Toolkit& toolkit) {

@@ -7,8 +7,8 @@
 
 namespace kiln {
 
-/// The start of every key: this build of jitkiln, the toolkit's paths, the size and mtime of NVRTC,
-/// and compiler_environment(). It is the same on nodes that have the same installation.
+/// The start of every key: this build of jitkiln, the toolkit's paths, and the size and mtime of
+/// NVRTC. It is the same on nodes that have the same installation.
 Digest toolkit_key(const Toolkit& toolkit);
 
 /// The variables that NVRTC and nvJitLink read and that may change their output, with their values.

@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
@@ -11,10 +13,14 @@
 namespace {
 
 std::atomic<const test::FileCalls::Hook*> active{nullptr};
+std::atomic<int> callers{0};
+const pid_t process = getpid();
 
 bool fails(std::string_view call, std::string_view path = {}) {
+    ++callers;
     const test::FileCalls::Hook* hook = active;
     const int code = hook != nullptr ? (*hook)(call, path) : 0;
+    --callers;
     if (code != 0) {
         errno = code;
     }
@@ -29,6 +35,10 @@ test::FileCalls::FileCalls(Hook hook) : hook_(std::move(hook)) {
 
 test::FileCalls::~FileCalls() {
     active = nullptr;
+    // The threads that help to check a manifest may outlive the check.
+    while (callers > 0 && getpid() == process) {
+        sched_yield();
+    }
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.

@@ -238,6 +238,15 @@ TEST_CASE("when a build is cancelled, one of those who waited takes over") {
     CHECK(crowd.builds.get() == 2);
 }
 
+TEST_CASE("a cancelled build that nobody waited for leaves no file") {
+    Site site;
+    const Build cancelled = [](const ShouldStop&) -> Built {
+        fail(JITKILN_ERROR_CANCELLED, "stopped");
+    };
+    CHECK_THROWS_WITH(site.obtain(cancelled), "stopped");
+    CHECK(files_under(site.settings.directory).empty());
+}
+
 TEST_CASE("when a holder dies, one waiter takes over, though the holder's child lives on") {
     Crowd crowd(true);
     const SharedCount test_ended;
