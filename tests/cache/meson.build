@@ -12,3 +12,17 @@ test('cache', executable('test-cache',
     link_with: cache_site, link_args: wrapped_calls,
     dependencies: [test_dep, core_dep], override_options: test_options),
   suite: 'host', timeout: 300)
+
+test('cache-steps', executable('test-cache-steps', 'steps.cpp',
+    link_with: cache_site, dependencies: [test_dep, core_dep], override_options: test_options),
+  depends: worker, suite: 'host', timeout: 300)
+
+test('cache-settings', executable('test-cache-settings', 'settings.cpp',
+    dependencies: [test_dep, jitkiln_dep], override_options: test_options),
+  depends: worker, suite: 'host')
+
+# Open MPI is not built for ThreadSanitizer, which takes its atomics for races.
+mpirun = find_program('mpirun', required: false)
+has_mpi = mpirun.found() and is_variable('mpi_ranks') and get_option('b_sanitize') != 'thread'
+test('cache-mpi', find_program('mpi.sh'), args: has_mpi ? [mpirun.full_path(), mpi_ranks] : [],
+  depends: worker, suite: 'host', timeout: 300, is_parallel: false)
