@@ -43,7 +43,6 @@ need_packages() {
 
 build_packages=(g++ meson ninja-build pkg-config libfmt-dev libxxhash-dev libcli11-dev
     nlohmann-json3-dev)
-# shellcheck disable=SC2034 # used by the scripts that source this
 test_packages=("${build_packages[@]}" catch2 cmake python3 openmpi-bin libopenmpi-dev)
 
 # Runs `pip install` from an environment in .deps/.
@@ -105,8 +104,23 @@ need_toolkit() {
         say "found no CUDA toolkit with CUB; installing in .deps/cuda$major: ${wheels[*]}"
         rm -rf "$folder.partial"
         pip_install --no-deps --target "$folder.partial" "${wheels[@]}" || return
+        if ((major == 12)); then
+            # The tests take CUDA's headers from one folder; see scripts/cuda-include.
+            cp "$folder.partial"/nvidia/{cuda_nvrtc,nvjitlink}/include/*.h \
+                "$folder.partial/nvidia/cuda_runtime/include"
+        fi
         mv "$folder.partial" "$folder"
+        meson setup --reconfigure "$build" >/dev/null
     fi
     export JITKILN_TOOLKIT=$folder
     say "using JITKILN_TOOLKIT=$folder"
+}
+
+# Builds all that can be built: the library, the command, the examples and the tests.
+build_everything() {
+    need_packages "${test_packages[@]}"
+    configure "$build" -Dtests=enabled -Dcli=enabled -Dexamples=true
+    compile "$build" src/cli/jitkiln
+    need_toolkit
+    compile "$build"
 }
