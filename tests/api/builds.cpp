@@ -1,0 +1,177 @@
+// One source: what a binary tells, names, diagnostics and targets.
+#include "support.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+using namespace test;
+
+TEST_CASE("a binary tells its kernels, parameters and symbols with no GPU") {
+    const Binary binary = program(R"(
+        __constant__ float table[16];
+        __device__ int counter;
+        __managed__ double total;
+        extern "C" __global__ void __launch_bounds__(128) k(char c, double d, const float* p) {
+            __shared__ int tile[100];
+            tile[threadIdx.x] = c;
+            __syncthreads();
+            counter = tile[c];
+            total = d + *p + table[c];
+        })")
+                              .build();
+    const jitkiln::KernelInfo kernel = binary.target().kernel("k");
+    CHECK(binary.target().architecture() == "sm_90");
+    CHECK(image_of(binary).starts_with("\177ELF"));
+    CHECK(kernel.static_shared_bytes == 400);
+    CHECK(kernel.max_threads == 128);
+    REQUIRE(kernel.params.size() == 3);
+    CHECK(kernel.params[1].offset == 8);
+    CHECK(kernel.params[1].size == 8);
+    CHECK(names_of(binary.target().symbols()) == Names{"counter", "table", "total"});
+    CHECK(binary.target().symbol("&table").size == 64);
+    CHECK(binary.target().symbol("total").space == JITKILN_SPACE_MANAGED);
+    CHECK(binary.target().specs().empty());
+    CHECK(binary.target().max_shared_bytes() == 0);
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+        REQUIRE_THAT(line, !has("libcuda.so"));
+    }
+}
+
+TEST_CASE("a lone source takes one compile and no link, and the next build none") {
+    const Scratch scratch;
+    const Compiler own = fresh_compiler(scratch);
+    CHECK(program(saxpy, own).build().cache_outcome() == JITKILN_CACHE_OUTCOME_MISS);
+    CHECK(own.counters().compiles == 1);
+    CHECK(own.counters().links == 0);
+    Compiler later = fresh_compiler(scratch);
+    CHECK(program(saxpy, later).build().cache_outcome() == JITKILN_CACHE_OUTCOME_HIT);
+    CHECK(later.counters().workers_started == 0);
+    later.set_cache_mode(JITKILN_CACHE_OFF);
+    CHECK(program(saxpy, later).build().cache_outcome() == JITKILN_CACHE_OUTCOME_OFF);
+}
+
+TEST_CASE(
+    "a kernel is found by its expression, its C++ name in any spelling, or its lowered name") {
+    const auto target = program(R"(
+        using real = float;
+        namespace ns {
+        template <class T, unsigned N = 4> __global__ void scale(T* p) { *p *= N; }
+        template <class T> __constant__ T gain = 2;
+        })")
+                            .add_name("ns::scale<real>")
+                            .add_name("ns::scale<unsigned, 2>")
+                            .add_name("ns::gain<real>")
+                            .build()
+                            .target();
+    const std::string lowered = "_ZN2ns5scaleIfLj4EEEvPT_";
+    for (const std::string name :
+         {"ns::scale<real>", "&ns::scale<real>", "::ns::scale< real >", "ns::scale<float, 4u>",
+          "ns::scale<float,4>", "_ZN2ns5scaleIfLj4EEEvPT_"}) {
+        CHECK(target.kernel(name).lowered_name == lowered);
+    }
+    CHECK(target.kernel("ns::scale<unsigned int,2>").lowered_name == "_ZN2ns5scaleIjLj2EEEvPT_");
+    CHECK(target.symbol("ns::gain<real>").name == "ns::gain<float>");
+    check_error(failure([&] { target.kernel("ns::scale<double>"); }), JITKILN_ERROR_NOT_FOUND,
+                {"'ns::scale<double>'", "ns::scale<float", "Add the name"});
+    check_error(failure([&] { target.symbol("gian"); }), JITKILN_ERROR_NOT_FOUND, {"ns::gain"});
+}
+
+TEST_CASE("an overloaded name is ambiguous until its parameters are given") {
+    const auto target =
+        program("__global__ void k(int*) {}\n__global__ void k(const float*, unsigned) {}")
+            .build()
+            .target();
+    check_error(failure([&] { target.kernel("k"); }), JITKILN_ERROR_INVALID_ARGUMENT,
+                {"ambiguous", "k(int*)", "_Z1kPKfj"});
+    CHECK(target.kernel("k(int *)").lowered_name == "_Z1kPi");
+    CHECK(target.kernel("k(const float*, unsigned)").lowered_name == "_Z1kPKfj");
+}
+
+TEST_CASE("a failure carries the log, and diagnostics at the source's own lines") {
+    const jitkiln::Error error = failure([] {
+        program().add_source("blur.cu", "__global__ void k() {\n\n  nonsense = 1;\n}").build();
+    });
+    CHECK(error.status() == JITKILN_ERROR_COMPILE);
+    CHECK_THAT(error.log(), has("nonsense = 1;"));
+    REQUIRE_FALSE(error.diagnostics().empty());
+    CHECK(error.diagnostics()[0].file == "blur.cu");
+    CHECK(error.diagnostics()[0].line == 3);
+    CHECK(error.diagnostics()[0].severity == JITKILN_SEVERITY_ERROR);
+    check_fails(program(saxpy).add_name("missing<int>"), JITKILN_ERROR_COMPILE, {"missing<int>"});
+}
+
+TEST_CASE("a binary keeps the compiler's warnings") {
+    const auto target = program("__global__ void k() {\n int idle; }").build().target();
+    REQUIRE(target.diagnostics().size() == 1);
+    CHECK(target.diagnostics()[0].line == 2);
+    CHECK(target.diagnostics()[0].severity == JITKILN_SEVERITY_WARNING);
+    CHECK_THAT(target.log(), has("idle"));
+}
+
+TEST_CASE("a build with nothing in it warns, on the calling thread") {
+    std::vector<std::thread::id> threads;
+    Compiler own;
+    own.set_log_callback(JITKILN_SEVERITY_WARNING, [&](jitkiln_severity, std::string_view text) {
+        if (text.find("no kernel") != std::string_view::npos) {
+            threads.push_back(std::this_thread::get_id());
+        }
+    });
+    const Program empty = program("template <class T> __global__ void k(T*) {}", own);
+    CHECK_THAT(empty.build().target().diagnostics().at(0).text, has("no kernel and no symbol"));
+    empty.start().binary();
+    CHECK(threads == std::vector(2, std::this_thread::get_id()));
+}
+
+TEST_CASE("each target, from a setter or an option, is built once") {
+    const auto targets = program("__constant__ char size[__CUDA_ARCH__];")
+                             .add_target("compute_75")
+                             .add_options({"-gencode", "arch=compute_80,code=sm_80", "-arch=sm_90"})
+                             .build()
+                             .targets();
+    REQUIRE(targets.size() == 3);
+    CHECK(targets[0].symbol("size").size == 900);
+    CHECK(targets[1].symbol("size").size == 750);
+    CHECK(targets[1].images().at(0).format == JITKILN_FORMAT_PTX);
+    CHECK(targets[2].architecture() == "sm_80");
+}
+
+TEST_CASE("files are read anew by each build, from where the program was made") {
+    const Scratch scratch;
+    scratch.write("k.cu", "#include \"n.h\"\n#include \"m.h\"\n__constant__ char a[N * M];");
+    scratch.write("a b,c/n.h", "#define N 2");
+    const std::unique_ptr<char, decltype(&free)> before(getcwd(nullptr, 0), free);
+    REQUIRE(chdir(scratch.path().c_str()) == 0);
+    Program made = program();
+    REQUIRE(chdir(before.get()) == 0);
+    made.add_source_file("k.cu").add_include_path("a b,c");
+    made.add_header("m.h", "#error replaced").add_header("m.h", "#define M 5");
+    CHECK(made.build().target().symbol("a").size == 10);
+    scratch.write("k.cu", "__constant__ char a[3];");
+    CHECK(made.build().target().symbol("a").size == 3);
+    check_fails(made.add_source_file("gone.cu"), JITKILN_ERROR_IO, {"gone.cu"});
+}
+
+TEST_CASE("a user's macros do not disturb jitkiln's own") {
+    const Binary binary = program("JITKILN_SPEC(int, n, N);\n__global__ void k(T* p) { *p = n; }")
+                              .add_options({"-DT=float", "-DN=4", "-Dtype=1", "-Dvalue=2",
+                                            "-Dname=3", "-Werror", "all-warnings"})
+                              .build();
+    CHECK(default_of<int>(binary, "n") == 4);
+    CHECK(program(saxpy).set_exact_nvrtc(true).add_option("-std=c++03").build().target().log() ==
+          "");
+}
+
+TEST_CASE("occupancy is worked out with no GPU") {
+    const Binary binary = program(saxpy).add_target("compute_90").build();
+    const jitkiln::Occupancy best = binary.target().occupancy("saxpy");
+    CHECK(best.block_size == 1024);
+    CHECK(best.active_warps == 64);
+    const jitkiln::Occupancy heavy = binary.target().occupancy("saxpy", 128, 100 * 1024);
+    CHECK(heavy.active_blocks == 2);
+    CHECK(heavy.limited_by == JITKILN_LIMITED_BY_SHARED);
+    check_error(failure([&] { binary.target(1).occupancy("saxpy"); }), JITKILN_ERROR_UNSUPPORTED,
+                {"PTX"});
+}
