@@ -75,7 +75,7 @@ constexpr Spelling spellings[] = {
     {"-device-stack-protector", "--device-stack-protector", value, nvrtc},
     {"-frandom-seed", "--frandom-seed", value, nvrtc},
     {"-split-compile", "--split-compile", value, nvrtc},
-    {"-brief-diag", "--brief-diagnostics", value, nvrtc},
+    {"-brief-diag", "--brief-diagnostics", value, translated},
     {"-opt-info", "--optimization-info", value, nvrtc},
     {"-w", "--disable-warnings", nothing, nvrtc},
     {"-restrict", "--restrict", nothing, nvrtc},

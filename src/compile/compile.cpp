@@ -1,67 +1,262 @@
 #include "compile/compile.hpp"
 
 #include "base/text.hpp"
-#include "compile/encoding.hpp"
-#include "compile/messages.hpp"
-#include "compile/options.hpp"
+#include "compile/advice.hpp"
+#include "compile/plan.hpp"
 #include "image/image.hpp"
+#include "image/linkage.hpp"
+#include "image/names.hpp"
 #include "toolkit/nvrtc.hpp"
 
+#include <algorithm>
+
 namespace kiln {
+namespace {
+
+// Each run must change the plan, so this bound is only reached by long chains of host code.
+constexpr int most_runs = 24;
+
+void check_architecture(const Toolkit& toolkit, Architecture target) {
+    const nvrtc::Library& compiler = nvrtc::load(toolkit);
+    const std::vector<std::uint32_t>& known = compiler.architectures;
+    if (std::binary_search(known.begin(), known.end(), target.number)) {
+        return;
+    }
+    std::vector<std::string> names;
+    names.reserve(known.size());
+    for (const std::uint32_t number : known) {
+        names.push_back(Architecture{number, '\0', target.is_virtual}.name());
+    }
+    fail(JITKILN_ERROR_UNSUPPORTED, "NVRTC {} cannot compile for {}; it supports {}",
+         cuda_version_text(compiler.version), target.name(), join(names, ", "));
+}
+
+// One run of NVRTC.
+struct Attempt {
+    NvrtcOutput output;
+    Messages messages;
+    Messages errors;
+
+    bool is_better_than(const Attempt& other) const {
+        const auto in_front_end = [](const Attempt& attempt) {
+            return std::count_if(
+                attempt.errors.begin(), attempt.errors.end(),
+                [](const Message& error) { return error.stage != Stage::back_end; });
+        };
+        // An error that ends the run hides all after it, and NVRTC stops at 100.
+        const bool was_cut_short = contains(output.log, "catastrophic error") ||
+                                   (!errors.empty() && errors[0].stage == Stage::command_line);
+        const bool both_at_limit = errors.size() >= 100 && other.errors.size() >= 100;
+        return output.succeeded ||
+               (!was_cut_short && (both_at_limit || in_front_end(*this) < in_front_end(other)));
+    }
+};
+
+class Compilation {
+public:
+    Compilation(const Toolkit& toolkit, const CompileRequest& request, const NvrtcRunner& run)
+        : toolkit_(toolkit), request_(request), run_(run),
+          options_(read_compile_options(request.options, request.exact)),
+          plan_(toolkit, request, options_) {}
+
+    CompileResult finish() {
+        last_ = attempt(plan_);
+        while (!last_.output.succeeded) {
+            if (!improve()) {
+                fail_with(last_.messages);
+            }
+        }
+        CompileResult result;
+        result.image = last_.output.image;
+        if (result.image.empty()) {
+            fail_with({make_message(JITKILN_SEVERITY_ERROR,
+                                    "NVRTC made no code; check for an option such as "
+                                    "-fdevice-syntax-only or -optix-ir")});
+        }
+        result.needs_link =
+            plan_.relocatable && !request_.relocatable && request_.format != JITKILN_FORMAT_LTO_IR;
+        if (request_.format != JITKILN_FORMAT_LTO_IR) {
+            const Image image{request_.name, request_.format, result.image};
+            check_calls(image);
+            result.reflection = reflect(image);
+        }
+        add_names(result);
+        add_log(result);
+        return result;
+    }
+
+private:
+    Attempt attempt(const Plan& plan) {
+        ++runs_;
+        const NvrtcInput input = plan.input();
+        Attempt result{run_ ? run_(input) : run_nvrtc(toolkit_, input), {}, {}};
+        result.messages = read_messages(result.output.log);
+        std::copy_if(result.messages.begin(), result.messages.end(),
+                     std::back_inserter(result.errors),
+                     [](const Message& message) { return message.is_error(); });
+        return result;
+    }
+
+    bool improve() {
+        for (const Remedy& remedy : remedies()) {
+            if (runs_ >= most_runs || (request_.exact && !remedy.is_for_exact_too) ||
+                in_vain_.contains(&remedy)) {
+                continue;
+            }
+            Plan plan = plan_;
+            if (!remedy.apply(plan, last_.errors)) {
+                continue;
+            }
+            Attempt next = attempt(plan);
+            if (!remedy.is_guess || next.is_better_than(last_)) {
+                plan_ = std::move(plan);
+                last_ = std::move(next);
+                return true;
+            }
+            in_vain_.insert(&remedy);
+        }
+        return false;
+    }
+
+    // Device code that calls a host function would otherwise fail only in the link.
+    void check_calls(const Image& image) const {
+        if (!plan_.host_code.has_left_out() ||
+            !(plan_.relocatable || image.format == JITKILN_FORMAT_PTX)) {
+            return;
+        }
+        Messages errors;
+        for (const LinkSymbol& symbol : read_linkage(image).symbols) {
+            if (!symbol.is_defined && plan_.host_code.was_left_out(plain_name(symbol.name))) {
+                errors.push_back(make_message(
+                    JITKILN_SEVERITY_ERROR, fmt::format("device code calls the host function '{}'",
+                                                        demangle(symbol.name))));
+            }
+        }
+        if (!errors.empty()) {
+            fail_with(errors);
+        }
+    }
+
+    void add_names(CompileResult& result) {
+        std::vector<SymbolInfo> symbols = result.reflection.symbols;
+        if (request_.format == JITKILN_FORMAT_LTO_IR && plan_.names.needs_symbols()) {
+            if (const Attempt ptx = attempt(plan_for_ptx()); ptx.output.succeeded) {
+                symbols = reflect({request_.name, JITKILN_FORMAT_PTX, ptx.output.image}).symbols;
+            }
+        }
+        if (const Messages errors = plan_.names.collect(last_.output, symbols, result);
+            !errors.empty()) {
+            fail_with(errors);
+        }
+        probe_remaining_kernels(result);
+        for (KernelInfo& kernel : result.reflection.kernels) {
+            const auto found = result.signatures.find(kernel.lowered_name);
+            if (found != result.signatures.end() && found->second.size() == kernel.params.size()) {
+                for (std::size_t i = 0; i < kernel.params.size(); ++i) {
+                    kernel.params[i].type = found->second[i];
+                }
+            }
+        }
+    }
+
+    Plan plan_for_ptx() const {
+        Plan plan = plan_;
+        plan.format = JITKILN_FORMAT_PTX;
+        return plan;
+    }
+
+    // An extern "C" kernel that a macro defines shows only in the image, and its name tells
+    // nothing.
+    void probe_remaining_kernels(CompileResult& result) {
+        std::optional<Plan> plan;
+        for (const KernelInfo& kernel : result.reflection.kernels) {
+            if (!kernel.params.empty() && !kernel.lowered_name.starts_with("_Z") &&
+                !result.signatures.contains(kernel.lowered_name)) {
+                if (!plan) {
+                    plan = plan_for_ptx();
+                    plan->names = NameExpressions({}, true);
+                }
+                plan->names.guess(kernel.lowered_name);
+            }
+        }
+        for (int tries = 0; plan && tries < 2; ++tries) {
+            const Attempt probed = attempt(*plan);
+            if (probed.output.succeeded) {
+                plan->names.collect(probed.output, {}, result);
+                return;
+            }
+            if (!plan->names.mend(probed.errors) || plan->names.empty()) {
+                return;
+            }
+        }
+    }
+
+    // The messages as the user should see them.
+    Messages tidy(Messages messages) const {
+        plan_.names.explain(messages);
+        std::erase_if(messages, [&](const Message& message) {
+            return !message.is_error() &&
+                   (is_about_prelude(message) || plan_.host_code.has_caused(message));
+        });
+        return messages;
+    }
+
+    void add_log(CompileResult& result) const {
+        Messages messages = tidy(last_.messages);
+        if (options_.warnings_are_errors) {
+            fail_on_warnings(messages);
+        }
+        const Messages notes = plan_.host_code.notes();
+        messages.insert(messages.end(), notes.begin(), notes.end());
+        for (const std::string& note : options_.notes) {
+            messages.push_back(make_message(JITKILN_SEVERITY_NOTE, note));
+        }
+        result.log = log_of(messages);
+        result.diagnostics = diagnostics_of(messages);
+    }
+
+    void fail_on_warnings(Messages messages) const {
+        bool has_any = false;
+        for (Message& message : messages) {
+            if (message.diagnostic.severity == JITKILN_SEVERITY_WARNING) {
+                message.diagnostic.severity = JITKILN_SEVERITY_ERROR;
+                has_any = true;
+            }
+        }
+        if (has_any) {
+            throw compile_error(request_.name, messages, {"-Werror makes each warning an error."});
+        }
+    }
+
+    [[noreturn]] void fail_with(const Messages& raw) const {
+        Messages messages = tidy(raw);
+        std::vector<std::string> advice = plan_.host_code.explain(messages);
+        if (advice.empty()) {
+            advice = advise(messages, toolkit_, request_);
+        }
+        throw compile_error(request_.name, messages, advice);
+    }
+
+    const Toolkit& toolkit_;
+    const CompileRequest& request_;
+    const NvrtcRunner& run_;
+    const CompileOptions options_;
+    Plan plan_;
+    Attempt last_;
+    std::set<const Remedy*> in_vain_;
+    int runs_ = 0;
+};
+
+} // namespace
 
 CompileResult compile(const Toolkit& toolkit, const CompileRequest& request,
                       const NvrtcRunner& run) {
-    const CompileOptions options = read_compile_options(request.options, request.exact);
-    NvrtcInput input{
-        request.name,  std::string(request.text.view()), request.headers, options.words, {},
-        request.format};
-    if (!request.exact) {
-        input.text = clean_text(input.text, request.name).value_or(input.text);
+    check_architecture(toolkit, request.architecture);
+    try {
+        return Compilation(toolkit, request, run).finish();
+    } catch (const HeaderChanged&) {
+        return Compilation(toolkit, request, run).finish();
     }
-    input.headers["jitkiln/preamble"] = Blob(request.preamble + "\n");
-    input.options.emplace_back("-include=jitkiln/preamble");
-    for (const auto* paths : {&options.include_paths, &toolkit.include_paths}) {
-        for (const std::string& path : *paths) {
-            input.options.push_back("-I" + path);
-        }
-    }
-    const Architecture target = request.format == JITKILN_FORMAT_CUBIN
-                                    ? request.architecture.as_real()
-                                    : request.architecture.as_virtual();
-    input.options.push_back("-arch=" + target.name());
-    if (nvrtc::load(toolkit).version >= 12090) {
-        input.options.emplace_back("-no-cache");
-    }
-    if (request.format == JITKILN_FORMAT_LTO_IR) {
-        input.options.emplace_back("-dlto");
-    } else if (request.relocatable) {
-        input.options.emplace_back("-rdc=true");
-    }
-    for (const std::string& name : request.names) {
-        input.names.push_back(name.starts_with('&') ? name : "&" + name);
-    }
-
-    CompileResult result;
-    NvrtcOutput output = run ? run(input) : run_nvrtc(toolkit, input);
-    if (!output.succeeded && contains(output.log, "Unresolved extern function")) {
-        input.options.emplace_back("-rdc=true");
-        result.needs_link = true;
-        output = run ? run(input) : run_nvrtc(toolkit, input);
-    }
-    const Messages messages = read_messages(output.log);
-    if (!output.succeeded) {
-        throw compile_error(request.name, messages, {});
-    }
-    result.image = output.image;
-    result.log = log_of(messages);
-    result.diagnostics = diagnostics_of(messages);
-    for (std::size_t i = 0; i < request.names.size(); ++i) {
-        result.lowered_names[request.names[i]] = output.lowered_names[input.names[i]];
-    }
-    if (request.format != JITKILN_FORMAT_LTO_IR) {
-        result.reflection = reflect({request.name, request.format, result.image});
-    }
-    return result;
 }
 
 } // namespace kiln

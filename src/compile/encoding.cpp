@@ -104,25 +104,27 @@ std::string with_line_feeds(std::string_view text) {
     return result;
 }
 
-// The length of the well-formed sequence that `bytes` starts with, or 0.
-std::size_t utf8_length(std::string_view bytes) {
+struct Character {
+    char32_t point = 0;
+    std::size_t length = 1; // also of a byte that starts no well-formed sequence
+};
+
+Character first_character(std::string_view bytes) {
     const auto lead = static_cast<unsigned char>(bytes[0]);
-    if (lead < 0x80) {
-        return 1;
-    }
-    const std::size_t length = lead < 0xC2 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (length == 0 || length > bytes.size() || lead > 0xF4) {
-        return 0;
+    const std::size_t length = lead < 0xC2 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    if (length == 1 || length > bytes.size() || lead > 0xF4) {
+        return {lead};
     }
     char32_t point = lead & (0x7FU >> length);
     for (const char byte : bytes.substr(1, length - 1)) {
         if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80) {
-            return 0;
+            return {lead};
         }
         point = (point << 6U) | (static_cast<unsigned char>(byte) & 0x3FU);
     }
     constexpr char32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    return point >= least[length] && point <= 0x10FFFF && point >> 11U != 0x1B ? length : 0;
+    const bool is_valid = point >= least[length] && point <= 0x10FFFF && point >> 11U != 0x1B;
+    return is_valid ? Character{point, length} : Character{lead};
 }
 
 } // namespace
@@ -166,14 +168,23 @@ std::string valid_utf8(std::string_view bytes) {
     std::string text;
     text.reserve(bytes.size());
     while (!bytes.empty()) {
-        const std::size_t length = utf8_length(bytes);
-        if (length == 0) {
-            append_utf8(text, static_cast<unsigned char>(bytes[0]));
-        }
-        text.append(bytes.substr(0, length));
-        bytes.remove_prefix(std::max<std::size_t>(length, 1));
+        const Character character = first_character(bytes);
+        append_utf8(text, character.point);
+        bytes.remove_prefix(character.length);
     }
     return text;
+}
+
+std::string with_escapes(std::string_view text) {
+    std::string escaped;
+    while (!text.empty()) {
+        const Character character = first_character(text);
+        escaped += character.length == 1
+                       ? std::string(1, text[0])
+                       : fmt::format("\\U{:08x}", static_cast<std::uint32_t>(character.point));
+        text.remove_prefix(character.length);
+    }
+    return escaped;
 }
 
 } // namespace kiln

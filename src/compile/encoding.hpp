@@ -19,4 +19,7 @@ void refuse_nul(std::string_view text, std::string_view name);
 /// For logs, which quote source lines: bytes that are not UTF-8 are read as Latin-1.
 std::string valid_utf8(std::string_view bytes);
 
+/// Writes each UTF-8 character beyond ASCII as a universal character name.
+std::string with_escapes(std::string_view text);
+
 } // namespace kiln

@@ -1,0 +1,9 @@
+// NVRTC has assert built in. As on the host, each include of this header looks at NDEBUG anew.
+#undef assert
+#ifdef NDEBUG
+#define assert(...) (static_cast<void>(0))
+#else
+#define assert(...)                                                                                \
+    ((__VA_ARGS__) ? static_cast<void>(0)                                                          \
+                   : __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1))
+#endif

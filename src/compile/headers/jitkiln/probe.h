@@ -1,0 +1,42 @@
+// Tells the parameter types of a kernel through the lowered name of a name expression. The probe is
+// a kernel that is never defined, so it leaves nothing in the image.
+#if __cplusplus >= 201103L
+namespace __jitkiln {
+
+// An enum and a struct mangle alike, so each parameter has a code: 1 for a class, 2 for a pointer,
+// 4 for a const pointee, and from 8 up a number that stands for the value or for the pointee.
+template <class _Tp, int = __is_enum(_Tp) ? 1 : __is_class(_Tp) || __is_union(_Tp) ? 2 : 0>
+struct __code {
+    template <class _Up, int _Kind = _Up(0.5) * 2 == 1 ? 1 : _Up(2) == 1 ? 2 : _Up(-1) < 1 ? 3 : 4>
+    static __device__ char (&__test(int))[_Kind + 8 * sizeof(_Up) + 1];
+    template <class _Up> static __device__ char __test(...);
+    enum { __value = (sizeof(__test<_Tp>(0)) - 1) * 8 };
+};
+template <class _Tp> struct __code<_Tp, 1> : __code<__underlying_type(_Tp)> {};
+template <class _Tp> struct __code<_Tp, 2> { enum { __value = 1 }; };
+template <class _Tp> struct __code<_Tp*, 0> { enum { __value = 2 | (__code<_Tp>::__value & ~7) }; };
+template <class _Tp> struct __code<const _Tp*, 0> { enum { __value = 4 | __code<_Tp*>::__value }; };
+template <class _Tp> struct __param : __code<_Tp> {};
+template <class _Tp> struct __param<_Tp**> { enum { __value = 2 }; };
+template <class _Tp> struct __param<_Tp* const*> { enum { __value = 6 }; };
+
+template <int...> struct __codes;
+template <class _Codes, class... _Params> __global__ void __probe(_Params...);
+template <class = void> __global__ void __nothing();
+
+// For a variable.
+template <class _Tp> struct __signature {
+    typedef void __codes_t;
+    typedef void (*__pointer_t)();
+};
+template <class... _Params> struct __signature<void (*)(_Params...)> {
+    typedef __codes<__param<_Params>::__value...> __codes_t;
+    typedef void (*__pointer_t)(_Params...);
+};
+
+} // namespace __jitkiln
+
+#define __JITKILN_PROBE(...)                                                                       \
+    (::__jitkiln::__signature<decltype(__VA_ARGS__)>::__pointer_t)                                 \
+        &::__jitkiln::__probe< ::__jitkiln::__signature<decltype(__VA_ARGS__)>::__codes_t>
+#endif

@@ -1,0 +1,24 @@
+// More of what nvcc supplies with no include. It is read only for a source that needs some of it.
+#pragma once
+
+typedef long ssize_t;
+typedef long off_t;
+typedef long time_t;
+typedef float float_t;
+typedef double double_t;
+typedef unsigned char u_char;
+typedef unsigned short u_short;
+typedef unsigned int u_int;
+typedef unsigned long u_long;
+typedef unsigned char u_int8_t;
+typedef unsigned short u_int16_t;
+typedef unsigned int u_int32_t;
+typedef unsigned long u_int64_t;
+typedef struct __align__(16) { long long __jitkiln_words[4]; } max_align_t;
+
+#define FP_ILOGB0 (-2147483647 - 1)
+#define FP_ILOGBNAN (-2147483647 - 1)
+#define HUGE_VALL ((long double)__builtin_huge_val())
+#ifndef alloca
+#define alloca(size) __builtin_alloca(size)
+#endif

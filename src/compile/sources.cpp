@@ -1,0 +1,358 @@
+#include "compile/sources.hpp"
+
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "compile/encoding.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <utility>
+
+namespace kiln {
+namespace {
+
+std::string beside(std::string_view file, std::string_view name) {
+    const std::size_t slash = name.starts_with('/') ? std::string_view::npos : file.rfind('/');
+    return std::string(file.substr(0, slash + 1)).append(name);
+}
+
+// For headers in memory, whose folders have no links.
+std::string without_dots(std::string_view path) {
+    std::vector<std::string> parts;
+    for (const std::string_view part : split(path, '/')) {
+        if (part == ".." && !parts.empty() && parts.back() != "..") {
+            parts.pop_back();
+        } else if (part != "." && (!part.empty() || parts.empty())) {
+            parts.emplace_back(part);
+        }
+    }
+    return join(parts, "/");
+}
+
+// Through fopen, which is how a worker learns what a result depends on.
+std::optional<std::string> read_as_nvrtc_does(const std::string& path) {
+    const auto close = [](std::FILE* file) { static_cast<void>(std::fclose(file)); };
+    const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "re"), close);
+    if (!file) {
+        return std::nullopt;
+    }
+    std::string bytes;
+    std::array<char, 16384> buffer{};
+    while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+        bytes.append(buffer.data(), size);
+        if (bytes.size() > limits::source_bytes) {
+            return std::nullopt;
+        }
+    }
+    return clean_text(bytes, path).value_or(bytes);
+}
+
+Blob take_text(const Blob& text, std::string_view name, bool exact) {
+    if (exact) {
+        refuse_nul(text.view(), name);
+        return text;
+    }
+    std::optional<std::string> cleaned = clean_text(text.view(), name);
+    return cleaned ? Blob(std::move(*cleaned)) : text;
+}
+
+// NVRTC copes with CRLF and with a missing final newline.
+bool differs_in_more_than_line_ends(std::string_view bytes, std::string_view cleaned) {
+    return bytes.starts_with("\xEF\xBB\xBF") || contains(bytes, std::string_view("\0", 1)) ||
+           std::count(cleaned.begin(), cleaned.end(), '\n') >
+               std::count(bytes.begin(), bytes.end(), '\n') +
+                   (bytes.ends_with('\r') || bytes.ends_with('\n') ? 0 : 1);
+}
+
+// A user's own copy of these libraries is as large as the toolkit's, and as well behaved.
+bool is_cccl_header(std::string_view name) {
+    return name.starts_with("cuda/std/") || name.starts_with("cuda/__") ||
+           name.starts_with("cub/") || name.starts_with("thrust/");
+}
+
+std::string pre_includes_text(const std::vector<std::string>& names) {
+    std::string text;
+    for (const std::string& name : names) {
+        if (name.find_first_of("\"\n\r") != std::string::npos) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                 "the option '-include {}' has a quote or a line end in its file name", name);
+        }
+        text += fmt::format("#include \"{}\"\n", name);
+    }
+    return text;
+}
+
+} // namespace
+
+Sources::Sources(const Toolkit& toolkit, const CompileRequest& request,
+                 const CompileOptions& options)
+    : toolkit_paths_(toolkit.include_paths), looks_beside_(!options.has("-no-source-include")),
+      exact_(request.exact) {
+    for (const std::string& path : options.include_paths) {
+        // The host's C library is not for NVRTC. gcc too looks there last, whatever -I says.
+        const std::optional<std::string> real = real_path(path);
+        if (real == "/usr/include") {
+            toolkit_paths_.push_back(path);
+        } else if (!real ||
+                   std::none_of(toolkit.include_paths.begin(), toolkit.include_paths.end(),
+                                [&](const std::string& one) { return real_path(one) == real; })) {
+            user_paths_.push_back(path);
+        }
+    }
+    const auto add = [&](const std::string& name, const Blob& text, Origin origin) {
+        if (origin == Origin::memory) {
+            by_name_[name] = entries_.size();
+        }
+        entries_.push_back(
+            {{name, take_text(text, name, exact_)}, origin, name, false, false, {}, {}});
+    };
+    add(request.name, request.text, Origin::main);
+    if (!options.pre_includes.empty()) {
+        add(pre_includes_name, Blob(pre_includes_text(options.pre_includes)), Origin::memory);
+    }
+    const std::size_t roots = entries_.size();
+    for (const auto& [name, text] : request.headers) {
+        add(name, text, Origin::memory);
+    }
+    for (std::size_t root = 0; root < roots; ++root) {
+        follow(root);
+    }
+}
+
+void Sources::follow(std::size_t index) {
+    entries_[index].is_included = true;
+    for (std::deque<std::size_t> waiting{index}; !waiting.empty() && !exact_; waiting.pop_front()) {
+        Entry& from = entries_[waiting.front()];
+        for (const Include& include : from.file.directives().includes) {
+            const std::size_t target = from.targets.emplace_back(resolve(from, include));
+            if (target != none && !std::exchange(entries_[target].is_included, true)) {
+                entries_[target].conditions = {from.conditions.lines + include.conditions.lines,
+                                               from.conditions.depth + include.conditions.depth};
+                waiting.push_back(target);
+            }
+        }
+    }
+}
+
+std::vector<std::string> Sources::candidates(const Entry& from, const Include& include) const {
+    if (include.name.starts_with('/')) {
+        return {std::string(include.name)};
+    }
+    std::vector<std::string> paths;
+    if (include.is_quoted && looks_beside_) {
+        paths.push_back(beside(from.file.name(), include.name));
+    }
+    for (const std::string& folder : user_paths_) {
+        paths.push_back(join_path(folder, include.name));
+    }
+    return paths;
+}
+
+std::size_t Sources::resolve(const Entry& from, const Include& include) {
+    const auto in_memory = [&](std::string_view name) {
+        const auto found = by_name_.find(name);
+        return found != by_name_.end() && entries_[found->second].origin == Origin::memory
+                   ? found->second
+                   : none;
+    };
+    const std::size_t neighbour =
+        include.is_quoted && from.origin == Origin::memory
+            ? in_memory(without_dots(beside(from.file.name(), include.name)))
+            : none;
+    if (neighbour != none && &entries_[neighbour] != &from) {
+        return neighbour;
+    }
+    if (const std::size_t named = in_memory(include.name); named != none) {
+        return named;
+    }
+    if (is_cccl_header(include.name)) {
+        return none;
+    }
+    for (const std::string& path : candidates(from, include)) {
+        if (const std::size_t found = in_memory(without_dots(path)); found != none) {
+            return found;
+        }
+        if (is_file(path)) {
+            return open(path);
+        }
+    }
+    return none;
+}
+
+// This read is not recorded, since the include may lie in a branch that is not compiled. For the
+// same reason a file that cannot be read is no error yet.
+std::size_t Sources::open(const std::string& path) {
+    const auto [known, is_new] = by_path_.try_emplace(real_path(path).value_or(path), none);
+    if (!is_new) {
+        return known->second;
+    }
+    try {
+        std::string bytes = read_file(path, limits::source_bytes);
+        std::optional<std::string> cleaned = clean_text(bytes, path);
+        const bool is_transcoded = cleaned && differs_in_more_than_line_ends(bytes, *cleaned);
+        // Includes in other folders may well be spelt like the bare name.
+        std::string served_as = path;
+        while (!contains(served_as, "/") || standard_headers().contains(served_as) ||
+               by_name_.contains(served_as)) {
+            served_as.insert(served_as.starts_with('/') ? 1 : 0, "./");
+        }
+        known->second = by_name_[served_as] = entries_.size();
+        entries_.push_back({{path, Blob(std::move(cleaned ? *cleaned : bytes))},
+                            Origin::disk,
+                            served_as,
+                            is_transcoded,
+                            false,
+                            {},
+                            {}});
+    } catch (const Error&) {
+        return none;
+    }
+    return known->second;
+}
+
+// It was most likely included by its path under an include path, or else beside the source.
+std::size_t Sources::adopt(const std::string& path) {
+    std::vector<std::string> folders = toolkit_paths_;
+    folders.insert(folders.end(), user_paths_.begin(), user_paths_.end());
+    folders.push_back(beside(entries_[0].file.name(), ""));
+    std::string name = path.starts_with('/') ? path : without_dots(path);
+    for (std::string folder : folders) {
+        folder += folder.ends_with('/') ? "" : "/";
+        if (path.starts_with(folder) && path.size() - folder.size() < name.size()) {
+            name = path.substr(folder.size());
+        }
+    }
+    std::optional<std::string> text;
+    if (by_name_.contains(name) || standard_headers().contains(without_dots(name)) ||
+        !is_file(path) || !(text = read_as_nvrtc_does(path))) {
+        return none;
+    }
+    by_path_[real_path(path).value_or(path)] = by_name_[name] = entries_.size();
+    entries_.push_back(
+        {{path, Blob(std::move(*text))}, Origin::adopted, name, false, false, {}, {}});
+    return entries_.size() - 1;
+}
+
+bool Sources::uses(std::string_view word) const {
+    return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+        return entry.is_included && entry.file.uses(word);
+    });
+}
+
+Sources::Place Sources::locate(const Message& message) {
+    const std::string& name = message.diagnostic.file;
+    if (name.empty() || exact_) {
+        return {};
+    }
+    const auto look = [&](std::size_t index) {
+        return index == none
+                   ? Place{}
+                   : Place{&entries_[index],
+                           entries_[index].file.find(message.diagnostic.line, message.column,
+                                                     message.source_line)};
+    };
+    if (name == entries_[0].file.name()) {
+        return look(0);
+    }
+    if (const auto served = by_name_.find(name); served != by_name_.end()) {
+        return look(served->second);
+    }
+    const auto known = by_path_.find(real_path(name).value_or(name));
+    return look(known != by_path_.end() ? known->second : adopt(name));
+}
+
+std::string Sources::spelling(const Include& include, std::size_t target,
+                              bool old_libcudacxx) const {
+    return target != none ? entries_[target].served_as
+                          : standard_name(include.name, old_libcudacxx);
+}
+
+// Which files NVRTC must be given in memory. Respelling an include changes the file that holds it,
+// and so leads to more.
+std::vector<bool> Sources::choose_served(const Headers& standard, bool old_libcudacxx) const {
+    std::vector<bool> served;
+    served.reserve(entries_.size());
+    for (const Entry& entry : entries_) {
+        served.push_back(entry.origin == Origin::main || entry.origin == Origin::memory ||
+                         entry.is_transcoded || entry.file.is_changed());
+    }
+    const auto goes_astray = [&](const Include& include, std::size_t target) {
+        if (target == none || served[target]) {
+            return spelling(include, target, old_libcudacxx) != include.name;
+        }
+        const auto namesake = by_name_.find(include.name);
+        return standard.contains(std::string(include.name)) ||
+               (namesake != by_name_.end() && served[namesake->second]);
+    };
+    for (std::vector<bool> before; before != served;) {
+        before = served;
+        for (std::size_t from = 0; from < entries_.size(); ++from) {
+            const Entry& entry = entries_[from];
+            for (std::size_t i = 0; i < entry.targets.size(); ++i) {
+                if (goes_astray(entry.file.directives().includes[i], entry.targets[i])) {
+                    served[from] = true;
+                    served[entry.targets[i] == none ? from : entry.targets[i]] = true;
+                }
+            }
+        }
+    }
+    return served;
+}
+
+// NVRTC makes no look-up for a header in memory, yet the result rests on what one would find.
+void Sources::record_look_up(const Entry& from, const Include& include, std::size_t target) const {
+    if (target != none && entries_[target].origin == Origin::memory) {
+        return;
+    }
+    for (const std::string& path : candidates(from, include)) {
+        if (const std::optional<std::string> text = read_as_nvrtc_does(path);
+            text && is_file(path)) {
+            if (target != none && *text != entries_[target].file.text()) {
+                throw HeaderChanged(JITKILN_ERROR_IO,
+                                    fmt::format("'{}' keeps changing while it is compiled", path));
+            }
+            return;
+        }
+    }
+}
+
+void Sources::fill(NvrtcInput& input, bool old_libcudacxx) const {
+    const std::vector<bool> served = choose_served(input.headers, old_libcudacxx);
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+        const Entry& entry = entries_[index];
+        SourceFile file = entry.file;
+        for (std::size_t i = 0; i < entry.targets.size(); ++i) {
+            const Include& include = file.directives().includes[i];
+            const std::size_t target = entry.targets[i];
+            if (target == none ? standard_headers().contains(std::string(include.name))
+                               : served[target]) {
+                record_look_up(entry, include, target);
+                // The blanks that take the place of the old name go after the closing quote.
+                if (const std::string name = spelling(include, target, old_libcudacxx);
+                    name != include.name) {
+                    file.replace({include.name.data() - 1, include.name.size() + 2},
+                                 fmt::format("\"{}\"", name));
+                }
+            }
+        }
+        if (entry.origin == Origin::main) {
+            input.text = file.changed_text();
+        } else if (served[index]) {
+            input.headers[entry.served_as] = Blob(file.changed_text());
+        }
+    }
+    for (const std::vector<std::string>* paths : {&user_paths_, &toolkit_paths_}) {
+        for (const std::string& path : *paths) {
+            input.options.push_back("-I" + path);
+        }
+    }
+}
+
+std::string standard_name(std::string_view name, bool old_libcudacxx) {
+    return (old_libcudacxx && is_taken_by_old_libcudacxx(name) ? "jitkiln/std/" : "") +
+           std::string(name);
+}
+
+} // namespace kiln

@@ -1,0 +1,113 @@
+#include "compile/standard_headers.hpp"
+
+#include "base/text.hpp"
+#include "compile/embedded_headers.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+namespace kiln {
+namespace {
+
+// libcu++ has these, in some versions at least. One that it lacks is as harmless as <vector>.
+constexpr std::string_view forwarded =
+    "array atomic barrier bit bitset charconv chrono concepts cstddef cstdlib cstring ctime "
+    "expected functional inplace_vector iterator latch limits linalg mdspan memory numbers numeric "
+    "optional random ranges ratio semaphore source_location span string_view tuple type_traits "
+    "utility variant version";
+
+// Device code can use nothing from these, or only what NVRTC and the prelude declare anyway.
+constexpr std::string_view host_only =
+    "any cctype cerrno cfenv clocale codecvt condition_variable csetjmp csignal cstdarg cstdbool "
+    "cstdio cuchar cwchar cwctype deque exception execution filesystem format forward_list fstream "
+    "future initializer_list iomanip ios iosfwd iostream istream list locale map memory_resource "
+    "mutex new ostream print queue regex scoped_allocator set shared_mutex sstream stack stdexcept "
+    "stop_token streambuf string system_error thread typeindex typeinfo unordered_map "
+    "unordered_set valarray vector bits/stdc++.h alloca.h ctype.h dirent.h dlfcn.h errno.h fcntl.h "
+    "fenv.h getopt.h iso646.h limits.h locale.h malloc.h memory.h pthread.h sched.h setjmp.h "
+    "signal.h stdalign.h stdarg.h stdbool.h stddef.h stdio.h stdlib.h string.h strings.h "
+    "sys/mman.h "
+    "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wchar.h wctype.h climits "
+    "omp.h";
+
+constexpr std::pair<std::string_view, std::string_view> aliases[] = {
+    {"cassert", "assert.h"},
+    {"ccomplex", "complex"},
+    {"cfloat", "jitkiln/float.h"},
+    {"float.h", "jitkiln/float.h"},
+    {"cinttypes", "inttypes.h"},
+    {"cmath", "jitkiln/std.h"},
+    {"math.h", "jitkiln/std.h"},
+    {"cstdint", "jitkiln/stdint.h"},
+    {"stdint.h", "jitkiln/stdint.h"},
+    {"__cuda/cstdint_prelude.h", "cuda/std/__cuda/cstdint_prelude.h"}};
+
+constexpr std::string_view old_libcudacxx_names =
+    " algorithm array atomic barrier bit chrono climits cmath complex concepts cstddef cstdint"
+    " cstdlib ctime functional initializer_list iosfwd iterator limits ratio stdexcept tuple"
+    " type_traits utility version ";
+
+constexpr std::string_view host_names =
+    " FILE basic_string cerr cin clog condition_variable cout deque endl exception exception_ptr"
+    " exit filesystem fprintf fstream function future hash ifstream invalid_argument istream"
+    " istringstream list lock_guard logic_error make_shared map multimap multiset mutex ofstream"
+    " ostream ostringstream out_of_range priority_queue pthread_mutex_t pthread_t queue rand"
+    " random_device runtime_error set shared_ptr stack stderr stdout string stringstream thread"
+    " timespec timeval to_string unordered_map unordered_set vector weak_ptr wstring ";
+
+Headers make_headers() {
+    Headers headers;
+    for (const std::string_view name : split(forwarded, ' ')) {
+        headers[std::string(name)] = Blob(fmt::format("#if __has_include(<cuda/std/{0}>)\n"
+                                                      "#include <cuda/std/{0}>\n"
+                                                      "#endif\n"
+                                                      "#include <jitkiln/forward.h>\n",
+                                                      name));
+    }
+    for (const std::string_view name : split(host_only, ' ')) {
+        headers[std::string(name)] = Blob("\n");
+    }
+    for (const auto& [name, target] : aliases) {
+        headers[std::string(name)] = Blob(fmt::format("#include <{}>\n", target));
+    }
+    for (const EmbeddedHeader& header : embedded_headers()) {
+        headers[std::string(header.name)] = Blob(std::string(header.text));
+    }
+    return headers;
+}
+
+// As in cudaMalloc, cublasHandle_t and CUstream.
+bool is_cuda_library_name(std::string_view name) {
+    for (const std::string_view prefix :
+         {"cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl", "cu"}) {
+        if (name.starts_with(prefix) && name.size() > prefix.size() &&
+            std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
+            return true;
+        }
+    }
+    return name.starts_with("CU") && name.size() > 2 &&
+           std::islower(static_cast<unsigned char>(name[2])) != 0;
+}
+
+} // namespace
+
+const Headers& standard_headers() {
+    static const Headers& headers = *new Headers(make_headers());
+    return headers;
+}
+
+bool adjusts_toolkit_integers(std::string_view name) {
+    return name.starts_with("cuda/std/") || name.starts_with("__cuda/") ||
+           name.ends_with("_helpers.h");
+}
+
+bool is_taken_by_old_libcudacxx(std::string_view name) {
+    return contains(old_libcudacxx_names, fmt::format(" {} ", name));
+}
+
+bool is_host_library_name(std::string_view name) {
+    return contains(host_names, fmt::format(" {} ", name)) || is_cuda_library_name(name);
+}
+
+} // namespace kiln
