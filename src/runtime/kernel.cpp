@@ -140,8 +140,9 @@ void Kernel::launch_by_search(const Place& place, const jitkiln_launch_config& c
     }
 }
 
-std::shared_ptr<Variant> Kernel::await_variant(const Choice& choice, const Context& context) const {
-    std::shared_ptr<Variant> variant = module_->with_variants(
+std::shared_ptr<FoldedVariant> Kernel::await_variant(const Choice& choice,
+                                                     const Context& context) const {
+    std::shared_ptr<FoldedVariant> variant = module_->with_variants(
         context, [&](Variants& variants) { return variants.demand(fold_values(choice)); });
     try {
         variant->job.binary();
@@ -154,7 +155,7 @@ std::shared_ptr<Variant> Kernel::await_variant(const Choice& choice, const Conte
 
 Kernel::Selection Kernel::adapt(const Choice& choice, const Context& context,
                                 const jitkiln_launch_config& config) const {
-    std::shared_ptr<Variant> variant;
+    std::shared_ptr<FoldedVariant> variant;
     try {
         variant = module_->with_variants(context, [&](Variants& variants) {
             return variants.consider(fold_values(choice), choice.threshold);
@@ -188,7 +189,8 @@ const Binding& Kernel::hand_out(void* stream) {
     const DeliverLog deliver{module_->log()};
     const Choice now = choice();
     const bool folds = now.mode == JITKILN_SPEC_MODE_FOLDED && !now.folded.empty();
-    const std::shared_ptr<Variant> variant = folds ? await_variant(now, own.context) : nullptr;
+    const std::shared_ptr<FoldedVariant> variant =
+        folds ? await_variant(now, own.context) : nullptr;
     auto [route, lease] = module_->lease(index_, {place, now.values, true}, variant.get());
     route.copy->hold_for_handle();
     lease = {};
@@ -268,7 +270,7 @@ bool Kernel::is_folded(void* stream) {
         return now.folded.empty() && now.mode != JITKILN_SPEC_MODE_SYMBOL;
     }
     const Context context = context_of_stream(static_cast<cu::Stream>(stream));
-    const std::shared_ptr<Variant> variant = module_->with_variants(
+    const std::shared_ptr<FoldedVariant> variant = module_->with_variants(
         context, [&](Variants& variants) { return variants.find(fold_values(now)); });
     return variant && !variant->failed && module_->is_loaded(*variant, context);
 }

@@ -50,7 +50,7 @@ private:
 
     /// The code for one launch; no variant means the module's own.
     struct Selection {
-        std::shared_ptr<Variant> variant;
+        std::shared_ptr<FoldedVariant> variant;
         bool is_final = true; // later launches with these folded values would select the same
     };
 
@@ -63,7 +63,8 @@ private:
                           const Arguments& arguments);
     void launch_on(Copy& copy, Binding& binding, const Place& place,
                    const jitkiln_launch_config& config, const Arguments& arguments) const;
-    std::shared_ptr<Variant> await_variant(const Choice& choice, const Context& context) const;
+    std::shared_ptr<FoldedVariant> await_variant(const Choice& choice,
+                                                 const Context& context) const;
     Selection adapt(const Choice& choice, const Context& context,
                     const jitkiln_launch_config& config) const;
 

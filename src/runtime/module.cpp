@@ -115,7 +115,7 @@ const Route& Module::route(std::size_t kernel, const Context& context) {
     return routes_.back().route;
 }
 
-CopySet& Module::copies(Site& site, Variant* variant) {
+CopySet& Module::copies(Site& site, FoldedVariant* variant) {
     if (variant == nullptr) {
         return site.copies();
     }
@@ -132,7 +132,8 @@ CopySet& Module::copies(Site& site, Variant* variant) {
         .first->second;
 }
 
-std::pair<Route, Lease> Module::lease(std::size_t kernel, const Claim& claim, Variant* variant) {
+std::pair<Route, Lease> Module::lease(std::size_t kernel, const Claim& claim,
+                                      FoldedVariant* variant) {
     const Context& context = route(kernel, claim.place).copy->context();
     const std::lock_guard lock(mutex_);
     Site& here = site(context);
@@ -143,13 +144,13 @@ std::pair<Route, Lease> Module::lease(std::size_t kernel, const Claim& claim, Va
 }
 
 std::shared_ptr<Binding> Module::load(std::size_t kernel, const Context& context,
-                                      Variant& variant) {
+                                      FoldedVariant& variant) {
     const auto lock = lock_for(context);
     const CopySet& set = copies(site(context), &variant);
     return bind(kernel, set, *set.first());
 }
 
-bool Module::is_loaded(const Variant& variant, const Context& context) {
+bool Module::is_loaded(const FoldedVariant& variant, const Context& context) {
     const std::lock_guard lock(mutex_);
     return variant.loaded.contains(context.id);
 }
@@ -193,9 +194,9 @@ const char* Module::obstacle_to_any_fold() {
     return obstacle;
 }
 
-std::shared_ptr<Variant>
+std::shared_ptr<FoldedVariant>
 Module::with_variants(const Context& context,
-                      const std::function<std::shared_ptr<Variant>(Variants&)>& use) {
+                      const std::function<std::shared_ptr<FoldedVariant>(Variants&)>& use) {
     const auto lock = lock_for(context);
     if (const char* obstacle = state_obstacle()) {
         fail(JITKILN_ERROR_CONFLICT, "cannot fold: {}", obstacle);

@@ -41,10 +41,11 @@ public:
     const Route& route(std::size_t kernel, const Context& context);
 
     /// Leases a copy of the module's own code, or of a variant whose job has succeeded.
-    std::pair<Route, Lease> lease(std::size_t kernel, const Claim& claim, Variant* variant);
+    std::pair<Route, Lease> lease(std::size_t kernel, const Claim& claim, FoldedVariant* variant);
     /// Loads the variant in the context, and gives the kernel's limits there.
-    std::shared_ptr<Binding> load(std::size_t kernel, const Context& context, Variant& variant);
-    bool is_loaded(const Variant& variant, const Context& context);
+    std::shared_ptr<Binding> load(std::size_t kernel, const Context& context,
+                                  FoldedVariant& variant);
+    bool is_loaded(const FoldedVariant& variant, const Context& context);
     void keep_for_good(const std::shared_ptr<Copy>& copy);
 
     /// Why those constants cannot be folded now, or null. It lives as long as the module.
@@ -53,9 +54,9 @@ public:
     const char* obstacle_to_any_fold();
 
     /// Runs `use` on the context's variants, under the module's lock.
-    std::shared_ptr<Variant>
+    std::shared_ptr<FoldedVariant>
     with_variants(const Context& context,
-                  const std::function<std::shared_ptr<Variant>(Variants&)>& use);
+                  const std::function<std::shared_ptr<FoldedVariant>(Variants&)>& use);
 
     /// Runs `use` on the context's site, under the module's lock.
     void with_site(const Context& context, const std::function<void(Site&)>& use);
@@ -90,7 +91,7 @@ private:
     std::unique_lock<std::mutex> lock_for(const Context& context);
     Loaded& loaded(const TargetRef& target, const Device& device);
     Site& site(const Context& context);
-    CopySet& copies(Site& site, Variant* variant);
+    CopySet& copies(Site& site, FoldedVariant* variant);
     std::shared_ptr<Binding> bind(std::size_t kernel, const CopySet& copies, Copy& copy);
     const char* state_obstacle() const;
 

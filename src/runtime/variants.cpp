@@ -4,13 +4,13 @@
 
 namespace kiln {
 
-Variant::Variant(const TargetRef& original, const FoldValues& values)
+FoldedVariant::FoldedVariant(const TargetRef& original, const FoldValues& values)
     : job(original.binary->compiler(),
           [original, values](const std::shared_ptr<const Cancel>& cancel) {
               return fold(*original.binary, original.index, values, cancel);
           }) {}
 
-std::shared_ptr<Variant> Variants::find(const FoldValues& values) {
+std::shared_ptr<FoldedVariant> Variants::find(const FoldValues& values) {
     const auto found = variants_.find(values);
     if (found == variants_.end()) {
         return nullptr;
@@ -19,17 +19,17 @@ std::shared_ptr<Variant> Variants::find(const FoldValues& values) {
     return found->second;
 }
 
-std::map<FoldValues, std::shared_ptr<Variant>>::iterator Variants::least_used() {
+std::map<FoldValues, std::shared_ptr<FoldedVariant>>::iterator Variants::least_used() {
     return std::min_element(variants_.begin(), variants_.end(), [](const auto& a, const auto& b) {
         return a.second->last_use < b.second->last_use;
     });
 }
 
-std::shared_ptr<Variant> Variants::demand(const FoldValues& values) {
-    if (std::shared_ptr<Variant> known = find(values); known && !known->failed) {
+std::shared_ptr<FoldedVariant> Variants::demand(const FoldValues& values) {
+    if (std::shared_ptr<FoldedVariant> known = find(values); known && !known->failed) {
         return known;
     }
-    auto variant = std::make_shared<Variant>(original_, values);
+    auto variant = std::make_shared<FoldedVariant>(original_, values);
     variant->last_use = ++clock_;
     variants_[values] = variant;
     if (variants_.size() > most_kept) {
@@ -54,15 +54,17 @@ Variants::Candidate& Variants::count_launch(const FoldValues& values) {
     return candidate;
 }
 
-std::shared_ptr<Variant> Variants::consider(const FoldValues& values, std::uint32_t threshold) {
-    if (std::shared_ptr<Variant> known = find(values)) {
+std::shared_ptr<FoldedVariant> Variants::consider(const FoldValues& values,
+                                                  std::uint32_t threshold) {
+    if (std::shared_ptr<FoldedVariant> known = find(values)) {
         return known;
     }
     const Candidate candidate = count_launch(values);
     if (candidate.launches < threshold) {
         return nullptr;
     }
-    if (const std::shared_ptr<Variant> busy = background_.lock(); busy && !busy->job.wait(0)) {
+    if (const std::shared_ptr<FoldedVariant> busy = background_.lock();
+        busy && !busy->job.wait(0)) {
         return nullptr;
     }
     candidates_.erase(values);
@@ -70,7 +72,7 @@ std::shared_ptr<Variant> Variants::consider(const FoldValues& values, std::uint3
     if (variants_.size() == most_kept && least_used()->second->last_use > candidate.first_use) {
         return nullptr;
     }
-    std::shared_ptr<Variant> variant = demand(values);
+    std::shared_ptr<FoldedVariant> variant = demand(values);
     background_ = variant;
     return variant;
 }

@@ -7,8 +7,8 @@
 
 namespace kiln {
 
-struct Variant {
-    Variant(const TargetRef& original, const FoldValues& values);
+struct FoldedVariant {
+    FoldedVariant(const TargetRef& original, const FoldValues& values);
 
     Job job;
     std::atomic<bool> failed{false};
@@ -25,13 +25,13 @@ public:
     explicit Variants(TargetRef original) : original_(std::move(original)) {}
 
     /// Null if it has not been started.
-    std::shared_ptr<Variant> find(const FoldValues& values);
+    std::shared_ptr<FoldedVariant> find(const FoldValues& values);
 
     /// Starts the variant if need be, or again if it failed.
-    std::shared_ptr<Variant> demand(const FoldValues& values);
+    std::shared_ptr<FoldedVariant> demand(const FoldValues& values);
 
     /// Counts a launch with these values, and starts their variant once that is worth it.
-    std::shared_ptr<Variant> consider(const FoldValues& values, std::uint32_t threshold);
+    std::shared_ptr<FoldedVariant> consider(const FoldValues& values, std::uint32_t threshold);
 
 private:
     struct Candidate {
@@ -40,13 +40,13 @@ private:
         std::uint64_t last_use = 0;
     };
 
-    std::map<FoldValues, std::shared_ptr<Variant>>::iterator least_used();
+    std::map<FoldValues, std::shared_ptr<FoldedVariant>>::iterator least_used();
     Candidate& count_launch(const FoldValues& values);
 
     TargetRef original_;
-    std::map<FoldValues, std::shared_ptr<Variant>> variants_;
+    std::map<FoldValues, std::shared_ptr<FoldedVariant>> variants_;
     std::map<FoldValues, Candidate> candidates_;
-    std::weak_ptr<Variant> background_;
+    std::weak_ptr<FoldedVariant> background_;
     std::uint64_t clock_ = 0;
 };
 
