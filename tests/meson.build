@@ -20,3 +20,4 @@ foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cach
                   'api', 'cli', 'driver', 'gpu', 'cpp', 'abi', 'install', 'scripts']
   subdir(folder)
 endforeach
+subdir('fuzz')

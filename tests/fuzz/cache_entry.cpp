@@ -3,6 +3,7 @@
 #include "cache/entry.hpp"
 #include "compile/compile.hpp"
 #include "link/link.hpp"
+#include "support/fuzz.hpp"
 
 #include <cstdlib>
 
@@ -29,6 +30,24 @@ void read_entry(std::string_view bytes) {
 }
 
 } // namespace
+
+std::vector<std::string> fuzz_seeds() {
+    using namespace kiln;
+    CompileResult compiled;
+    compiled.image = Blob("image");
+    compiled.diagnostics = {{"a.cu", 3, JITKILN_SEVERITY_WARNING, "unused"}};
+    compiled.lowered_names = {{"k<int>", "_Z1kIiEvv"}};
+    compiled.signatures["_Z1kIiEvv"].resize(2);
+    compiled.reflection.kernels.emplace_back().params.resize(2);
+    compiled.reflection.symbols.resize(1);
+    LinkResult linked;
+    linked.reflection = compiled.reflection;
+    const Reads reads{{{"a.h", {}}, {"/b/c.h", {}}}, {"d.h"}, {"e/f.h", "e/g/h.h"}, ""};
+    const Manifest manifest = make_manifest(reads, {{"/libnvrtc.so", {}}}, "");
+    const std::string first = encode(Variant{manifest, Blob(encode(compiled)), "host", 1});
+    const std::string second = encode(Variant{manifest, Blob(encode(linked)), "host", 2});
+    return {first, second, encode(first, second), make_entry({}, {first, second})};
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string_view input(reinterpret_cast<const char*>(data), size);

@@ -1,4 +1,5 @@
 // Any bytes as a message between the host and a worker, and as source text for the worker's scans.
+#include "support/fuzz.hpp"
 #include "worker/protocol.hpp"
 #include "worker/source_scan.hpp"
 
@@ -34,6 +35,25 @@ void scan(std::string_view text) {
 }
 
 } // namespace
+
+std::vector<std::string> fuzz_seeds() {
+    using namespace kiln;
+    const std::string text = "// a\\\n comment\n#if __has_include(<a>) /* __TIME__ */\n"
+                             "%: include \"a\"\n#else\n#include NAME\n#endif\n#include <a>\n"
+                             "auto s = R\"x(\"__DATE__)x\"; int n = 1'000 + '\\'';\n";
+    Request request;
+    request.toolkit.include_paths = {"/include"};
+    request.compile.emplace().headers = {{"a", Blob("#pragma once\n")}};
+    request.link.emplace().inputs.resize(2);
+    request.precompile.resize(1);
+    Reply reply;
+    reply.error.emplace(JITKILN_ERROR_COMPILE, "failed").diagnostics.resize(1);
+    reply.compiled.reflection.kernels.emplace_back().params.resize(2);
+    reply.linked.reflection.symbols.resize(1);
+    reply.reads = {{{"a.h", {}}}, {"b.h"}, {"c.h"}, "a reason"};
+    reply.prefixes.resize(1);
+    return {text, "--pre-include=a", encode_request(request), encode_reply(reply)};
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);

@@ -49,7 +49,8 @@ TEST_CASE("in-process, a step has its own directory and the host keeps its one")
 TEST_CASE("in-process, the waiter returns on cancel or timeout while the compiler hangs") {
     InProcess rig;
     rig.settings.directory = kiln::working_directory();
-    const jitkiln_status expected = GENERATE(JITKILN_ERROR_CANCELLED, JITKILN_ERROR_TIMEOUT);
+    const jitkiln_status expected =
+        GENERATE(as<jitkiln_status>(), JITKILN_ERROR_CANCELLED, JITKILN_ERROR_TIMEOUT);
     const kiln::StepSettings patient = rig.settings;
     if (expected == JITKILN_ERROR_CANCELLED) {
         rig.settings.should_stop = [asked = 0]() mutable { return ++asked > 3; };
