@@ -1,4 +1,5 @@
 test_support = static_library('test-support', 'support/main.cpp', 'support/scratch.cpp',
+  'support/tools.cpp',
   cpp_args: ['-DKILN_TEST_SOURCE_DIR="@0@"'.format(meson.project_source_root())],
   dependencies: catch2,
   override_options: ['optimization=0'])

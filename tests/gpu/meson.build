@@ -8,6 +8,8 @@ gpu_sources = files(
   'launch_kinds.cpp',
   'lifetime.cpp',
   'line_info.cpp',
+  'linking.cpp',
+  '../link/kinds.cpp',
   'occupancy.cpp',
   'shared_memory.cpp',
   'specialization.cpp',

@@ -1,0 +1,20 @@
+// Running other programs, and making what they would.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace test {
+
+/// Runs a command with no shell, and returns its stdout and stderr. Throws if it fails.
+std::string run_tool(std::vector<std::string> words);
+
+/// The path of a program such as nvcc in the toolkit under `root`. Wheels have few or none.
+std::optional<std::string> find_tool(const std::string& root, const std::string& name);
+
+/// A static archive with no index, from the names and bytes of its members.
+std::string archive_of(const std::vector<std::pair<std::string, std::string>>& members);
+
+} // namespace test
