@@ -19,19 +19,20 @@ xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes
 public_include = include_directories('include')
 core_include = include_directories('src')
 
-core_sources = []
+# A library for each folder, so that a unity build joins only the files of one folder.
+core = []
 worker_sources = []
 foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'engine',
                   'program', 'runtime']
+  core_sources = []
   subdir('src' / folder)
+  core += static_library('kiln-' + folder, core_sources,
+    cpp_args: ['-DKILN_WORKER_FOLDER="@0@"'.format(worker_folder)],
+    include_directories: [public_include, core_include],
+    dependencies: [fmt, xxhash, threads, dl],
+    gnu_symbol_visibility: 'inlineshidden',
+    pic: true)
 endforeach
-
-core = static_library('kiln', core_sources,
-  cpp_args: ['-DKILN_WORKER_FOLDER="@0@"'.format(worker_folder)],
-  include_directories: [public_include, core_include],
-  dependencies: [fmt, xxhash, threads, dl],
-  gnu_symbol_visibility: 'inlineshidden',
-  pic: true)
 core_dep = declare_dependency(link_with: core,
   include_directories: [public_include, core_include],
   dependencies: [fmt, threads, dl])
