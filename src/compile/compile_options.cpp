@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <utility>
 
 namespace kiln {
 namespace {
@@ -54,6 +55,24 @@ std::string dialect(std::string value) {
     return value;
 }
 
+// The #define line for a word such as -DN=4; "" if it has to stay an option. NVRTC's own header
+// tests some macros, and a value must not reach into the next line.
+std::string as_directive(std::string_view word) {
+    if (!word.starts_with("-D")) {
+        return {};
+    }
+    word.remove_prefix(2);
+    const std::string_view name = macro_name(word);
+    const std::string_view head = word.substr(0, word.find('='));
+    if (!is_identifier(name) || (head != name && head[name.size()] != '(') || name == "NDEBUG" ||
+        name.starts_with('_') || name.starts_with("CUDA") || name.starts_with("JITKILN") ||
+        word.find_first_of("\r\n") != std::string_view::npos || contains(word, "/*") ||
+        word.ends_with('\\')) {
+        return {};
+    }
+    return fmt::format("#define {} {}\n", head, head == word ? "1" : word.substr(head.size() + 1));
+}
+
 class Translator {
 public:
     void read(const Option& option) {
@@ -86,6 +105,13 @@ public:
     }
 
     CompileOptions finish() {
+        for (std::string& word : std::exchange(result_.words, {})) {
+            if (const std::string directive = as_directive(word); directive.empty()) {
+                result_.words.push_back(std::move(word));
+            } else {
+                result_.definitions += directive;
+            }
+        }
         for (const auto& [name, value] : last_) {
             result_.words.push_back(std::string(name) + value);
         }

@@ -29,6 +29,8 @@ struct CompileOptions {
     std::vector<std::string> words;         // for NVRTC, with no include paths unless `exact`
     std::vector<std::string> include_paths; // -I, then -isystem
     std::vector<std::string> pre_includes;
+    /// Most -D options as #define lines, to be read after NVRTC's own header, which -DT=int breaks.
+    std::string definitions;
     std::vector<std::string> macros; // the names that -D defines
     std::vector<std::string> notes;  // a line for each option that was dropped
     bool warnings_are_errors = false;

@@ -49,6 +49,12 @@ bool default_to_device(Plan& plan, const Messages& errors) {
            plan.more_options.insert("-default-device").second;
 }
 
+// NVRTC wants this for an annotation on a lambda even inside a kernel, where nvcc does not.
+bool allow_annotated_lambdas(Plan& plan, const Messages& errors) {
+    return any_says(errors, "requires --extended-lambda") &&
+           plan.more_options.insert("-Xcudafe=--extended-lambda").second;
+}
+
 bool allow_float128(Plan& plan, const Messages& errors) {
     return any_says(errors, "--device-float128") &&
            plan.more_options.insert("-device-float128").second;
@@ -75,6 +81,7 @@ constexpr Remedy all_remedies[] = {
     {[](Plan& plan, const Messages& errors) { return respell(errors, plan.sources); }, true, false},
     {[](Plan& plan, const Messages& errors) { return plan.prelude.add_missing(errors); }, true,
      false},
+    {allow_annotated_lambdas, false, false},
     {mend_host_code, false, false},
     {default_to_device, false, false},
     {allow_float128, true, false},
@@ -122,6 +129,7 @@ NvrtcInput Plan::input() const {
     std::string preamble = request->exact ? "" : prelude.fill(input, old_libcudacxx);
     input.headers[probe_header] = standard_headers().at(probe_header);
     preamble += fmt::format("#include <{}>\n{}\n", probe_header, request->preamble);
+    preamble += options->definitions;
     if (!options->pre_includes.empty()) {
         preamble += fmt::format("#include <{}>\n", pre_includes_name);
     }

@@ -106,7 +106,8 @@ Prelude::Prelude(const Sources& sources, const CompileRequest& request,
     }
     const auto is_used = [&](std::string_view word) {
         const auto has = [&](const std::string& text) { return has_word(text, word); };
-        return sources.uses(word) || std::any_of(request.names.begin(), request.names.end(), has) ||
+        return sources.uses(word) || has(options.definitions) ||
+               std::any_of(request.names.begin(), request.names.end(), has) ||
                std::any_of(options.words.begin(), options.words.end(), has);
     };
     if (is_used("std")) {

@@ -54,7 +54,7 @@ void complete(ValueType& type, unsigned code) {
 
 // A pack of ints is mangled as J, then Li<digits>E for each, then E.
 std::optional<std::vector<unsigned>> read_codes(std::string_view text) {
-    constexpr std::string_view start = "_ZN9__jitkiln7__probeINS_7__codesIJ";
+    constexpr std::string_view start = "_ZN9__jitkiln7__probeIFNS_7__codesIJ";
     if (!text.starts_with(start)) {
         return std::nullopt;
     }
@@ -70,6 +70,18 @@ std::optional<std::vector<unsigned>> read_codes(std::string_view text) {
     return text.starts_with('E') ? std::optional(codes) : std::nullopt;
 }
 
+// The probe demangles as "void __probe<__codes<...> (int, float*)>()".
+std::vector<ValueType> read_types(std::string_view lowered_probe) {
+    const std::string text = demangle(lowered_probe);
+    const std::size_t open = text.find('(');
+    const std::size_t close = text.rfind(")>()");
+    if (close == std::string::npos || open > close) {
+        return {};
+    }
+    return param_types('f' + text.substr(open, close + 1 - open))
+        .value_or(std::vector<ValueType>());
+}
+
 } // namespace
 
 std::string probe_expression(std::string_view address) {
@@ -82,7 +94,7 @@ std::optional<std::vector<ValueType>> read_signature(std::string_view lowered_pr
         return std::nullopt;
     }
     // A name that is too long to demangle still has its codes.
-    std::vector<ValueType> types = param_types(lowered_probe).value_or(std::vector<ValueType>());
+    std::vector<ValueType> types = read_types(lowered_probe);
     if (types.size() != codes->size()) {
         types.assign(codes->size(), {});
     }

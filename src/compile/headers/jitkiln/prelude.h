@@ -5,10 +5,10 @@
 // the name itself, jitkiln takes those lines out.
 #pragma once
 
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf("0"))
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define INFINITY (__INFINITY__)
+#define NAN (__NAN__)
+#define HUGE_VAL ((double)__INFINITY__)
+#define HUGE_VALF (__INFINITY__)
 #define MAXFLOAT 3.40282347e+38F
 #define FP_NAN 0
 #define FP_INFINITE 1

@@ -21,22 +21,16 @@ template <class _Tp> struct __param<_Tp**> { enum { __value = 2 }; };
 template <class _Tp> struct __param<_Tp* const*> { enum { __value = 6 }; };
 
 template <int...> struct __codes;
-template <class _Codes, class... _Params> __global__ void __probe(_Params...);
+template <class _Signature> __global__ void __probe();
 template <class = void> __global__ void __nothing();
 
-// For a variable.
-template <class _Tp> struct __signature {
-    typedef void __codes_t;
-    typedef void (*__pointer_t)();
-};
+// The first is for a variable.
+template <class _Tp> struct __signature { typedef void __type; };
 template <class... _Params> struct __signature<void (*)(_Params...)> {
-    typedef __codes<__param<_Params>::__value...> __codes_t;
-    typedef void (*__pointer_t)(_Params...);
+    typedef __codes<__param<_Params>::__value...> __type(_Params...);
 };
 
 } // namespace __jitkiln
 
-#define __JITKILN_PROBE(...)                                                                       \
-    (::__jitkiln::__signature<decltype(__VA_ARGS__)>::__pointer_t)                                 \
-        &::__jitkiln::__probe< ::__jitkiln::__signature<decltype(__VA_ARGS__)>::__codes_t>
+#define __JITKILN_PROBE(...) &::__jitkiln::__probe< ::__jitkiln::__signature<decltype(__VA_ARGS__)>::__type>
 #endif

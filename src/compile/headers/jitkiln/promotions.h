@@ -36,7 +36,7 @@ __device__ inline float __least_normal(float) { return 1.17549435082228750797e-3
 __device__ inline double __least_normal(double) { return 2.22507385850720138309e-308; }
 template <class _Tp> __device__ inline int __classify(_Tp __x) {
     const _Tp __size = __x < 0 ? -__x : __x;
-    return __x != __x ? 0 : __size == __builtin_huge_val() ? 1 : __x == 0 ? 2
+    return __x != __x ? 0 : __size == __INFINITY__ ? 1 : __x == 0 ? 2
          : __size < __least_normal(__x) ? 3 : 4;
 }
 

@@ -18,7 +18,7 @@ typedef struct __align__(16) { long long __jitkiln_words[4]; } max_align_t;
 
 #define FP_ILOGB0 (-2147483647 - 1)
 #define FP_ILOGBNAN (-2147483647 - 1)
-#define HUGE_VALL ((long double)__builtin_huge_val())
+#define HUGE_VALL ((long double)__INFINITY__)
 #ifndef alloca
 #define alloca(size) __builtin_alloca(size)
 #endif
