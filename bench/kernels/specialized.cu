@@ -29,7 +29,7 @@ extern "C" __global__ void branchy(const float* in, float* out, int n) {
         if (operation == 0) {
             value = value * 0.5f + 1;
         } else if (operation == 1) {
-            value = fmaxf(value, 0.25f);
+            value = fabsf(value - 0.25f);
         } else if (operation == 2) {
             value = value * value * 0.1f;
         } else {
