@@ -64,8 +64,11 @@ jitkiln_status jitkiln_family_launch(jitkiln_family* family, const char* name,
                                      const jitkiln_type* types, size_t count,
                                      jitkiln_error** error) {
     return guard(error, [&] {
-        launch(need(family, "family").value.kernel(text(name, "name")), config,
-               arguments(values, types, count));
+        with_config(config, [&](const jitkiln_launch_config& known) {
+            const Arguments given = arguments(values, types, count);
+            Family& value = need(family, "family").value;
+            value.kernel(text(name, "name"), known.stream).launch(known, given);
+        });
     });
 }
 

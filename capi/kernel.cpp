@@ -54,13 +54,12 @@ jitkiln_status jitkiln_kernel_get_param_info(const jitkiln_kernel* kernel, size_
 jitkiln_status jitkiln_kernel_get_handles(jitkiln_kernel* kernel, void* stream, void** cukernel,
                                           void** cufunction, jitkiln_error** error) {
     return guard(error, [&] {
+        void* unwanted = nullptr;
+        void*& found_kernel = result(cukernel != nullptr ? cukernel : &unwanted, "cukernel");
+        void*& function = result(cufunction != nullptr ? cufunction : &unwanted, "cufunction");
         const Binding& binding = need(kernel, "kernel").value.hand_out(stream);
-        if (cukernel != nullptr) {
-            *cukernel = binding.kernel;
-        }
-        if (cufunction != nullptr) {
-            *cufunction = binding.function;
-        }
+        found_kernel = binding.kernel;
+        function = binding.function;
     });
 }
 
@@ -116,7 +115,9 @@ jitkiln_status jitkiln_kernel_launch(jitkiln_kernel* kernel, const jitkiln_launc
                                      const void* const* values, const jitkiln_type* types,
                                      size_t count, jitkiln_error** error) {
     return guard(error, [&] {
-        launch(need(kernel, "kernel").value, config, arguments(values, types, count));
+        with_config(config, [&](const jitkiln_launch_config& known) {
+            need(kernel, "kernel").value.launch(known, arguments(values, types, count));
+        });
     });
 }
 

@@ -25,11 +25,12 @@ inline Arguments arguments(const void* const* values, const jitkiln_type* types,
 }
 
 /// A struct of the size that we know, as nearly all are, is used where it lies.
-inline void launch(Kernel& kernel, const jitkiln_launch_config* config, const Arguments& given) {
+template <class Use>
+void with_config(const jitkiln_launch_config* config, Use use) {
     if (need(config, "config").struct_size == sizeof *config) [[likely]] {
-        kernel.launch(*config, given);
+        use(*config);
     } else {
-        kernel.launch(take(config, "config"), given);
+        use(take(config, "config"));
     }
 }
 

@@ -21,13 +21,24 @@ Lease CopySet::lease(const Claim& claim, const std::function<std::shared_ptr<Cop
         }
         owned += copy->use() == Copy::Use::owned ? 1 : 0;
     }
+    const auto is_held = [](const std::shared_ptr<Copy>& copy) { return copy->is_held(); };
+    const bool is_full =
+        claim.lasting &&
+        std::cmp_greater_equal(std::count_if(copies_.begin(), copies_.end(), is_held), most_held);
     for (const std::shared_ptr<Copy>& copy : copies_) {
         // Trying another stream's copy would wait for its launch, to no end.
-        if (copy->use() != Copy::Use::owned || copy == first() || claim.lasting) {
+        const bool may_serve = copy->use() != Copy::Use::owned || copy == first() || claim.lasting;
+        if (may_serve && (!is_full || copy->is_held())) {
             if (Lease lease = copy->try_lease(claim)) {
                 return lease;
             }
         }
+    }
+    if (is_full) {
+        fail(JITKILN_ERROR_LIMIT,
+             "graphs and raw handles hold {} different sets of specialization values of this "
+             "module, which is the limit; pass what changes so often as an argument",
+             most_held);
     }
     if (!claim.lasting && owned >= most_owned) {
         if (!overflow_) {
@@ -36,23 +47,15 @@ Lease CopySet::lease(const Claim& claim, const std::function<std::shared_ptr<Cop
         }
         return overflow_->try_lease(claim);
     }
-    if (claim.lasting) {
-        make_room();
-    }
+    // A stream needs a new copy too when a graph has frozen the one that it had.
+    make_room();
     return copies_.emplace_back(load())->try_lease(claim);
 }
 
 void CopySet::make_room() {
-    const auto is_held = [](const std::shared_ptr<Copy>& copy) { return copy->is_held(); };
     const auto is_idle = [](const std::shared_ptr<Copy>& copy) {
         return copy->use() == Copy::Use::frozen && !copy->is_held();
     };
-    if (std::cmp_greater_equal(std::count_if(copies_.begin(), copies_.end(), is_held), most_held)) {
-        fail(JITKILN_ERROR_LIMIT,
-             "graphs and raw handles hold {} different sets of specialization values of this "
-             "module, which is the limit; pass what changes so often as an argument",
-             most_held);
-    }
     // A frozen copy never changes, so one that a graph takes hold of meanwhile is still right.
     auto idle = std::count_if(copies_.begin() + 1, copies_.end(), is_idle);
     for (auto copy = copies_.begin() + 1;

@@ -63,7 +63,7 @@ std::shared_ptr<Module> Family::module(std::string_view name) {
     return modules_.try_emplace(member, std::move(made)).first->second;
 }
 
-Kernel& Family::kernel(std::string_view name) {
+Kernel& Family::kernel(std::string_view name, void* stream) {
     std::atomic<KnownKernel*>& bucket =
         buckets_[std::hash<std::string_view>()(name) % buckets_.size()];
     const auto find = [&]() -> Kernel* {
@@ -77,6 +77,10 @@ Kernel& Family::kernel(std::string_view name) {
     };
     if (Kernel* known = find()) [[likely]] {
         return *known;
+    }
+    std::optional<ContextScope> scope;
+    if (stream != nullptr) {
+        scope.emplace(context_of_stream(static_cast<cu::Stream>(stream)));
     }
     std::shared_ptr<Module> holder = module(name);
     const TargetRef& target = holder->target();

@@ -16,8 +16,8 @@ public:
     std::shared_ptr<Module> module(std::string_view name);
 
     /// A handle with the program's specialization values, which callers must not change. For a
-    /// name that was asked before, this takes no lock.
-    Kernel& kernel(std::string_view name);
+    /// name that was asked before, this takes no lock. A new module is for the stream's device.
+    Kernel& kernel(std::string_view name, void* stream = nullptr);
 
     /// The work that builds the module for `name`, for the current device.
     Job::Work prepare(std::string_view name) const;

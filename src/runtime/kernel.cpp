@@ -172,7 +172,7 @@ Kernel::Selection Kernel::adapt(const Choice& choice, const Context& context,
         }
         return {nullptr, false};
     } catch (const Error& error) {
-        if (!variant || !variant->failed.exchange(true)) {
+        if (variant ? !variant->failed.exchange(true) : module_->is_first_refusal()) {
             module_->log().write(JITKILN_SEVERITY_WARNING, "kernel '{}' stays in symbol mode: {}",
                                  info().name, error.message);
         }

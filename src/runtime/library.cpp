@@ -1,5 +1,7 @@
 #include "runtime/library.hpp"
 
+#include "image/cubin.hpp"
+
 #include <algorithm>
 
 namespace kiln {
@@ -75,6 +77,8 @@ Library::Library(const Target& target) : loaded_(new Loaded) {
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes this size as a pointer
         loaded_->values = {loaded_->log.data(), reinterpret_cast<void*>(loaded_->log.size())};
         option_count = loaded_->options.size();
+    } else {
+        cubin_ = image.bytes;
     }
     cu::Library handle = nullptr;
     check_load(api.library_load(&handle, image.bytes.data(), loaded_->options.data(),
@@ -97,6 +101,15 @@ void Library::check_load(cu::Result result, std::string_view what) const {
                                 loaded_->architecture, cuda_version_text(driver().version)));
     } catch (Error& error) {
         error.log = loaded_->log.substr(0, loaded_->log.find('\0'));
+        // A driver reads the cubins of later minor versions, and has no one code for the others.
+        const std::uint32_t built =
+            cubin_.empty() ? 0 : Cubin(Bytes("the cubin", cubin_.view())).cuda_version();
+        if (built / 1000 > driver().version / 1000) {
+            error.status = JITKILN_ERROR_UNSUPPORTED;
+            error.message += fmt::format(". The code was built with CUDA {}; update the driver, or "
+                                         "build with a toolkit of its major version",
+                                         cuda_version_text(built));
+        }
         throw;
     }
 }

@@ -39,6 +39,7 @@ private:
 
     void check_load(cu::Result result, std::string_view what) const;
 
+    Blob cubin_; // empty for PTX
     Buried<Mortal> owner_;
     Loaded* loaded_;
 };

@@ -103,7 +103,7 @@ std::shared_ptr<Binding> Module::bind(std::size_t kernel, const CopySet& copies,
 
 const Route& Module::route(std::size_t kernel, const Context& context) {
     const auto lock = lock_for(context);
-    std::atomic<const KnownRoute*>& newest = kernels_[kernel].newest;
+    std::atomic<KnownRoute*>& newest = kernels_[kernel].newest;
     for (const KnownRoute* known = newest; known != nullptr; known = known->next) {
         if (known->context_id == context.id) {
             return known->route;
@@ -111,8 +111,18 @@ const Route& Module::route(std::size_t kernel, const Context& context) {
     }
     const CopySet& copies = site(context).copies();
     Route route{copies.first(), bind(kernel, copies, *copies.first())};
-    newest = &routes_.emplace_back(KnownRoute{context.id, std::move(route), newest});
-    return routes_.back().route;
+    KnownRoute* spare = newest;
+    while (spare != nullptr && sites_.contains(spare->context_id)) {
+        spare = spare->next;
+    }
+    KnownRoute& known = spare != nullptr ? *spare : routes_.emplace_back();
+    known.route = std::move(route);
+    known.context_id = context.id;
+    if (spare == nullptr) {
+        known.next = newest;
+        newest = &known;
+    }
+    return known.route;
 }
 
 CopySet& Module::copies(Site& site, FoldedVariant* variant) {
@@ -239,6 +249,11 @@ cu::Library Module::hand_out_library() {
 void Module::write_everywhere(std::size_t symbol, ConstantWrite remembered,
                               const std::function<void(Site&)>& write) {
     const std::lock_guard lock(mutex_);
+    for (const Loaded& code : loaded_) {
+        const std::size_t index = same_symbol(target_, symbol, code.target);
+        check_write(*code.target, code.target->reflection.symbols[index], remembered.offset,
+                    remembered.bytes.size());
+    }
     for (auto& [id, here] : sites_) {
         if (here.context().alive()) {
             write(here);

@@ -32,7 +32,7 @@ public:
     const Route& route(std::size_t kernel, const Place& place) {
         for (const KnownRoute* known = kernels_[kernel].newest.load(std::memory_order_acquire);
              known != nullptr; known = known->next) {
-            if (known->context_id == place.context_id) [[likely]] {
+            if (known->context_id.load(std::memory_order_acquire) == place.context_id) [[likely]] {
                 return known->route;
             }
         }
@@ -53,6 +53,9 @@ public:
     /// The same, unless at least one of the constants can be folded.
     const char* obstacle_to_any_fold();
 
+    /// True the first time, so that a module which can start no variant says so only once.
+    bool is_first_refusal() { return !has_refused_.exchange(true); }
+
     /// Runs `use` on the context's variants, under the module's lock.
     std::shared_ptr<FoldedVariant>
     with_variants(const Context& context,
@@ -72,14 +75,16 @@ public:
                           const std::function<void(Site&)>& write);
 
 private:
+    /// Readers walk these with no lock, so none is ever freed. One whose context has been destroyed
+    /// has no reader, and is used again.
     struct KnownRoute {
-        std::uint64_t context_id;
+        std::atomic<std::uint64_t> context_id{0};
         Route route;
-        const KnownRoute* next;
+        KnownRoute* next = nullptr;
     };
     struct Kernel {
         Entry entry;
-        std::atomic<const KnownRoute*> newest{nullptr};
+        std::atomic<KnownRoute*> newest{nullptr};
     };
     /// A target that has been handed to the driver.
     struct Loaded {
@@ -99,6 +104,7 @@ private:
     const SpecLayout layout_;
     const Builder builder_;
     std::vector<Kernel> kernels_;
+    std::atomic<bool> has_refused_{false};
 
     std::mutex mutex_;
     std::deque<Loaded> loaded_;

@@ -17,7 +17,32 @@ void restore_folded(SideStream& stream, cu::Address start, const SymbolInfo& sym
 
 } // namespace
 
+void check_bounds(const SymbolInfo& info, std::size_t offset, std::size_t size) {
+    if (offset > info.size || size > info.size - offset) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT,
+             "symbol '{}' has {} bytes, so {} bytes at offset {} do not fit", info.name, info.size,
+             size, offset);
+    }
+}
+
+void check_write(const Target& target, const SymbolInfo& info, std::size_t offset,
+                 std::size_t size) {
+    check_bounds(info, offset, size);
+    for (const SpecConstant& spec : target.specs) {
+        if (spec.symbol == info.lowered_name && size > 0 && offset < spec.offset + spec.size &&
+            spec.offset < offset + size) {
+            fail(JITKILN_ERROR_CONFLICT,
+                 "the {} bytes at offset {} of symbol '{}' are specialization constant '{}'; set "
+                 "that by its name, and write the rest of the symbol in parts",
+                 spec.size, spec.offset, info.name, spec.name);
+        }
+    }
+}
+
 void ConstantWrites::add(ConstantWrite write) {
+    if (write.bytes.empty()) {
+        return;
+    }
     writes_.reserve(writes_.size() + 1);
     std::erase_if(writes_, [&](const ConstantWrite& old) {
         return old.offset >= write.offset &&
@@ -103,6 +128,8 @@ void Site::initialize(std::size_t symbol, const ConstantWrites& writes) {
     written_.insert(symbol);
     SideStream stream(context());
     for (const ConstantWrite& write : writes.all()) {
+        check_write(*target(), target()->reflection.symbols[symbol], write.offset,
+                    write.bytes.size());
         stream.write(address(symbol) + write.offset, write.bytes);
     }
     stream.finish();

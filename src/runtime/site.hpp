@@ -6,6 +6,12 @@
 
 namespace kiln {
 
+/// Throws unless the variable has those bytes. Its size can differ between targets.
+void check_bounds(const SymbolInfo& info, std::size_t offset, std::size_t size);
+/// The same, and unless none of them belongs to a specialization constant.
+void check_write(const Target& target, const SymbolInfo& info, std::size_t offset,
+                 std::size_t size);
+
 /// A write to a __constant__, kept for contexts or modules that come later.
 struct ConstantWrite {
     std::size_t offset = 0;

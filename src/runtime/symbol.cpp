@@ -3,31 +3,6 @@
 #include "runtime/capture.hpp"
 
 namespace kiln {
-namespace {
-
-void check_bounds(const SymbolInfo& info, std::size_t offset, std::size_t size) {
-    if (offset > info.size || size > info.size - offset) {
-        fail(JITKILN_ERROR_INVALID_ARGUMENT,
-             "symbol '{}' has {} bytes, so {} bytes at offset {} do not fit", info.name, info.size,
-             size, offset);
-    }
-}
-
-void check_write(const Target& target, const SymbolInfo& info, std::size_t offset,
-                 std::size_t size) {
-    check_bounds(info, offset, size);
-    for (const SpecConstant& spec : target.specs) {
-        if (spec.symbol == info.lowered_name && size > 0 && offset < spec.offset + spec.size &&
-            spec.offset < offset + size) {
-            fail(JITKILN_ERROR_CONFLICT,
-                 "the {} bytes at offset {} of symbol '{}' are specialization constant '{}'; set "
-                 "that by its name, and write the rest of the symbol in parts",
-                 spec.size, spec.offset, info.name, spec.name);
-        }
-    }
-}
-
-} // namespace
 
 void check_constant_write(const Target& target, const SymbolInfo& info, std::size_t offset,
                           std::size_t size) {
@@ -48,6 +23,12 @@ std::size_t Symbol::index_in(const Site& site) const {
     return same_symbol(module_->target(), index_, site.target());
 }
 
+std::size_t Symbol::index_to_write(const Site& site, std::size_t offset, std::size_t size) const {
+    const std::size_t index = index_in(site);
+    check_write(*site.target(), site.target()->reflection.symbols[index], offset, size);
+    return index;
+}
+
 cu::Address Symbol::address(void* stream) const {
     cu::Address result = 0;
     module_->with_site(context_of_stream(static_cast<cu::Stream>(stream)),
@@ -58,8 +39,7 @@ cu::Address Symbol::address(void* stream) const {
 
 void Symbol::write_in(Site& site, std::size_t offset, std::string_view bytes,
                       const Place& place) const {
-    const std::size_t index = index_in(site);
-    check_write(*site.target(), site.target()->reflection.symbols[index], offset, bytes.size());
+    const std::size_t index = index_to_write(site, offset, bytes.size());
     if (place.capturing) {
         Capture(place).keep(site.copies().first()->library());
     }
@@ -70,7 +50,9 @@ void Symbol::write_in(Site& site, std::size_t offset, std::string_view bytes,
 
 void Symbol::write(std::size_t offset, std::string_view bytes, const Place& place) const {
     if (place.capturing) {
-        // Replays will write the copy that exists now, and no other.
+        // Replays will write the copy that exists now, and no other. A wrong write pins nothing.
+        module_->with_site(place.context(),
+                           [&](Site& site) { index_to_write(site, offset, bytes.size()); });
         module_->pin(fmt::format("capture a write to symbol '{}'", info().name));
     }
     module_->with_site(place.context(), [&](Site& site) { write_in(site, offset, bytes, place); });

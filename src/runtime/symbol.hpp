@@ -22,6 +22,7 @@ public:
 
 private:
     std::size_t index_in(const Site& site) const;
+    std::size_t index_to_write(const Site& site, std::size_t offset, std::size_t size) const;
     void write_in(Site& site, std::size_t offset, std::string_view bytes, const Place& place) const;
 
     std::shared_ptr<Module> module_;
