@@ -67,7 +67,7 @@ std::optional<std::size_t> count_alive(std::string_view name) {
 
 State::State()
     : devices(parse_devices(variable_or("STANDIN_DEVICES", "90,75"))),
-      version(static_cast<int>(std::strtol(variable_or("STANDIN_VERSION", "13990"), nullptr, 10))),
+      version(static_cast<int>(std::strtol(variable_or("STANDIN_VERSION", "99990"), nullptr, 10))),
       counts{{"calls", 0}, {"launches", 0}, {"complaints", 0}, {"failures", 0}} {
 #define STANDIN_COUNT(name, theirs, ...) counts[#theirs] = 0;
     KILN_DRIVER_FUNCTIONS(STANDIN_COUNT)
@@ -126,6 +126,10 @@ int run_call(const char* name, OnFailure on_failure, const std::function<void()>
         object.destroy(object.pointer);
         thread().is_in_callback = false;
     }
+    if (!ended.empty()) {
+        const Inside inside; // what was allocated inside is freed inside
+        std::vector<UserObject>().swap(ended);
+    }
     return result;
 }
 
@@ -153,6 +157,8 @@ int32_t standin_set(const char* name, int32_t value) {
         state().attribute_count = value;
     } else if (setting == "reuse_handles") {
         state().reuses_handles = value != 0;
+    } else if (setting == "extra_registers") {
+        state().extra_registers = value;
     } else {
         return 0;
     }

@@ -1,6 +1,7 @@
 // Loaded code: its kernels with their attributes, and its variables in each context.
 #include "base/error.hpp"
 #include "driver/standin/state.hpp"
+#include "image/cubin.hpp"
 
 #include <elf.h>
 
@@ -29,7 +30,16 @@ std::shared_ptr<const Code> read_code(const void* data) {
         const kiln::Code code = kiln::list_code(image).at(0);
         require(code.is_complete, invalid_image);
         require(static_cast<int>(code.cuda_version) <= state().version, unsupported_ptx_version);
-        return std::make_shared<Code>(Code{image, code.architecture, kiln::reflect(image)});
+        if (image.format == JITKILN_FORMAT_CUBIN) {
+            const kiln::Cubin cubin(kiln::Bytes(image.name, image.bytes.view()));
+            require(static_cast<int>(cubin.cuda_version() / 1000) <= state().version / 1000,
+                    invalid_image);
+        }
+        kiln::Reflection reflection = kiln::reflect(image);
+        for (kiln::KernelInfo& kernel : reflection.kernels) {
+            kernel.registers += state().extra_registers;
+        }
+        return std::make_shared<Code>(Code{image, code.architecture, std::move(reflection)});
     } catch (const kiln::Error& error) {
         misuse(invalid_image, error.message);
     }

@@ -32,9 +32,11 @@ extern "C" {
 void standin_set_devices(const char* capabilities);
 
 /* Returns 0 if there is no such setting.
- *   "version"        of the driver; the default is STANDIN_VERSION, else 13990
- *   "attributes"     how many function attributes the driver knows; the default is 16
- *   "reuse_handles"  whether a new context or stream takes the handle of the last destroyed one */
+ *   "version"          of the driver; the default is STANDIN_VERSION, else 99990. It refuses newer
+ *                      PTX, and cubins of a newer major version
+ *   "attributes"       how many function attributes the driver knows; the default is 16
+ *   "reuse_handles"    whether a new context or stream takes the handle of the last destroyed one
+ *   "extra_registers"  added to each kernel of the code that is loaded from now on */
 int32_t standin_set(const char* name, int32_t value);
 
 /* ==== Failures ================================================================================ */

@@ -160,6 +160,7 @@ struct State {
     std::vector<Device> devices;
     int version = 0;
     int attribute_count = 16;
+    int extra_registers = 0;
     bool reuses_handles = false;
     bool is_started = false;
     bool is_forked = false;
