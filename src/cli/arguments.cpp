@@ -95,8 +95,11 @@ SpecDeclaration parse_declaration(const std::string& text) {
     return result;
 }
 
+/// Goes before a word such as "[a,b]", which CLI11 would split into a list. No word holds a NUL.
+constexpr char bracket_guard = '\0';
+
 /// Declares the options of one subcommand. Each takes one word, and values are converted here:
-/// CLI11 would split "[a,b]" into a list, read "010" as octal and let -1 wrap.
+/// CLI11 would read "010" as octal and let -1 wrap.
 class Options {
 public:
     using Handler = std::function<void(const std::string&)>;
@@ -106,7 +109,9 @@ public:
     CLI::Option* once(const std::string& flag, const char* value, const char* help,
                       const Handler& handler) const {
         const auto each = [handler](const CLI::results_t& words) {
-            std::for_each(words.begin(), words.end(), handler);
+            for (const std::string& word : words) {
+                handler(word.substr(word.starts_with(bracket_guard) ? 1 : 0));
+            }
             return true;
         };
         return app_->add_option(flag, each, help)->type_name(value);
@@ -168,6 +173,8 @@ void add_source_options(const Options& options, BuildArguments& build) {
     options.list("--name", "EXPR", "Instantiate a kernel or variable, such as 'scale<float>'",
                  build.names);
     options.list("-I,--include-path", "DIR", "Look for headers in DIR", build.include_paths);
+    options.repeated("-D,--define", "NAME[=VALUE]", "Define a macro",
+                     [&](const std::string& word) { build.macros.push_back("-D" + word); });
     options.flag("--exact-nvrtc", "Give NVRTC the text and options as they are", build.exact_nvrtc);
 }
 
@@ -285,6 +292,9 @@ std::optional<Arguments> parse_arguments(Words words) {
     add_info(app, arguments);
     add_cache(app, arguments);
     try {
+        for (std::string& word : words) {
+            word.insert(0, word.starts_with('[') ? 1 : 0, bracket_guard);
+        }
         std::reverse(words.begin(), words.end());
         app.parse(words);
     } catch (const CLI::Success& request) {

@@ -44,6 +44,7 @@ struct BuildArguments {
     Words names;
     Words options;
     Words include_paths;
+    Words macros; // as -D options
     Words libraries;
     Words library_paths;
     Words link_options;

@@ -91,8 +91,19 @@ jitkiln::Program describe(const jitkiln::Compiler& compiler, const BuildArgument
             (program.*add)(word);
         }
     };
-    add_each(&Program::add_target, arguments.targets);
-    add_each(&Program::add_name, arguments.names);
+    const auto add_checked = [&](const std::string& flag, auto add, const Words& words) {
+        try {
+            add_each(add, words);
+        } catch (const jitkiln::Error& error) {
+            if (error.status() != JITKILN_ERROR_INVALID_ARGUMENT) {
+                throw;
+            }
+            throw UsageError(flag + ": " + error.what());
+        }
+    };
+    add_checked("--arch", &Program::add_target, arguments.targets);
+    add_checked("--name", &Program::add_name, arguments.names);
+    add_each(&Program::add_option, arguments.macros);
     add_each(&Program::add_include_path, arguments.include_paths);
     add_each(&Program::add_option, arguments.options);
     add_each(&Program::add_library_path, arguments.library_paths);

@@ -2,6 +2,7 @@
 #include "compile.hpp"
 #include "files.hpp"
 #include "json.hpp"
+#include "messages.hpp"
 #include "text.hpp"
 
 #include <cerrno>
@@ -14,17 +15,17 @@ namespace {
 
 enum ExitStatus { done = 0, failed = 1, wrong_usage = 2 };
 
-void print(std::FILE* stream, std::string_view text) {
-    std::fwrite(text.data(), 1, text.size(), stream);
+void print(std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+Messages& messages() {
+    static Messages instance;
+    return instance;
 }
 
 void print_message(jitkiln_severity severity, std::string_view message) {
-    print(stderr, "jitkiln: " + severity_name(severity) + ": " + std::string(message) + "\n");
-}
-
-void print_error(const jitkiln::Error& error) {
-    print_message(JITKILN_SEVERITY_ERROR, error.what());
-    print(stderr, log_text(error.log(), error.diagnostics(), error.what()));
+    messages().message(severity, message);
 }
 
 jitkiln::Compiler make_compiler(const Arguments& arguments) {
@@ -53,11 +54,7 @@ std::string report(const jitkiln::Binary& binary, const Arguments& arguments) {
 
 ExitStatus compile(const jitkiln::Compiler& compiler, const Arguments& arguments) {
     const jitkiln::Binary binary = build(compiler, arguments.build);
-    std::string warnings;
-    for (const jitkiln::Target& target : binary.targets()) {
-        warnings += log_text(target.log(), target.diagnostics(), warnings);
-    }
-    print(stderr, warnings);
+    messages().warnings(binary);
 
     // The report comes first, so that nothing can fail once the output has been replaced.
     const std::optional<std::string>& path = arguments.build.output_path;
@@ -65,7 +62,7 @@ ExitStatus compile(const jitkiln::Compiler& compiler, const Arguments& arguments
     if (path) {
         write_output(binary, *path);
     }
-    print(stdout, text);
+    print(text);
     return done;
 }
 
@@ -78,15 +75,15 @@ jitkiln::Binary open_binary(const jitkiln::Compiler& compiler, const std::string
 }
 
 ExitStatus inspect(const jitkiln::Compiler& compiler, const Arguments& arguments) {
-    print(stdout, report(open_binary(compiler, arguments.file), arguments));
+    print(report(open_binary(compiler, arguments.file), arguments));
     return done;
 }
 
 ExitStatus info(const jitkiln::Compiler& compiler, const Arguments& arguments) {
     const Machine machine = examine_machine(compiler);
-    print(stdout, (arguments.json ? machine_json : machine_text)(machine));
+    print((arguments.json ? machine_json : machine_text)(machine));
     if (machine.toolkit_error) {
-        print_error(*machine.toolkit_error);
+        messages().error(*machine.toolkit_error);
     }
     return machine.toolkit_error ? failed : done;
 }
@@ -100,7 +97,7 @@ ExitStatus cache(const jitkiln::Compiler& compiler, const Arguments& arguments) 
     }
     // Another process may have added entries meanwhile.
     const std::uint64_t removed = before - std::min(before, state.disk_entries);
-    print(stdout, (arguments.json ? cache_json : cache_text)(state, removed));
+    print((arguments.json ? cache_json : cache_text)(state, removed));
     return done;
 }
 
@@ -120,8 +117,8 @@ ExitStatus run(const Arguments& arguments) {
 
 ExitStatus run_and_report(const Words& words) {
     const auto give_up = [&](const jitkiln::Error& error, ExitStatus status) {
-        print_error(error);
-        print(stdout, asks_for_json(words) ? error_json(error) : "");
+        messages().error(error);
+        print(asks_for_json(words) ? error_json(error) : "");
         return status;
     };
     try {

@@ -212,21 +212,4 @@ std::string cache_text(const jitkiln::CacheInfo& cache, std::uint64_t removed_en
     return table("ll", rows);
 }
 
-std::string log_text(const std::string& log, const std::vector<jitkiln::Diagnostic>& diagnostics,
-                     std::string_view shown) {
-    std::string text = log.substr(0, log.find_last_not_of(" \n") + 1);
-    text = shown.find(text) == std::string::npos ? text + "\n" : "";
-    for (const jitkiln::Diagnostic& diagnostic : diagnostics) {
-        const std::string first_line = diagnostic.text.substr(0, diagnostic.text.find('\n'));
-        if (log.find(first_line) != std::string::npos ||
-            shown.find(first_line) != std::string::npos) {
-            continue;
-        }
-        text += diagnostic.file.empty() ? "jitkiln" : diagnostic.file;
-        text += diagnostic.line == 0 ? "" : "(" + to_string(diagnostic.line) + ")";
-        text += ": " + severity_name(diagnostic.severity) + ": " + diagnostic.text + "\n";
-    }
-    return text;
-}
-
 } // namespace cli

@@ -9,8 +9,4 @@ std::string binary_text(const jitkiln::Binary& binary, BlockShape block);
 std::string machine_text(const Machine& machine);
 std::string cache_text(const jitkiln::CacheInfo& cache, std::uint64_t removed_entries);
 
-/// The log, then each diagnostic that is not in it or in `shown`.
-std::string log_text(const std::string& log, const std::vector<jitkiln::Diagnostic>& diagnostics,
-                     std::string_view shown = {});
-
 } // namespace cli

@@ -51,6 +51,7 @@ class Compile(Command):
     def test_words_after_two_dashes_go_to_the_compiler(self):
         self.write("k.cu", "__global__ void NAME() {}")
         self.assertEqual(self.names(self.compile_json("k.cu", "--", "-D", "NAME=given")), ["given"])
+        self.assertEqual(self.names(self.compile_json("-DNAME=short_", "k.cu")), ["short_"])
         self.assertEqual(self.compile("k.cu", "--", "--json", status=1).stdout, "")
 
     def test_reads_standard_input_and_files_with_any_name(self):
@@ -117,6 +118,18 @@ class Compile(Command):
         self.assertEqual(error["status"], "JITKILN_ERROR_COMPILE")
         first = error["diagnostics"][0]
         self.assertEqual((first["file"], first["line"], first["severity"]), ("k.cu", 2, "error"))
+
+    def test_every_error_and_all_advice_is_shown_once(self):
+        self.write("many.cu", "__global__ void k() {" + "".join(f"f{i}();\n" for i in range(8)) + "}")
+        self.write("t.cu", "template <class T> __global__ void k(T*) {}")
+        for words, status, parts in (
+            (["many.cu"], 1, [f'"f{i}"' for i in range(8)]),
+            (["t.cu", "--name", "k<flot>"], 1, ['"flot" is undefined']),
+            (["k.cu", "--", "--bogus"], 1, ["unrecognized option", "refuses"]),
+            (["t.cu"], 0, ["no kernel"]),
+        ):
+            stderr = self.compile(*words, status=status).stderr
+            self.assertEqual([stderr.count(part) for part in parts], [1] * len(parts), stderr)
 
     def test_json_is_valid_whatever_bytes_a_name_holds(self):
         name = 'q"\\\x01\udcff.cu'

@@ -11,9 +11,9 @@ __global__ void tiled(float* x) {
     *x = tile[(int)*x];
 }
 __global__ void indexed(int* x) {
-    int local[64];
-    for (int i = 0; i < 64; ++i) local[i] = x[i];
-    *x = local[x[64]];
+    int local[64] = {};
+    for (int i = 0; i < x[64]; ++i) ++local[x[i]];
+    *x = local[x[65]];
 }
 """
 

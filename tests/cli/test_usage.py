@@ -12,6 +12,8 @@ WRONG = {
     "compyle k.cu": "compyle",
     "compile": "INPUT",
     "compile k.cu --arch": "--arch",
+    "compile k.cu --arch 90": "sm_90",
+    "compile k.cu --arch sm_90 --name ''": "--name",
     "compile k.cu --fast": "--fast",
     "compile k.cu --set radius": "NAME=VALUE",
     "compile k.cu --set =3": "NAME=VALUE",

@@ -1,0 +1,79 @@
+#include "messages.hpp"
+
+#include "report.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <span>
+
+namespace cli {
+namespace {
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+    text = text.substr(0, text.find_last_not_of(" \n") + 1);
+    std::vector<std::string_view> lines;
+    while (!text.empty()) {
+        lines.push_back(text.substr(0, text.find('\n')));
+        text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+    }
+    return lines;
+}
+
+} // namespace
+
+void Messages::message(jitkiln_severity severity, std::string_view text) {
+    show("jitkiln: " + severity_name(severity) + ": " + std::string(text));
+    messages_.push_back(": " + std::string(text));
+}
+
+void Messages::error(const jitkiln::Error& error) {
+    const std::vector<std::string_view> lines = lines_of(error.what());
+    message(JITKILN_SEVERITY_ERROR, lines.empty() ? "" : lines[0]);
+    compiler_output(error.log(), error.diagnostics());
+    const std::string output = shown_;
+    for (const std::string_view line : std::span(lines).subspan(lines.empty() ? 0 : 1)) {
+        // The message sums up the log, which has just been shown whole.
+        if (output.find(line) == std::string::npos && !line.ends_with("in the log")) {
+            show(line);
+        }
+    }
+}
+
+void Messages::warnings(const jitkiln::Binary& binary) {
+    for (const jitkiln::Target& target : binary.targets()) {
+        compiler_output(target.log(), target.diagnostics());
+    }
+}
+
+void Messages::compiler_output(const std::string& log,
+                               const std::vector<jitkiln::Diagnostic>& diagnostics) {
+    std::string fresh;
+    for (const std::string_view line : lines_of(log)) {
+        const auto repeats = [&](const std::string& text) { return line.ends_with(text); };
+        if (std::ranges::none_of(messages_, repeats)) {
+            fresh.append(fresh.empty() ? "" : "\n").append(line);
+        }
+    }
+    if (!has_shown(fresh)) {
+        show(fresh);
+    }
+    for (const jitkiln::Diagnostic& diagnostic : diagnostics) {
+        if (!has_shown(diagnostic.text.substr(0, diagnostic.text.find('\n')))) {
+            show((diagnostic.file.empty() ? "jitkiln" : diagnostic.file) +
+                 (diagnostic.line == 0 ? "" : "(" + std::to_string(diagnostic.line) + ")") + ": " +
+                 severity_name(diagnostic.severity) + ": " + diagnostic.text);
+        }
+    }
+}
+
+bool Messages::has_shown(std::string_view text) const {
+    return shown_.find(text) != std::string::npos;
+}
+
+void Messages::show(std::string_view line) {
+    const std::size_t start = shown_.size();
+    shown_.append(line).append("\n");
+    std::fwrite(&shown_[start], 1, shown_.size() - start, stderr);
+}
+
+} // namespace cli
