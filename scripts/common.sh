@@ -43,7 +43,8 @@ need_packages() {
 
 build_packages=(g++ meson ninja-build pkg-config libfmt-dev libxxhash-dev libcli11-dev
     nlohmann-json3-dev)
-test_packages=("${build_packages[@]}" catch2 cmake python3 openmpi-bin libopenmpi-dev)
+test_packages=("${build_packages[@]}" abigail-tools catch2 cmake python3 openmpi-bin
+    libopenmpi-dev)
 
 # Runs `pip install` from an environment in .deps/.
 pip_install() {
@@ -60,10 +61,11 @@ need_python_tools() {
     pip_install "$@" && export PATH=$venv/bin:$PATH
 }
 
-# configure DIRECTORY [OPTION...]: sets up a build directory, or changes the options of one.
+# configure DIRECTORY [OPTION...]: sets up a build directory, or changes the options of one. A new
+# one compiles each folder as one unit, which takes a fraction of the time.
 configure() {
     if [[ ! -f $1/build.ninja ]]; then
-        meson setup "$@"
+        meson setup -Dunity=on -Dunity_size=1000 "$@"
     elif (($# > 1)); then
         meson configure "$@" && ninja -C "$1" build.ninja
     fi
@@ -86,41 +88,57 @@ __global__ void k() {}
 END
 }
 
-# Unless jitkiln finds NVRTC, nvJitLink and CUB, puts NVIDIA's wheels in .deps/ and points
-# JITKILN_TOOLKIT at them. The command must have been built.
+# need_wheels VERSION: puts NVIDIA's wheels of a CUDA version, such as 12.9 or "newest", in
+# .deps/cuda-VERSION.
+need_wheels() {
+    local folder=$root/.deps/cuda-$1 wheels
+    if [[ -d $folder ]]; then
+        return
+    fi
+    case $1 in
+    12.*) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,nvcc},nvjitlink}"-cu12==$1.*") ;;&
+    12.4) wheels+=('nvidia-curand-cu12==10.3.5.*') ;;
+    12.9) wheels+=('nvidia-curand-cu12==10.3.10.*') ;;
+    13.0) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,crt},nvjitlink}'==13.0.*'
+        'nvidia-curand==10.4.0.*') ;;
+    newest) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,crt},nvjitlink,curand}) ;;
+    esac
+    say "installing in .deps/cuda-$1: ${wheels[*]}"
+    rm -rf "$folder.partial"
+    pip_install --no-deps --target "$folder.partial" "${wheels[@]}" || return
+    if [[ $1 == 12.* ]]; then
+        # The tests take CUDA's headers from one folder; see scripts/cuda-include.
+        cp "$folder.partial"/nvidia/{cuda_nvrtc,nvjitlink}/include/*.h \
+            "$folder.partial/nvidia/cuda_runtime/include"
+    fi
+    mv "$folder.partial" "$folder"
+}
+
+# Unless jitkiln finds NVRTC, nvJitLink and CUB, points JITKILN_TOOLKIT at NVIDIA's wheels. The
+# command must have been built.
 need_toolkit() {
     if [[ -n ${JITKILN_TOOLKIT:-} ]] || has_toolkit; then
         return
     fi
-    local major=13 wheels=(nvidia-cuda-{nvrtc,runtime,cccl,crt}'==13.0.*'
-        'nvidia-nvjitlink==13.0.*' 'nvidia-curand==10.4.0.*')
+    local version=13.0
     # A driver loads no code from a later major version.
     if grep -q '"driver_version": "12\.' <("$build/src/cli/jitkiln" info --json 2>/dev/null); then
-        major=12 wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,nvcc},nvjitlink}-cu12'==12.9.*'
-            'nvidia-curand-cu12==10.3.10.*')
+        version=12.9
     fi
-    local folder=$root/.deps/cuda$major
-    if [[ ! -d $folder ]]; then
-        say "found no CUDA toolkit with CUB; installing in .deps/cuda$major: ${wheels[*]}"
-        rm -rf "$folder.partial"
-        pip_install --no-deps --target "$folder.partial" "${wheels[@]}" || return
-        if ((major == 12)); then
-            # The tests take CUDA's headers from one folder; see scripts/cuda-include.
-            cp "$folder.partial"/nvidia/{cuda_nvrtc,nvjitlink}/include/*.h \
-                "$folder.partial/nvidia/cuda_runtime/include"
-        fi
-        mv "$folder.partial" "$folder"
+    export JITKILN_TOOLKIT=$root/.deps/cuda-$version
+    say "found no CUDA toolkit with CUB; using JITKILN_TOOLKIT=$JITKILN_TOOLKIT"
+    if [[ ! -d $JITKILN_TOOLKIT ]]; then
+        need_wheels "$version" || return
         meson setup --reconfigure "$build" >/dev/null
     fi
-    export JITKILN_TOOLKIT=$folder
-    say "using JITKILN_TOOLKIT=$folder"
 }
 
-# Builds all that can be built: the library, the command, the examples and the tests.
-build_everything() {
+all_parts=(-Dtests=enabled -Dcli=enabled -Dexamples=true)
+
+# Sets up build/ with all its parts, and builds the command.
+prepare_build() {
     need_packages "${test_packages[@]}"
-    configure "$build" -Dtests=enabled -Dcli=enabled -Dexamples=true
+    configure "$build" "${all_parts[@]}"
     compile "$build" src/cli/jitkiln
     need_toolkit
-    compile "$build"
 }

@@ -18,7 +18,13 @@ python_env = {
   'CXX': ' '.join(cxx.cmd_array())}
 
 foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'program',
-                  'api', 'cli', 'driver', 'gpu', 'cpp', 'abi', 'install', 'scripts']
+                  'api', 'cli', 'driver', 'gpu', 'cpp']
   subdir(folder)
 endforeach
+# These examine the plain binary, link other programs with it, or run none of its code.
+if get_option('b_sanitize') == 'none'
+  foreach folder : ['abi', 'install', 'docs', 'scripts']
+    subdir(folder)
+  endforeach
+endif
 subdir('fuzz')

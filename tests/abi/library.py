@@ -35,13 +35,13 @@ class Library(cases.Case):
 
     def test_links_only_the_c_and_cpp_runtimes(self):
         needed = set(re.findall(r"\(NEEDED\).*\[(.+?)\.so", self.dynamic_section()))
-        runtimes = r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|[a-z]+san)|ld-linux.*"
+        runtimes = r"lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)|ld-linux.*"
         self.assertIn("libc", needed)
         self.assertEqual([name for name in needed if not re.fullmatch(runtimes, name)], [])
 
     def test_nothing_runs_when_it_is_loaded_or_at_exit(self):
         if os.environ["INSTRUMENTED"] == "true":
-            self.skipTest("sanitizers and coverage add constructors")
+            self.skipTest("coverage adds constructors")
         names = self.execute("nm", "--demangle", LIBRARY).stdout.splitlines()
         self.assertEqual([name for name in names if "_GLOBAL__sub_" in name], [])
         # The C runtime's start files put one entry in each array.

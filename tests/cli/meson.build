@@ -4,5 +4,5 @@ endif
 
 foreach name : ['compile', 'output', 'reports', 'usage']
   test('cli-' + name, python, args: files('test_@0@.py'.format(name)), depends: [cli, worker],
-    env: python_env + {'JITKILN': cli.full_path()}, suite: 'host', timeout: 300)
+    env: python_env + {'JITKILN': cli.full_path()}, suite: ['host', 'release'], timeout: 300)
 endforeach

@@ -120,7 +120,9 @@ class Compile(Command):
         self.assertEqual((first["file"], first["line"], first["severity"]), ("k.cu", 2, "error"))
 
     def test_every_error_and_all_advice_is_shown_once(self):
-        self.write("many.cu", "__global__ void k() {" + "".join(f"f{i}();\n" for i in range(8)) + "}")
+        self.write(
+            "many.cu", "__global__ void k() {" + "".join(f"f{i}();\n" for i in range(8)) + "}"
+        )
         self.write("t.cu", "template <class T> __global__ void k(T*) {}")
         for words, status, parts in (
             (["many.cu"], 1, [f'"f{i}"' for i in range(8)]),

@@ -1,1 +1,4 @@
-test('scripts', python, args: files('counts.py'), env: python_env, suite: 'host')
+foreach name : ['abi_check', 'counts']
+  test('scripts-' + name, python, args: files(name + '.py'), env: python_env,
+    suite: ['host', 'release'], timeout: 300)
+endforeach
