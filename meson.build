@@ -9,6 +9,19 @@ abi_version = '1'
 # The worker is installed in this folder beside the library, which finds it by that relative path.
 worker_folder = 'jitkiln' + abi_version
 
+python_mode = get_option('python')
+if python_mode == 'extension'
+  jitkiln_dep = dependency('jitkiln', version: '>=' + meson.project_version())
+  subdir('bindings/python')
+  subdir_done()
+endif
+
+# A wheel keeps the library inside the Python package.
+library_dir = get_option('libdir')
+if python_mode == 'wheel'
+  library_dir = import('python').find_installation(pure: false).get_install_dir() / 'jitkiln'
+endif
+
 cxx = meson.get_compiler('cpp')
 threads = dependency('threads')
 dl = cxx.find_library('dl', required: false)
@@ -41,7 +54,7 @@ worker = executable('jitkiln-worker', worker_sources,
   dependencies: core_dep,
   export_dynamic: true,
   install: true,
-  install_dir: get_option('libdir') / worker_folder)
+  install_dir: library_dir / worker_folder)
 
 subdir('capi')
 version_script = meson.current_source_dir() / 'capi/jitkiln.map'
@@ -52,9 +65,15 @@ libjitkiln = shared_library('jitkiln', capi_sources,
   link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
   link_depends: ['capi/jitkiln.map', worker],
   soversion: abi_version,
-  install: true)
+  install: true,
+  install_dir: library_dir)
 jitkiln_dep = declare_dependency(link_with: libjitkiln, include_directories: public_include)
 meson.override_dependency('jitkiln', jitkiln_dep)
+
+if python_mode == 'wheel'
+  subdir('bindings/python')
+  subdir_done()
+endif
 
 subdir('packaging')
 subdir('src/cli')

@@ -1,0 +1,52 @@
+python = import('python').find_installation(pure: false)
+
+# nanobind comes from PyPI as source.
+nanobind_root = run_command(python, '-c',
+  'import nanobind, os; print(os.path.dirname(nanobind.__file__))', check: true).stdout().strip()
+nanobind_headers = declare_dependency(
+  compile_args: ['-isystem' + nanobind_root / 'include', '-DNB_DOMAIN=jitkiln'],
+  dependencies: python.dependency())
+nanobind = static_library('nanobind', nanobind_root / 'src/nb_combined.cpp',
+  cpp_args: ['-isystem' + nanobind_root / 'ext/robin_map/include', '-DNB_COMPACT_ASSERTIONS',
+             '-fno-strict-aliasing', '-ffunction-sections', '-fdata-sections'],
+  dependencies: nanobind_headers,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['warning_level=0'])
+
+python.extension_module('_native',
+  'native/arguments.cpp',
+  'native/arrays.cpp',
+  'native/building.cpp',
+  'native/call.cpp',
+  'native/dlpack.cpp',
+  'native/launch.cpp',
+  'native/module.cpp',
+  'native/options.cpp',
+  'native/records.cpp',
+  'native/running.cpp',
+  'native/streams.cpp',
+  dependencies: [jitkiln_dep, nanobind_headers],
+  link_with: nanobind,
+  link_args: ['-Wl,--gc-sections'],
+  install: true,
+  install_rpath: python_mode == 'wheel' ? '$ORIGIN' : jitkiln_dep.get_variable('libdir'),
+  subdir: 'jitkiln')
+
+python.install_sources(
+  'jitkiln/__init__.py',
+  'jitkiln/_arrays.py',
+  'jitkiln/_binary.py',
+  'jitkiln/_compiler.py',
+  'jitkiln/_device.py',
+  'jitkiln/_errors.py',
+  'jitkiln/_family.py',
+  'jitkiln/_job.py',
+  'jitkiln/_kernel.py',
+  'jitkiln/_memory.py',
+  'jitkiln/_module.py',
+  'jitkiln/_native.pyi',
+  'jitkiln/_program.py',
+  'jitkiln/_reflection.py',
+  'jitkiln/_values.py',
+  'jitkiln/py.typed',
+  subdir: 'jitkiln')

@@ -1,0 +1,62 @@
+// Python objects as the arguments of a kernel, by the types of its parameters.
+#pragma once
+
+#include "streams.hpp"
+
+#include <span>
+
+namespace binding {
+
+struct Parameter {
+    jitkiln_param_info info;
+    std::string label;  // "kernel 'saxpy': argument 2"
+    std::size_t offset; // in the storage of Arguments
+};
+
+struct Signature {
+    explicit Signature(jitkiln_kernel* kernel);
+
+    std::string label; // "kernel 'saxpy'"
+    std::vector<Parameter> parameters;
+    std::vector<jitkiln_type> types;
+    std::size_t size = 0;
+};
+
+/// The signature and the objects must outlive it.
+class Arguments {
+public:
+    /// Converts all but the arrays that are known only by a protocol, which need the stream.
+    Arguments(const Signature& signature, std::span<PyObject* const> objects);
+    Arguments(const Arguments&) = delete;
+    Arguments& operator=(const Arguments&) = delete;
+
+    const Origins& origins() const { return origins_; }
+    bool has_protocol_arrays() const { return !protocol_arrays_.empty(); }
+
+    /// Asks each of those arrays for its memory, and adds its owner's stream to `order`.
+    void export_arrays(StreamOrder& order);
+
+    /// Refuses an array that is not on the device of `stream`.
+    void check_devices(Stream stream) const;
+
+    const void* const* values() const { return values_.data(); }
+
+private:
+    struct Placed {
+        const Parameter* parameter;
+        std::int32_t device;
+    };
+
+    void convert(const Parameter& parameter, nb::handle value);
+    bool convert_pointer(const Parameter& parameter, nb::handle value);
+    void take_array(const Parameter& parameter, const Array& array);
+
+    std::vector<std::byte> storage_;
+    std::vector<const void*> values_;
+    Origins origins_;
+    std::vector<Placed> devices_; // the first array on each
+    std::vector<std::pair<const Parameter*, nb::handle>> protocol_arrays_;
+    std::vector<nb::object> exports_;
+};
+
+} // namespace binding

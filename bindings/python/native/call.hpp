@@ -1,0 +1,145 @@
+// Calling jitkiln.h from Python: the GIL, errors, the log, and values in both directions.
+#pragma once
+
+#include <jitkiln/jitkiln.h>
+#include <nanobind/nanobind.h>
+
+#include <concepts>
+#include <limits>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace binding {
+
+namespace nb = nanobind;
+
+/// Functions of the Python package, which hands them over when it is imported. They are never
+/// released, so a launch from a late finalizer finds them.
+struct Hooks {
+    nb::handle make_error;
+    nb::handle write_log;
+    nb::handle pack_value;
+    nb::handle pack_attributes;
+    nb::handle describe_array;
+    nb::handle element_of;
+};
+inline Hooks hooks;
+
+[[noreturn]] void raise(PyObject* type, const std::string& message);
+
+/// Takes a new reference from the CPython API, or raises its error.
+inline nb::object checked(PyObject* result) {
+    if (result == nullptr) [[unlikely]] {
+        throw nb::python_error();
+    }
+    return nb::steal(result);
+}
+
+std::string type_name(nb::handle value);
+std::string repr(nb::handle value);
+
+/// A string that lives for good, for quick attribute look-ups.
+PyObject* interned(const char* text);
+
+/// Keeps a message until the call that delivered it has returned. The library's callback thus runs
+/// no Python and never waits for the GIL.
+void keep_message(void* user_data, jitkiln_severity severity, const char* message) noexcept;
+
+/// Takes the GIL back, logs the messages that were kept, and raises `error` if there is one.
+void finish_call(PyThreadState* thread, jitkiln_error* error);
+
+/// Runs `work(&error)` without the GIL: any call can wait, if only for another thread's load.
+template <class Work>
+void unlocked(Work work) {
+    jitkiln_error* error = nullptr;
+    PyThreadState* const thread = PyEval_SaveThread();
+    work(&error);
+    finish_call(thread, error);
+}
+
+template <class Function, class... Args>
+void call(Function* function, Args... args) {
+    unlocked([&](jitkiln_error** error) { function(args..., error); });
+}
+
+/// As call(), for a function whose last parameter before `error` is its result.
+template <class Result, class Function, class... Args>
+Result get(Function* function, Args... args) {
+    Result result{};
+    if constexpr (requires { result.struct_size; }) {
+        result.struct_size = sizeof result;
+    }
+    call(function, args..., &result);
+    return result;
+}
+
+struct Release {
+    void operator()(jitkiln_error* error) const { jitkiln_error_release(error); }
+    void operator()(jitkiln_compiler* compiler) const { jitkiln_compiler_release(compiler); }
+    void operator()(jitkiln_program* program) const { jitkiln_program_release(program); }
+    void operator()(jitkiln_job* job) const { jitkiln_job_release(job); }
+    void operator()(jitkiln_binary* binary) const { jitkiln_binary_release(binary); }
+    void operator()(jitkiln_module* module) const { jitkiln_module_release(module); }
+    void operator()(jitkiln_kernel* kernel) const { jitkiln_kernel_release(kernel); }
+    void operator()(jitkiln_symbol* symbol) const { jitkiln_symbol_release(symbol); }
+    void operator()(jitkiln_family* family) const { jitkiln_family_release(family); }
+};
+
+template <class T>
+concept HandleType = std::invocable<Release, T*>;
+
+/// One reference, as a Python object holds it.
+template <HandleType T>
+struct Handle {
+    std::unique_ptr<T, Release> owned;
+
+    T* raw() const { return owned.get(); }
+};
+
+/// A str or bytes as NUL-terminated text that lives as long as `value`; None is NULL.
+const char* to_text(nb::handle value);
+std::vector<const char*> to_texts(const nb::tuple& values);
+
+/// `what` names the value in an error.
+std::uint64_t to_unsigned(nb::handle value, std::uint64_t most, std::string_view what);
+std::int32_t to_int32(nb::handle value, std::string_view what);
+
+inline void* to_pointer(std::uintptr_t address) {
+    return reinterpret_cast<void*>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
+/// The memory of a contiguous host object, which cannot move or shrink while this lives.
+class HostBytes {
+public:
+    explicit HostBytes(nb::handle value, int flags = PyBUF_SIMPLE);
+    HostBytes(const HostBytes&) = delete;
+    HostBytes& operator=(const HostBytes&) = delete;
+    ~HostBytes() { PyBuffer_Release(&view_); }
+
+    char* data() const { return static_cast<char*>(view_.buf); }
+    std::size_t size() const { return static_cast<std::size_t>(view_.len); }
+    const Py_buffer& view() const { return view_; }
+
+private:
+    Py_buffer view_{};
+};
+
+/// Specialization values as the three arrays that the library takes.
+struct Specs {
+    Specs() = default;
+    /// From a tuple of (name, bytes, jitkiln_type), which it keeps alive.
+    explicit Specs(nb::handle packed);
+
+    nb::object owner;
+    std::vector<const char*> names;
+    std::vector<const void*> values;
+    std::vector<jitkiln_type> types;
+};
+
+/// Compilers quote source text, which need not be UTF-8.
+nb::object to_python(const char* text);
+nb::object to_python(const jitkiln_diagnostic& diagnostic);
+
+} // namespace binding

@@ -1,0 +1,27 @@
+// jitkiln._native: jitkiln.h function for function, and the launch path. The package's Python files
+// make the public interface of it.
+#include "dlpack.hpp"
+#include "expose.hpp"
+#include "launch.hpp"
+
+NB_MODULE(_native, module) {
+    using namespace binding;
+
+    // Handles in module globals and daemon threads rightly outlive the interpreter.
+    nb::set_leak_warnings(false);
+
+    module.def("connect", [](const nb::kwargs& functions) {
+        const auto keep = [&](const char* name) { return nb::object(functions[name]).release(); };
+        hooks = {.make_error = keep("make_error"),
+                 .write_log = keep("write_log"),
+                 .pack_value = keep("pack_value"),
+                 .pack_attributes = keep("pack_attributes"),
+                 .describe_array = keep("describe_array"),
+                 .element_of = keep("element_of")};
+    });
+    module.def("get_version", jitkiln_get_version);
+    module.def("read_dlpack", read_dlpack);
+    expose_building(module);
+    expose_running(module);
+    expose_launches(module);
+}

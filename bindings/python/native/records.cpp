@@ -1,0 +1,173 @@
+#include "records.hpp"
+
+#include <span>
+
+namespace binding {
+namespace {
+
+struct Field {
+    template <class T>
+    Field(const char* key, const T& field) : name(key), value(to_python(field)) {}
+    Field(const char* key, nb::object field) : name(key), value(std::move(field)) {}
+
+    const char* name;
+    nb::object value;
+};
+
+nb::object record(std::initializer_list<Field> fields) {
+    nb::dict result;
+    for (const Field& field : fields) {
+        result[field.name] = field.value;
+    }
+    return std::move(result);
+}
+
+nb::object path(const char* text) {
+    return checked(PyUnicode_DecodeFSDefault(text));
+}
+
+nb::object flag(std::int32_t value) {
+    return nb::bool_(value != 0);
+}
+
+nb::object bytes(const void* data, std::size_t size) {
+    return nb::bytes(data, size);
+}
+
+template <class T, class Convert>
+nb::object tuple_of(const T* items, std::size_t count, Convert convert) {
+    nb::list result;
+    for (const T& item : std::span(items, count)) {
+        result.append(convert(item));
+    }
+    return nb::tuple(result);
+}
+
+nb::object numbers(const std::uint32_t* items, std::size_t count) {
+    return tuple_of(items, count, to_python<std::uint32_t>);
+}
+
+} // namespace
+
+nb::object to_python(const jitkiln_diagnostic& diagnostic) {
+    return record({{"file", diagnostic.file},
+                   {"line", diagnostic.line},
+                   {"severity", diagnostic.severity},
+                   {"text", diagnostic.text}});
+}
+
+nb::object to_python(const jitkiln_toolkit_info& info) {
+    return record({{"root", path(info.root)},
+                   {"found_by", info.found_by},
+                   {"nvrtc_path", path(info.nvrtc_path)},
+                   {"nvjitlink_path", path(info.nvjitlink_path)},
+                   {"include_paths", tuple_of(info.include_paths, info.include_path_count, path)},
+                   {"architectures", numbers(info.architectures, info.architecture_count)},
+                   {"nvrtc_version", info.nvrtc_version},
+                   {"nvjitlink_version", info.nvjitlink_version}});
+}
+
+nb::object to_python(const jitkiln_counters& counters) {
+    return record({{"memory_hits", counters.memory_hits},
+                   {"disk_hits", counters.disk_hits},
+                   {"misses", counters.misses},
+                   {"compiles", counters.compiles},
+                   {"links", counters.links},
+                   {"workers_started", counters.workers_started}});
+}
+
+nb::object to_python(const jitkiln_cache_info& info) {
+    return record({{"directory", path(info.directory)},
+                   {"disk_entries", info.disk_entries},
+                   {"disk_bytes", info.disk_bytes},
+                   {"disk_limit", info.disk_limit},
+                   {"memory_entries", info.memory_entries},
+                   {"memory_bytes", info.memory_bytes},
+                   {"memory_limit", info.memory_limit},
+                   {"mode", info.mode}});
+}
+
+nb::object to_python(const jitkiln_binary_info& info) {
+    return record(
+        {{"target_count", info.target_count}, {"output", info.output}, {"cache", info.cache}});
+}
+
+nb::object to_python(const jitkiln_target_info& info) {
+    return record({{"architecture", info.architecture},
+                   {"log", info.log},
+                   {"image_count", info.image_count},
+                   {"diagnostic_count", info.diagnostic_count},
+                   {"kernel_count", info.kernel_count},
+                   {"symbol_count", info.symbol_count},
+                   {"spec_count", info.spec_count},
+                   {"max_shared_bytes", info.max_shared_bytes}});
+}
+
+nb::object to_python(const jitkiln_image_info& info) {
+    return record(
+        {{"name", info.name}, {"data", bytes(info.data, info.size)}, {"format", info.format}});
+}
+
+nb::object to_python(const jitkiln_kernel_info& info) {
+    return record({{"name", info.name},
+                   {"lowered_name", info.lowered_name},
+                   {"param_count", info.param_count},
+                   {"has_resources", flag(info.has_resources)},
+                   {"registers", info.registers},
+                   {"static_shared_bytes", info.static_shared_bytes},
+                   {"local_bytes", info.local_bytes},
+                   {"stack_bytes", info.stack_bytes},
+                   {"max_threads", info.max_threads},
+                   {"cluster", numbers(info.cluster, std::size(info.cluster))}});
+}
+
+nb::object to_python(const jitkiln_param_info& info) {
+    return record({{"type_name", info.type_name},
+                   {"offset", info.offset},
+                   {"size", info.size},
+                   {"kind", info.kind},
+                   {"scalar", info.scalar},
+                   {"element", info.element},
+                   {"element_is_const", flag(info.element_is_const)}});
+}
+
+nb::object to_python(const jitkiln_symbol_info& info) {
+    return record({{"name", info.name},
+                   {"lowered_name", info.lowered_name},
+                   {"size", info.size},
+                   {"space", info.space}});
+}
+
+nb::object to_python(const jitkiln_spec_info& info) {
+    return record({{"name", info.name},
+                   {"type_name", info.type_name},
+                   {"default", bytes(info.default_value, info.size)},
+                   {"size", info.size},
+                   {"kind", info.kind},
+                   {"scalar", info.scalar},
+                   {"element", info.element},
+                   {"folded", flag(info.folded)}});
+}
+
+nb::object to_python(const jitkiln_occupancy& occupancy) {
+    return record({{"block_size", occupancy.block_size},
+                   {"active_blocks", occupancy.active_blocks},
+                   {"active_warps", occupancy.active_warps},
+                   {"max_warps", occupancy.max_warps},
+                   {"limited_by", occupancy.limited_by}});
+}
+
+nb::object to_python(const jitkiln_device_info& info) {
+    return record(
+        {{"ordinal", info.ordinal},
+         {"name", info.name},
+         {"architecture", info.architecture},
+         {"memory_bytes", info.memory_bytes},
+         {"multiprocessors", info.multiprocessors},
+         {"max_threads_per_block", info.max_threads_per_block},
+         {"max_threads_per_multiprocessor", info.max_threads_per_multiprocessor},
+         {"max_shared_bytes_per_block", info.max_shared_bytes_per_block},
+         {"max_shared_bytes_per_multiprocessor", info.max_shared_bytes_per_multiprocessor}});
+}
+
+} // namespace binding
