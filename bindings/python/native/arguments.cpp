@@ -109,7 +109,7 @@ bool convert_number(const jitkiln_param_info& info, nb::handle value, std::byte*
 }
 
 std::string scalar_name(jitkiln_scalar scalar) {
-    return nb::str(nb::module_::import_("jitkiln").attr("Scalar")(scalar)).c_str();
+    return nb::str(hooks.scalar_name(scalar)).c_str();
 }
 
 bool suits(const jitkiln_param_info& info, jitkiln_scalar element) {
@@ -151,7 +151,7 @@ Signature::Signature(jitkiln_kernel* kernel) {
     label = std::string("kernel '") + info.name + "'";
     for (std::size_t i = 0; i < info.param_count; ++i) {
         const auto param = get<jitkiln_param_info>(jitkiln_kernel_get_param_info, kernel, i);
-        parameters.push_back({param, label + ": argument " + std::to_string(i + 1), size});
+        parameters.push_back({param, label + ": argument " + std::to_string(i + 1), i, size});
         types.push_back(JITKILN_TYPE(
             param.kind == JITKILN_KIND_UNKNOWN ? JITKILN_KIND_BYTES : param.kind, param.size));
         constexpr std::size_t alignment = alignof(std::max_align_t);
@@ -160,7 +160,7 @@ Signature::Signature(jitkiln_kernel* kernel) {
 }
 
 Arguments::Arguments(const Signature& signature, std::span<PyObject* const> objects)
-    : storage_(signature.size), values_(objects.size()) {
+    : storage_(signature.size + objects.size()), values_(objects.size()) {
     const std::size_t count = signature.parameters.size();
     if (objects.size() != count) {
         raise(PyExc_TypeError, signature.label + " takes " + std::to_string(count) +
@@ -170,6 +170,18 @@ Arguments::Arguments(const Signature& signature, std::span<PyObject* const> obje
     for (std::size_t i = 0; i < count; ++i) {
         values_[i] = storage_.data() + signature.parameters[i].offset;
         convert(signature.parameters[i], objects[i]);
+    }
+}
+
+Arguments::Arguments(const Signature& signature, std::span<PyObject* const> objects,
+                     const Arguments& earlier)
+    : storage_(earlier.storage_), values_(objects.size()) {
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+        const Parameter& parameter = signature.parameters[i];
+        values_[i] = storage_.data() + parameter.offset;
+        if (is_array(parameter) != std::byte{0}) {
+            convert(parameter, objects[i]);
+        }
     }
 }
 
@@ -185,6 +197,7 @@ void Arguments::convert(const Parameter& parameter, nb::handle value) {
         hooks.pack_value(value, to_python(parameter.label.c_str()), to_python(info.type_name),
                          info.size, info.kind, info.scalar);
     if (packed.is_none()) {
+        is_array(parameter) = std::byte{1};
         protocol_arrays_.emplace_back(&parameter, value);
     } else {
         const HostBytes bytes(packed);
@@ -213,10 +226,12 @@ void Arguments::take_array(const Parameter& parameter, const Array& array) {
     if (array.framework) {
         origins_.uses[static_cast<std::size_t>(*array.framework)] = true;
     }
-    if (array.device != any_device &&
-        std::ranges::find(devices_, array.device, &Placed::device) == devices_.end()) {
-        devices_.push_back({&parameter, array.device});
-        origins_.device = devices_.front().device;
+    is_array(parameter) = std::byte{1};
+    if (origins_.device == any_device) {
+        origins_.device = array.device;
+        devices_[0] = {&parameter, array.device};
+    } else if (array.device != any_device && array.device != origins_.device) {
+        devices_[1] = {&parameter, array.device};
     }
 }
 
@@ -243,12 +258,12 @@ void Arguments::export_arrays(StreamOrder& order) {
 }
 
 void Arguments::check_devices(Stream stream) const {
-    if (devices_.empty()) {
+    if (origins_.device == any_device) {
         return;
     }
     const std::int32_t device = device_of(stream);
     for (const Placed& placed : devices_) {
-        if (placed.device != device) {
+        if (placed.device != any_device && placed.device != device) {
             raise(PyExc_ValueError,
                   placed.parameter->label + " is on device " + std::to_string(placed.device) +
                       ", but the launch goes to device " + std::to_string(device) +

@@ -9,7 +9,8 @@ namespace binding {
 
 struct Parameter {
     jitkiln_param_info info;
-    std::string label;  // "kernel 'saxpy': argument 2"
+    std::string label; // "kernel 'saxpy': argument 2"
+    std::size_t index;
     std::size_t offset; // in the storage of Arguments
 };
 
@@ -27,6 +28,9 @@ class Arguments {
 public:
     /// Converts all but the arrays that are known only by a protocol, which need the stream.
     Arguments(const Signature& signature, std::span<PyObject* const> objects);
+    /// Reads the arrays anew, and takes every other value from `earlier`.
+    Arguments(const Signature& signature, std::span<PyObject* const> objects,
+              const Arguments& earlier);
     Arguments(const Arguments&) = delete;
     Arguments& operator=(const Arguments&) = delete;
 
@@ -43,18 +47,22 @@ public:
 
 private:
     struct Placed {
-        const Parameter* parameter;
-        std::int32_t device;
+        const Parameter* parameter = nullptr;
+        std::int32_t device = any_device;
     };
 
     void convert(const Parameter& parameter, nb::handle value);
     bool convert_pointer(const Parameter& parameter, nb::handle value);
     void take_array(const Parameter& parameter, const Array& array);
 
-    std::vector<std::byte> storage_;
+    std::byte& is_array(const Parameter& parameter) {
+        return storage_[storage_.size() - 1 - parameter.index];
+    }
+
+    std::vector<std::byte> storage_; // the values, then a flag for each
     std::vector<const void*> values_;
     Origins origins_;
-    std::vector<Placed> devices_; // the first array on each
+    std::array<Placed, 2> devices_; // two that differ are enough to find a wrong one
     std::vector<std::pair<const Parameter*, nb::handle>> protocol_arrays_;
     std::vector<nb::object> exports_;
 };

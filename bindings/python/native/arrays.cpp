@@ -212,6 +212,13 @@ std::optional<Array> read_known_array(nb::handle value, const std::string& label
     return std::nullopt;
 }
 
+std::optional<std::uint64_t> tensor_address(nb::handle value) {
+    if (!is_instance(value, imported(Framework::torch))) {
+        return std::nullopt;
+    }
+    return to_address(method(value, names().data_ptr));
+}
+
 std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device) {
     const Imported* found = imported(framework);
     if (found == nullptr || !found->current_stream) {

@@ -35,6 +35,9 @@ struct Array {
 /// Reads a Buffer, a PyTorch tensor or a CuPy array. `label` names the argument in an error.
 std::optional<Array> read_known_array(nb::handle value, const std::string& label);
 
+/// Where the memory of a PyTorch tensor is now; nothing for any other object.
+std::optional<std::uint64_t> tensor_address(nb::handle value);
+
 /// The framework's current stream, if it has been imported and can use a GPU. This imports nothing.
 std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device);
 

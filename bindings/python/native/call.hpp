@@ -24,6 +24,7 @@ struct Hooks {
     nb::handle pack_attributes;
     nb::handle describe_array;
     nb::handle element_of;
+    nb::handle scalar_name;
 };
 inline Hooks hooks;
 

@@ -19,6 +19,11 @@ public:
     void launch(const Options& options, std::span<PyObject* const> objects) const {
         const jitkiln_launch_config config = options.config(signature_.label);
         Arguments arguments(signature_, objects);
+        export_and_submit(config, options, arguments);
+    }
+
+    void export_and_submit(const jitkiln_launch_config& config, const Options& options,
+                           Arguments& arguments) const {
         StreamOrder order(options.stream(), arguments.origins(), options.ordered());
         arguments.export_arrays(order);
         submit(config, arguments, order);
@@ -65,12 +70,18 @@ public:
             StreamOrder order(options_.stream(), arguments_.origins(), false);
             arguments_.export_arrays(order); // so that a wrong one is reported here
         }
+        for (const nb::handle object : objects_) {
+            if (const std::optional<std::uint64_t> address = tensor_address(object)) {
+                tensors_.emplace_back(object, *address);
+            }
+        }
     }
 
     void launch() const {
         // The protocols order one use of an array, so each launch has to ask anew.
-        if (arguments_.has_protocol_arrays()) [[unlikely]] {
-            launcher_.launch(options_, items_of(objects_));
+        if (arguments_.has_protocol_arrays() || has_moved()) [[unlikely]] {
+            Arguments fresh(launcher_.signature(), items_of(objects_), arguments_);
+            launcher_.export_and_submit(config_, options_, fresh);
             return;
         }
         launcher_.submit(config_, arguments_,
@@ -89,6 +100,12 @@ public:
     }
 
 private:
+    // resize_() and set_() give a tensor other memory.
+    bool has_moved() const {
+        return std::ranges::any_of(
+            tensors_, [](const auto& seen) { return tensor_address(seen.first) != seen.second; });
+    }
+
     nb::object kernel_;
     nb::tuple objects_;
     nb::dict keywords_;
@@ -96,6 +113,7 @@ private:
     Options options_;
     jitkiln_launch_config config_;
     Arguments arguments_;
+    std::vector<std::pair<nb::handle, std::uint64_t>> tensors_;
 };
 
 /// Gives `work` the T in `self`, and turns what it throws into a Python error.

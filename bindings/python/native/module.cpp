@@ -17,7 +17,8 @@ NB_MODULE(_native, module) {
                  .pack_value = keep("pack_value"),
                  .pack_attributes = keep("pack_attributes"),
                  .describe_array = keep("describe_array"),
-                 .element_of = keep("element_of")};
+                 .element_of = keep("element_of"),
+                 .scalar_name = keep("scalar_name")};
     });
     module.def("get_version", jitkiln_get_version);
     module.def("read_dlpack", read_dlpack);
