@@ -48,5 +48,6 @@ python.install_sources(
   'jitkiln/_program.py',
   'jitkiln/_reflection.py',
   'jitkiln/_values.py',
+  'jitkiln/_words.py',
   'jitkiln/py.typed',
   subdir: 'jitkiln')

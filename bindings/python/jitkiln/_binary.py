@@ -1,0 +1,135 @@
+"""The result of a build."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._compiler import Compiler, PathLike, default_compiler
+from ._errors import Diagnostic, make_diagnostic
+from ._reflection import (
+    Image,
+    KernelInfo,
+    Occupancy,
+    Record,
+    SpecInfo,
+    SymbolInfo,
+    make_image,
+    make_kernel_info,
+    make_occupancy,
+    make_spec_info,
+    make_symbol_info,
+)
+from ._values import HostData
+from ._words import CACHE_OUTCOMES, OUTPUTS, CacheOutcome, Output
+
+if TYPE_CHECKING:
+    from ._module import Module
+
+
+class Target:
+    """A binary's code for one architecture."""
+
+    def __init__(self, handle: _native.BinaryHandle, index: int) -> None:
+        self._place = handle, index
+        self._info = _native.binary_get_target_info(handle, index)
+        self.architecture: str = self._info["architecture"]
+        self.log: str = self._info["log"]
+        self.max_shared_bytes: int = self._info["max_shared_bytes"]
+        """JITKILN_MAX_SHARED_BYTES; 0 if the program has no use for it."""
+
+    def __repr__(self) -> str:
+        return f"<jitkiln.Target {self.architecture}>"
+
+    def _records(
+        self, noun: str, get: Callable[[_native.BinaryHandle, int, int], Record]
+    ) -> list[Record]:
+        return [get(*self._place, i) for i in range(self._info[f"{noun}_count"])]
+
+    @cached_property
+    def images(self) -> tuple[Image, ...]:
+        """One for loadable output; else one for each source and input."""
+        return tuple(map(make_image, self._records("image", _native.binary_get_image_info)))
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        records = self._records("diagnostic", _native.binary_get_diagnostic)
+        return tuple(map(make_diagnostic, records))
+
+    @cached_property
+    def kernels(self) -> tuple[KernelInfo, ...]:
+        return tuple(
+            make_kernel_info(record, partial(_native.binary_get_param_info, *self._place, i))
+            for i, record in enumerate(self._records("kernel", _native.binary_get_kernel_info))
+        )
+
+    @cached_property
+    def symbols(self) -> tuple[SymbolInfo, ...]:
+        return tuple(map(make_symbol_info, self._records("symbol", _native.binary_get_symbol_info)))
+
+    @cached_property
+    def specs(self) -> tuple[SpecInfo, ...]:
+        return tuple(map(make_spec_info, self._records("spec", _native.binary_get_spec_info)))
+
+    def kernel(self, name: str) -> KernelInfo:
+        """By its C++ name, a name expression of the program, or its lowered name."""
+        return self.kernels[_native.binary_find_kernel(*self._place, name)]
+
+    def symbol(self, name: str) -> SymbolInfo:
+        return self.symbols[_native.binary_find_symbol(*self._place, name)]
+
+    def occupancy(
+        self, kernel: str, block_size: int | None = None, shared_bytes: int = 0
+    ) -> Occupancy:
+        """Works it out with no GPU. The default block size is the best one."""
+        index = _native.binary_find_kernel(*self._place, kernel)
+        return make_occupancy(
+            _native.binary_get_occupancy(*self._place, index, block_size or 0, shared_bytes)
+        )
+
+
+class Binary:
+    """Immutable code for one or more targets. `bytes(binary)` is its bundle, and it pickles."""
+
+    def __init__(self, handle: _native.BinaryHandle) -> None:
+        self._handle = handle
+        info = _native.binary_get_info(handle)
+        self._target_count: int = info["target_count"]
+        self.output: Output = OUTPUTS[info["output"]]
+        self.cache: CacheOutcome = CACHE_OUTCOMES[info["cache"]]
+        """A hit means that nothing was compiled or linked."""
+
+    @staticmethod
+    def open(path: PathLike, *, compiler: Compiler | None = None) -> "Binary":
+        """Opens a bundle, or a complete cubin, fatbin or PTX. This needs no toolkit."""
+        owner = (compiler or default_compiler())._handle
+        return Binary(_native.binary_open_file(owner, os.fsencode(path)))
+
+    @staticmethod
+    def from_bytes(data: HostData, *, compiler: Compiler | None = None) -> "Binary":
+        """As `open`, from memory."""
+        return Binary(_native.binary_open((compiler or default_compiler())._handle, data))
+
+    def __repr__(self) -> str:
+        return f"<jitkiln.Binary for {', '.join(t.architecture for t in self.targets)}>"
+
+    def __bytes__(self) -> bytes:
+        return _native.binary_get_bundle(self._handle)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Binary"], tuple[bytes]]:
+        return Binary.from_bytes, (bytes(self),)
+
+    @cached_property
+    def targets(self) -> tuple[Target, ...]:
+        return tuple(Target(self._handle, i) for i in range(self._target_count))
+
+    def save(self, path: PathLike) -> None:
+        """Writes the bundle, replacing `path` in one step."""
+        _native.binary_save_bundle(self._handle, os.fsencode(path))
+
+    def load(self) -> "Module":
+        """Loads the target that suits the current device. Others get theirs on first use."""
+        from ._module import Module  # which imports this file
+
+        return Module(_native.module_load(self._handle))

@@ -1,0 +1,59 @@
+"""Template instances on demand."""
+
+from typing import Unpack
+
+from . import _native
+from ._errors import NotFoundError
+from ._job import Job, finish
+from ._kernel import Kernel, LaunchOptions
+from ._memory import sized_view
+from ._module import Module
+from ._values import HostData
+
+
+class Family:
+    """A frozen program that builds each template instance when it is first asked for.
+
+    Each instance is a module of its own, with its own __device__ variables.
+    """
+
+    def __init__(self, handle: _native.FamilyHandle) -> None:
+        self._handle = handle
+        self._built: set[str | None] = set()
+        self._kernels: dict[str, Kernel] = {}
+
+    def start(self, name: str | None = None) -> Job:
+        """Starts building the module that holds `name`, so that asking for it does not wait."""
+        return Job(_native.family_start(self._handle, name))
+
+    def _build(self, name: str | None) -> None:
+        """The library would build by itself, but out of the reach of Ctrl-C."""
+        if name not in self._built:
+            finish(self.start(name))
+            self._built.add(name)
+
+    def module(self, name: str | None = None) -> Module:
+        """The module that holds `name`; by default the one with the kernels that are no templates."""
+        self._build(name)
+        return Module(_native.family_get_module(self._handle, name))
+
+    def kernel(self, name: str) -> Kernel:
+        """A new handle on a kernel such as "scale<float>"."""
+        self._build(name)
+        return Kernel(_native.family_get_kernel(self._handle, name))
+
+    def launch(self, name: str, /, *args: object, **options: Unpack[LaunchOptions]) -> None:
+        """As `kernel(name).launch(...)`, with the handle remembered."""
+        kernel = self._kernels.get(name)
+        if kernel is None:
+            kernel = self._kernels[name] = self.kernel(name)
+        kernel.launch(*args, **options)
+
+    def write_constant(self, name: str, data: HostData, *, offset: int | None = None) -> None:
+        """Writes a __constant__ in every module and context of the family, present and future."""
+        try:
+            symbol = self.module().target.symbol(name)
+        except NotFoundError:  # an instance of a variable template
+            symbol = self.module(name).target.symbol(name)
+        sized_view(data, offset, symbol.size, f"symbol '{symbol.name}'")
+        _native.family_write_constant(self._handle, name, offset or 0, data)

@@ -1,0 +1,232 @@
+"""Entry points. `Kernel.launch` itself is in the extension."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack
+
+from . import _native
+from ._device import DeviceLike, StreamLike, ordinal_of
+from ._errors import NotFoundError, UnsupportedError
+from ._reflection import KernelInfo, make_kernel_info, slot_of
+from ._values import HostData, Slot, pack, type_word, unpack
+from ._words import CACHE_PREFERENCES, SPEC_MODES, CachePreference, SpecMode, code_of
+
+if TYPE_CHECKING:
+    from ._module import Module
+
+Size: TypeAlias = int | tuple[int] | tuple[int, int] | tuple[int, int, int]
+
+ATTRIBUTE_NAMES = tuple(
+    map(str, itertools.takewhile(bool, map(_native.attribute_get_name, itertools.count())))
+)
+
+
+class LaunchOptions(TypedDict, total=False):
+    """The keyword arguments of `Kernel.launch`, which describes them."""
+
+    grid: Size | None
+    block: Size | None
+    elements: int | None
+    shared_bytes: int | Literal["all", "program"]
+    stream: StreamLike | None
+    cluster: Size | None
+    cooperative: bool
+    dependent: bool
+    priority: int
+    specs: Mapping[str, object] | None
+    attributes: Mapping[int, int | HostData] | None
+    ordered: bool
+
+
+class Attributes(Mapping[str, int]):
+    """A kernel's CUfunction_attribute values on one device, by names such as "num_regs".
+
+    Those that the driver lets you set can be assigned to. A number is a key too, for attributes
+    that are newer than jitkiln.
+    """
+
+    def __init__(self, handle: _native.KernelHandle, device: int) -> None:
+        self._place = handle, device
+
+    @staticmethod
+    def _code(key: str | int) -> int:
+        if isinstance(key, int):
+            return key
+        if key not in ATTRIBUTE_NAMES:
+            raise NotFoundError(f"no attribute {key!r}; there are {', '.join(ATTRIBUTE_NAMES)}")
+        return ATTRIBUTE_NAMES.index(key)
+
+    def _all(self) -> dict[str, int]:
+        values = _native.kernel_get_attributes(*self._place, len(ATTRIBUTE_NAMES))
+        pairs = zip(ATTRIBUTE_NAMES, values, strict=True)
+        return {name: value for name, value in pairs if value is not None}
+
+    def __getitem__(self, key: str | int) -> int:
+        try:
+            return _native.kernel_get_attribute(*self._place, self._code(key))
+        except UnsupportedError as error:
+            raise NotFoundError(str(error)) from None
+
+    def __setitem__(self, key: str | int, value: int) -> None:
+        _native.kernel_set_attribute(*self._place, self._code(key), value)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all())
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __repr__(self) -> str:
+        return repr(self._all())
+
+
+class Specs(Mapping[str, Any]):
+    """The specialization values of one kernel handle. They convert as launch arguments do."""
+
+    def __init__(self, handle: _native.KernelHandle, slots: dict[str, Slot]) -> None:
+        self._handle = handle
+        self._slots = slots
+
+    def _slot(self, name: str) -> Slot:
+        if name not in self._slots:
+            known = ", ".join(map(repr, self._slots)) or "none"
+            raise NotFoundError(f"no specialization constant {name!r}; the module has {known}")
+        return self._slots[name]
+
+    def _pack(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
+        packed = []
+        for name, value in values.items():
+            slot = self._slot(name)
+            packed.append((name, pack(value, slot), type_word(slot.kind, slot.size)))
+        return tuple(packed)
+
+    def __getitem__(self, name: str) -> Any:
+        slot = self._slot(name)
+        return unpack(_native.kernel_get_spec(self._handle, name, slot.size), slot)
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self.update({name: value})
+
+    def update(self, values: Mapping[str, object] | None = None, /, **named: object) -> None:
+        """Sets all of them in one step. If one is wrong, none changes."""
+        _native.kernel_set_specs(self._handle, self._pack({**(values or {}), **named}))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._slots)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Kernel(_native.Launcher):
+    """A handle on an entry point, with specialization values of its own."""
+
+    def __init__(self, handle: _native.KernelHandle) -> None:
+        super().__init__(handle)
+        self._handle = handle
+
+    def __repr__(self) -> str:
+        params = (param.type_name or f"{param.size} bytes" for param in self.info.params)
+        return f"<jitkiln.Kernel {self.info.name}({', '.join(params)})>"
+
+    def copy(self) -> Self:
+        """A handle with a copy of the specialization values and mode. Attributes stay shared."""
+        return type(self)(_native.kernel_clone(self._handle))
+
+    __copy__ = copy
+
+    def prepare(self, *args: object, **options: Unpack[LaunchOptions]) -> _native.PreparedLaunch:
+        """Converts the arguments of `launch` once, and keeps them alive. Call the result to launch.
+
+        Without a `stream`, each call takes the stream that is current then.
+        """
+        return _native.PreparedLaunch(self, args, options)
+
+    @cached_property
+    def info(self) -> KernelInfo:
+        param = partial(_native.kernel_get_param_info, self._handle)
+        return make_kernel_info(_native.kernel_get_info(self._handle), param)
+
+    @cached_property
+    def module(self) -> "Module":
+        from ._module import Module  # which imports this file
+
+        return Module(_native.kernel_get_module(self._handle))
+
+    def handles(self, stream: StreamLike | None = None) -> tuple[int, int]:
+        """The CUkernel and the CUfunction for the context of `stream`."""
+        return _native.kernel_get_handles(self._handle, _native.find_stream(stream))
+
+    @property
+    def attributes(self) -> Attributes:
+        """On the current device."""
+        return self.attributes_on(None)
+
+    def attributes_on(self, device: DeviceLike) -> Attributes:
+        return Attributes(self._handle, ordinal_of(device))
+
+    def set_cache_preference(
+        self, preference: CachePreference, *, device: DeviceLike = None
+    ) -> None:
+        code = code_of(preference, CACHE_PREFERENCES, "the preference")
+        _native.kernel_set_cache_preference(self._handle, ordinal_of(device), code)
+
+    def max_shared_bytes(
+        self, *, block_size: int = 0, blocks: int = 0, device: DeviceLike = None
+    ) -> int:
+        """The most dynamic shared memory that a block can have; with `blocks`, the most that still
+        fits that many blocks of `block_size` threads on a multiprocessor."""
+        ordinal = ordinal_of(device)
+        return _native.kernel_get_max_shared_bytes(self._handle, ordinal, block_size, blocks)
+
+    def active_blocks(
+        self, block_size: int, shared_bytes: int = 0, *, device: DeviceLike = None
+    ) -> int:
+        """How many blocks fit on one multiprocessor at once."""
+        ordinal = ordinal_of(device)
+        return _native.kernel_get_active_blocks(self._handle, ordinal, block_size, shared_bytes)
+
+    def best_block_size(
+        self, shared_bytes: int | Callable[[int], int] = 0, *, device: DeviceLike = None
+    ) -> tuple[int, int]:
+        """The block size with the best occupancy, and the smallest grid that fills the device.
+
+        `shared_bytes` may be a function of the block size.
+        """
+        return _native.kernel_get_best_block_size(self._handle, ordinal_of(device), shared_bytes)
+
+    def active_clusters(self, **options: Unpack[LaunchOptions]) -> int:
+        """How many clusters of such a launch fit on the device at once."""
+        return _native.kernel_get_active_clusters(self, options)
+
+    @cached_property
+    def _specs(self) -> Specs:
+        return Specs(self._handle, {spec.name: slot_of(spec) for spec in self.module.target.specs})
+
+    @property
+    def specs(self) -> Specs:
+        """A launch sees the values that were here at its call."""
+        return self._specs
+
+    def _pack_specs(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
+        """For the extension."""
+        return self._specs._pack(values)
+
+    def set_spec_mode(self, mode: SpecMode, *names: str) -> None:
+        """Applies to the named constants, or to all."""
+        _native.kernel_set_spec_mode(self._handle, code_of(mode, SPEC_MODES, "the mode"), names)
+
+    def set_fold_threshold(self, launches: int) -> None:
+        """How many launches with the same values start a fold in adaptive mode."""
+        _native.kernel_set_fold_threshold(self._handle, launches)
+
+    def fold(self, stream: StreamLike | None = None) -> None:
+        """Makes and loads the variant for the present values, so that no launch pauses for it."""
+        _native.kernel_fold(self._handle, _native.find_stream(stream))
+
+    def is_folded(self, stream: StreamLike | None = None) -> bool:
+        return bool(_native.kernel_is_folded(self._handle, _native.find_stream(stream)))
