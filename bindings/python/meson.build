@@ -27,6 +27,8 @@ python.extension_module('_native',
   'native/streams.cpp',
   dependencies: [jitkiln_dep, nanobind_headers],
   link_with: nanobind,
+  # One unit reads nanobind's headers once, and lets the launch path be inlined.
+  override_options: ['unity=on', 'unity_size=100'],
   link_args: ['-Wl,--gc-sections'],
   install: true,
   install_rpath: python_mode == 'wheel' ? '$ORIGIN' : jitkiln_dep.get_variable('libdir'),

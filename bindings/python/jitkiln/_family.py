@@ -33,7 +33,7 @@ class Family:
             self._built.add(name)
 
     def module(self, name: str | None = None) -> Module:
-        """The module that holds `name`; by default the one with the kernels that are no templates."""
+        """The module that holds `name`; by default that of the kernels that are no templates."""
         self._build(name)
         return Module(_native.family_get_module(self._handle, name))
 

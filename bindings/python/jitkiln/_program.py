@@ -29,10 +29,10 @@ Params = ParamSpec("Params")
 Item = TypeVar("Item")
 
 
-def each(items: Item | Iterable[Item]) -> tuple[Any, ...]:
+def each(items: Any) -> tuple[Any, ...]:
     """A lone str is one item, and not its letters."""
     is_lone = isinstance(items, str | bytes) or not isinstance(items, Iterable)
-    return (items,) if is_lone else tuple(items)  # type: ignore[arg-type]
+    return (items,) if is_lone else tuple(items)
 
 
 def encode(text: str | HostData) -> HostData:
@@ -42,7 +42,7 @@ def encode(text: str | HostData) -> HostData:
 
 
 def spec_text(name: str, value: object) -> str:
-    words = []
+    words: list[float] = []
     for item in flatten(value):
         number = number_in(item)
         if number is None:

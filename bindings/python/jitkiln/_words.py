@@ -1,7 +1,7 @@
 """The enums of jitkiln.h as words. Each tuple is indexed by the value in C."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 Severity: TypeAlias = Literal["error", "warning", "note", "debug"]
 Kind: TypeAlias = Literal["unknown", "pointer", "integer", "float", "bytes"]
@@ -33,13 +33,13 @@ Scalar: TypeAlias = Literal[
     "complex128",
 ]
 
-SEVERITIES = (None, *get_args(Severity))
+SEVERITIES: tuple[Any, ...] = (None, *get_args(Severity))
 KINDS = get_args(Kind)
-CACHE_MODES = (None, *get_args(CacheMode))
+CACHE_MODES: tuple[Any, ...] = (None, *get_args(CacheMode))
 CACHE_OUTCOMES = get_args(CacheOutcome)
 OUTPUTS = get_args(Output)
-FORMATS = (None, *get_args(Format))
-SPACES = (None, *get_args(Space))
+FORMATS: tuple[Any, ...] = (None, *get_args(Format))
+SPACES: tuple[Any, ...] = (None, *get_args(Space))
 LIMITS = get_args(Limit)  # by the number of the bit
 CACHE_PREFERENCES = get_args(CachePreference)
 SPEC_MODES = get_args(SpecMode)
