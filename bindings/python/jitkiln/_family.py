@@ -3,12 +3,11 @@
 from typing import Unpack
 
 from . import _native
-from ._errors import NotFoundError
+from ._errors import InvalidArgumentError
 from ._job import Job, finish
 from ._kernel import Kernel, LaunchOptions
-from ._memory import sized_view
 from ._module import Module
-from ._values import HostData
+from ._values import HostData, host_view
 
 
 class Family:
@@ -51,9 +50,20 @@ class Family:
 
     def write_constant(self, name: str, data: HostData, *, offset: int | None = None) -> None:
         """Writes a __constant__ in every module and context of the family, present and future."""
-        try:
-            symbol = self.module().target.symbol(name)
-        except NotFoundError:  # an instance of a variable template
-            symbol = self.module(name).target.symbol(name)
-        sized_view(data, offset, symbol.size, f"symbol '{symbol.name}'")
+        size = host_view(data, f"the host data for symbol '{name}'").nbytes
+        if not self._built:
+            self._build(None)
+        if offset is None and self._is_larger(name, size):
+            raise ValueError(
+                f"symbol '{name}' has more than the {size} bytes of the host data; "
+                "to copy a part, give an offset"
+            )
         _native.family_write_constant(self._handle, name, offset or 0, data)
+
+    def _is_larger(self, name: str, size: int) -> bool:
+        """No member may have the constant yet, so this asks by a write of nothing past `size`."""
+        try:
+            _native.family_write_constant(self._handle, name, size + 1, b"")
+        except InvalidArgumentError:
+            return False
+        return True

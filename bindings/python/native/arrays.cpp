@@ -179,7 +179,7 @@ Array read_tensor(nb::handle value, const Imported& torch, const std::string& la
     if (array.is_contiguous) {
         array.address = to_address(method(value, name.data_ptr));
         if (array.address == 0 && nb::cast<std::int64_t>(value.attr("numel")()) != 0) {
-            raise(PyExc_ValueError, label + " is a " + type_name(value) + " with no memory");
+            raise(PyExc_ValueError, label + " is a " + type_of(value) + " with no memory");
         }
     }
     array.device = to_int32(method(value, name.get_device), "the device");

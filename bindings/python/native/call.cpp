@@ -37,14 +37,14 @@ void take_gil(PyThreadState* thread) {
 
 nb::object to_index(nb::handle value, std::string_view what) {
     if (PyIndex_Check(value.ptr()) == 0) {
-        raise(PyExc_TypeError, std::string(what) + " must be an integer, not " + type_name(value));
+        raise(PyExc_TypeError, std::string(what) + " must be an integer, not " + type_of(value));
     }
     return checked(PyNumber_Index(value.ptr()));
 }
 
 [[noreturn]] void raise_range(nb::handle value, std::string_view what, const std::string& range) {
     PyErr_Clear();
-    raise(PyExc_OverflowError, std::string(what) + " must be " + range + ", not " + repr(value));
+    raise(PyExc_OverflowError, std::string(what) + " must be " + range + ", not " + repr_of(value));
 }
 
 } // namespace
@@ -54,11 +54,11 @@ void raise(PyObject* type, const std::string& message) {
     throw nb::python_error();
 }
 
-std::string type_name(nb::handle value) {
+std::string type_of(nb::handle value) {
     return nb::inst_name(value).c_str();
 }
 
-std::string repr(nb::handle value) {
+std::string repr_of(nb::handle value) {
     return nb::repr(value).c_str();
 }
 
@@ -100,13 +100,13 @@ const char* to_text(nb::handle value) {
     } else if (PyUnicode_Check(value.ptr())) {
         text = PyUnicode_AsUTF8AndSize(value.ptr(), &size);
     } else {
-        raise(PyExc_TypeError, "expected a str, not " + type_name(value));
+        raise(PyExc_TypeError, "expected a str, not " + type_of(value));
     }
     if (text == nullptr) {
         throw nb::python_error();
     }
     if (std::strlen(text) != static_cast<std::size_t>(size)) {
-        raise(PyExc_ValueError, repr(value) + " holds a NUL character");
+        raise(PyExc_ValueError, repr_of(value) + " holds a NUL character");
     }
     return text;
 }

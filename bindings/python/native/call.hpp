@@ -38,8 +38,8 @@ inline nb::object checked(PyObject* result) {
     return nb::steal(result);
 }
 
-std::string type_name(nb::handle value);
-std::string repr(nb::handle value);
+std::string type_of(nb::handle value);
+std::string repr_of(nb::handle value);
 
 /// A string that lives for good, for quick attribute look-ups.
 PyObject* interned(const char* text);

@@ -34,7 +34,7 @@ nb::object list_of(const std::int64_t* numbers, std::size_t count) {
     for (const std::int64_t number : std::span(numbers, count)) {
         result.append(number);
     }
-    return std::move(result);
+    return result;
 }
 
 nb::tuple describe(const Tensor& tensor, std::uint64_t flags) {
@@ -65,7 +65,7 @@ nb::tuple read_dlpack(nb::handle capsule) {
     if (const auto* tensor = content<Tensor>(capsule, "dltensor")) {
         return describe(*tensor, 0);
     }
-    raise(PyExc_BufferError, "__dlpack__ returned " + repr(capsule) + ", not an unused capsule");
+    raise(PyExc_BufferError, "__dlpack__ returned " + repr_of(capsule) + ", not an unused capsule");
 }
 
 } // namespace binding

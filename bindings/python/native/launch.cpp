@@ -121,7 +121,7 @@ template <class T, class Work>
 PyObject* enter(PyObject* self, Work work) noexcept {
     try {
         if (!nb::inst_ready(self)) [[unlikely]] {
-            raise(PyExc_TypeError, "this " + type_name(self) + " was never initialized");
+            raise(PyExc_TypeError, "this " + type_of(self) + " was never initialized");
         }
         work(*nb::inst_ptr<T>(self));
         Py_RETURN_NONE;

@@ -26,12 +26,13 @@ Option option_named(nb::handle name) {
         interned("specs"),       interned("attributes"),   interned("ordered")};
     auto found = std::ranges::find(names, name.ptr());
     if (found == names.end()) [[unlikely]] {
-        found = std::ranges::find_if(names, [&](PyObject* known) { return name.equal(known); });
+        found = std::ranges::find_if(
+            names, [&](PyObject* known) { return name.equal(nb::handle(known)); });
     }
     if (found == names.end()) {
-        std::string message = "a launch has no option " + repr(name) + "; it has";
+        std::string message = "a launch has no option " + repr_of(name) + "; it has";
         for (PyObject* known : names) {
-            message += (known == names.front() ? " " : ", ") + repr(known);
+            message += (known == names.front() ? " " : ", ") + repr_of(known);
         }
         raise(PyExc_TypeError, message);
     }
@@ -43,7 +44,8 @@ void set_size(std::uint32_t (&size)[3], nb::handle value, const char* what) {
     const auto set = [&](std::size_t axis, nb::handle extent) {
         size[axis] = to_unsigned(extent, UINT32_MAX, what);
         if (size[axis] == 0) {
-            raise(PyExc_ValueError, std::string(what) + " is " + repr(value) + ", which is empty");
+            raise(PyExc_ValueError,
+                  std::string(what) + " is " + repr_of(value) + ", which is empty");
         }
     };
     if (PySequence_Check(value.ptr()) == 0) {
@@ -52,7 +54,8 @@ void set_size(std::uint32_t (&size)[3], nb::handle value, const char* what) {
     }
     const nb::tuple extents(value);
     if (extents.size() == 0 || extents.size() > std::size(size)) {
-        raise(PyExc_ValueError, std::string(what) + " has 1 to 3 dimensions, not " + repr(value));
+        raise(PyExc_ValueError,
+              std::string(what) + " has 1 to 3 dimensions, not " + repr_of(value));
     }
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
         set(axis, extents[axis]);
@@ -121,7 +124,8 @@ void Options::set_shared_bytes(nb::handle value) {
     } else if (word == "program") {
         config_.flags |= JITKILN_LAUNCH_PROGRAM_SHARED;
     } else {
-        raise(PyExc_ValueError, "shared_bytes is a number, 'all' or 'program', not " + repr(value));
+        raise(PyExc_ValueError,
+              "shared_bytes is a number, 'all' or 'program', not " + repr_of(value));
     }
 }
 

@@ -19,7 +19,7 @@ nb::object record(std::initializer_list<Field> fields) {
     for (const Field& field : fields) {
         result[field.name] = field.value;
     }
-    return std::move(result);
+    return result;
 }
 
 nb::object path(const char* text) {

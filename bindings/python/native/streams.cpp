@@ -13,7 +13,7 @@ nb::object handle_of(nb::handle value) {
         // Early versions of the protocol had an attribute in place of a method.
         const nb::object pair = PyCallable_Check(found.ptr()) != 0 ? found() : found;
         if (!PyTuple_Check(pair.ptr()) || nb::len(pair) != 2 || !pair[0].equal(nb::int_(0))) {
-            raise(PyExc_TypeError, "__cuda_stream__ gave " + repr(pair) + ", not (0, handle)");
+            raise(PyExc_TypeError, "__cuda_stream__ gave " + repr_of(pair) + ", not (0, handle)");
         }
         return pair[1];
     }
@@ -23,7 +23,7 @@ nb::object handle_of(nb::handle value) {
         }
     }
     raise(PyExc_TypeError, "a stream is an int, or has __cuda_stream__, cuda_stream or ptr; " +
-                               type_name(value) + " is none of these");
+                               type_of(value) + " is none of these");
 }
 
 } // namespace

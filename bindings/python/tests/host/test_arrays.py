@@ -1,0 +1,157 @@
+"""The two array protocols, and the choice of streams. tests/gpu has the real frameworks."""
+
+import sys
+import types
+from typing import Any
+
+import numpy as np
+import pytest
+import standin
+
+import jitkiln
+
+ONE = {"grid": 1, "block": 1}
+
+
+class WithInterface:
+    def __init__(self, **fields: object) -> None:
+        usual = {"version": 3, "shape": (2, 3), "typestr": "<f4", "data": (0x1000, False)}
+        self.__cuda_array_interface__ = usual | fields
+
+
+class WithDlpack:
+    """NumPy makes the capsule, and this calls its memory a GPU's."""
+
+    def __init__(self, array: np.ndarray, device: int = 0) -> None:
+        self.array, self.device = array, device
+        self.streams: list[int] = []
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 2, self.device
+
+    def __dlpack__(self, *, stream: int, **options: Any) -> object:
+        self.streams.append(stream)
+        return self.array.__dlpack__(**options)
+
+
+class WithOldDlpack(WithDlpack):
+    def __dlpack__(self, *, stream: int) -> object:
+        return super().__dlpack__(stream=stream)
+
+
+def waits(launch: Any) -> tuple[int, int]:
+    """How often streams, and the host, were made to wait."""
+    names = "cuStreamWaitEvent", "cuStreamSynchronize"
+    before = [standin.count(name) for name in names]
+    launch()
+    return standin.count(names[0]) - before[0], standin.count(names[1]) - before[1]
+
+
+def read_only() -> np.ndarray:
+    return np.frombuffer(bytes(16), "f4")
+
+
+def test_the_interface_gives_its_address(module: jitkiln.Module) -> None:
+    for type_name, array in (
+        ("float*", WithInterface()),
+        ("float*", WithInterface(strides=(12, 4))),
+        ("float*", WithInterface(shape=(1, 3), strides=(400, 4))),
+        ("const float*", WithInterface(data=(0x1000, True))),
+        ("void*", WithInterface(typestr="<i2")),
+        ("char*", WithInterface(typestr="|u1")),
+        ("Particle*", WithInterface(typestr="|V24")),
+    ):
+        module.kernel(f"take<{type_name}>").launch(array, **ONE)
+        assert standin.address() == 0x1000
+
+
+@pytest.mark.parametrize("kind", [WithDlpack, WithOldDlpack])
+def test_dlpack_is_told_the_stream_at_each_launch(module: jitkiln.Module, kind: type) -> None:
+    array, stream = kind(np.zeros((4, 3), "f4")[1:]), jitkiln.Stream()
+    references = sys.getrefcount(array.array)
+    kernel = module.kernel("take<float*>")
+    assert waits(lambda: kernel.launch(array, **ONE)) == (0, 1)
+    assert standin.address() == array.array.ctypes.data
+    assert waits(lambda: kernel.launch(array, stream=stream, ordered=False, **ONE)) == (0, 0)
+    assert array.streams == [1, stream.handle]
+    prepared = kernel.prepare(array, stream=stream, **ONE)
+    array.streams.clear()
+    prepared()
+    prepared()
+    assert array.streams == [stream.handle] * 2
+    del prepared
+    left = sys.getrefcount(array.array)
+    assert left == references
+
+
+@pytest.mark.parametrize(
+    ("array", "error", "message"),
+    [
+        (WithInterface(typestr="<f8"), TypeError, "array of float64, but .* needs float32"),
+        (WithInterface(typestr="<i4"), TypeError, "int32"),
+        (WithInterface(typestr=">f4"), TypeError, ">f4"),
+        (WithInterface(strides=(24, 8)), ValueError, "not contiguous"),
+        (WithInterface(strides=(4, 8)), ValueError, "not contiguous"),
+        (WithInterface(data=(0x1000, True)), ValueError, "read-only"),
+        (WithInterface(mask=WithInterface()), ValueError, "mask"),
+        (WithDlpack(np.zeros(4)), TypeError, "float64"),
+        (WithDlpack(np.zeros(4, bool)), TypeError, "bool"),
+        (WithDlpack(np.zeros(4, "f4")[::2]), ValueError, "not contiguous"),
+        (WithDlpack(np.zeros(4, "f4")[::-1]), ValueError, "not contiguous"),
+        (WithDlpack(read_only()), ValueError, "read-only"),
+        (WithDlpack(np.zeros(4, "f4"), device=1), ValueError, "on device 1"),
+    ],
+)
+def test_wrong_arrays_are_refused(
+    module: jitkiln.Module, array: object, error: type[Exception], message: str
+) -> None:
+    with pytest.raises(error, match=message):
+        module.kernel("take<float*>").launch(array, **ONE)
+
+
+def test_an_array_is_no_number(module: jitkiln.Module) -> None:
+    with pytest.raises(TypeError, match="device array"):
+        module.kernel("take<long long>").launch(jitkiln.Buffer(1, "int64"), **ONE)
+
+
+def test_arrays_must_be_on_the_device_of_the_stream(module: jitkiln.Module) -> None:
+    near, far = (jitkiln.Buffer(4, "float32", device=device) for device in (0, 1))
+    kernel, stream = module.kernel("saxpy"), jitkiln.Stream(1)
+    kernel.launch(1, far, far, 4, stream=stream, **ONE)
+    assert (standin.last_launch().device, standin.last_launch().architecture) == (1, b"sm_75")
+    with pytest.raises(ValueError, match="argument 3 is on device 0"):
+        kernel.launch(1, far, near, 4, stream=stream, **ONE)
+
+
+def test_a_launch_keeps_in_order_with_the_stream_of_an_interface(module: jitkiln.Module) -> None:
+    owner, other = jitkiln.Stream(), jitkiln.Stream()
+    array, kernel = WithInterface(stream=owner.handle), module.kernel("saxpy")
+    assert waits(lambda: kernel.launch(1, array, array, 6, stream=other, **ONE)) == (2, 0)
+    assert waits(lambda: kernel.launch(1, array, array, 6, stream=owner, **ONE)) == (0, 0)
+    assert waits(lambda: kernel.launch(1, array, None, 6, ordered=False, **ONE)) == (0, 0)
+    assert waits(lambda: kernel.launch(1, WithInterface(stream=1), None, 6, **ONE)) == (0, 0)
+
+
+def test_streams_are_taken_in_every_spelling(module: jitkiln.Module) -> None:
+    own = jitkiln.Stream()
+    kernel, handle = module.kernel("nothing"), own.handle
+    named = [types.SimpleNamespace(**{name: handle}) for name in ("cuda_stream", "ptr")]
+    for stream in (own, handle, *named):
+        kernel.launch(stream=stream, **ONE)
+        assert standin.last_launch().stream == handle
+    for stream in ("0", 1.0, True):
+        with pytest.raises(TypeError, match="a stream is"):
+            kernel.launch(stream=stream, **ONE)
+
+
+def test_the_default_stream_is_the_current_one_of_cupy(
+    module: jitkiln.Module, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    current = types.SimpleNamespace(ptr=0)
+    cuda = types.SimpleNamespace(get_current_stream=lambda device: current)
+    cupy = types.SimpleNamespace(ndarray=type("ndarray", (), {}), cuda=cuda)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    prepared, stream = module.kernel("nothing").prepare(**ONE), jitkiln.Stream()
+    for current.ptr in (0, stream.handle):
+        prepared()
+        assert standin.last_launch().stream == current.ptr
