@@ -89,7 +89,8 @@ class Compiler:
         memory_cache_bytes: int | None = None,
         disk_cache_bytes: int | None = None,
     ) -> None:
-        self._handle = handle = _native.compiler_create()
+        handle = _native.compiler_create()
+        self._handle: _native.CompilerHandle = handle
         _native.compiler_set_log_level(handle, SEVERITIES.index("debug"))
         if toolkit is not None:
             _native.compiler_set_toolkit(handle, os.fsencode(toolkit))

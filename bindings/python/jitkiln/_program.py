@@ -222,8 +222,7 @@ class Program:
             view = view_of(value)
             is_numeric = view is None or scalar_in(view) is not None
             if is_numeric and not isinstance(value, bytes | bytearray):
-                numbers = value if view is None or view.ndim == 0 else list(value)  # type: ignore[call-overload]
-                self._change(_native.program_set_spec_text, name, spec_text(name, numbers))
+                self._change(_native.program_set_spec_text, name, spec_text(name, value))
             else:
                 data = host_view(value, f"the value for '{name}'").tobytes()
                 spec = name, data, type_word("bytes", len(data))

@@ -3,6 +3,7 @@
 The extension converts the plainly right arguments by itself, and comes here for all others.
 """
 
+import array
 import ctypes
 import math
 import numbers
@@ -252,8 +253,10 @@ def pack(value: Any, slot: Slot) -> bytes:
         return pack_pointer(value, slot)
     if slot.scalar is not None and not isinstance(value, bytes):
         return pack_scalar(value, slot, slot.scalar)
-    is_vector = isinstance(value, list | tuple) or (is_numpy(value) and value.ndim > 0)
-    if slot.element is not None and is_vector:
+    if (slot.noun, slot.kind) == ("constant", "integer") and isinstance(value, int):
+        # declare_spec tells the library no sign.
+        return pack_scalar(value, slot, f"{'int' if value < 0 else 'uint'}{8 * slot.size}")
+    if slot.element is not None and is_vector(value):
         items = flatten(value)
         if len(items) * size_of(slot.element) != slot.size:
             raise ValueError(slot.complaint(f"{len(items)} numbers"))
@@ -261,8 +264,14 @@ def pack(value: Any, slot: Slot) -> bytes:
     return pack_typed(value, slot)
 
 
+def is_vector(value: Any) -> bool:
+    if is_numpy(value):
+        return bool(value.ndim > 0)
+    return isinstance(value, list | tuple | array.array | ctypes.Array)
+
+
 def flatten(value: Any) -> list[object]:
-    if isinstance(value, list | tuple) or (is_numpy(value) and value.ndim > 0):
+    if is_vector(value):
         return [item for part in value for item in flatten(part)]
     return [value]
 

@@ -161,7 +161,9 @@ def test_a_parameter_of_unknown_type_needs_a_typed_value() -> None:
         passed(kernel, np.float32(2))
     with pytest.raises(TypeError, match="on the host"):
         passed(kernel, np.zeros(2, "f4"))
-    assert passed(kernel, np.float64(2)) == passed(kernel, ctypes.c_double(2)) == struct.pack("d", 2)
+    assert (
+        passed(kernel, np.float64(2)) == passed(kernel, ctypes.c_double(2)) == struct.pack("d", 2)
+    )
     buffer = jitkiln.Buffer(4)
     assert passed(kernel, buffer) == struct.pack("Q", buffer.address)
 

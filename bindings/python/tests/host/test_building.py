@@ -34,7 +34,9 @@ def test_a_binary_describes_its_code(binary: jitkiln.Binary) -> None:
     targets = {target.architecture: target for target in binary.targets}
     assert set(targets) == {"sm_90", "sm_75"}
     target = targets["sm_90"]
-    assert [(p.type_name, p.offset, p.scalar, p.element) for p in target.kernel("saxpy").params] == [
+    assert [
+        (p.type_name, p.offset, p.scalar, p.element) for p in target.kernel("saxpy").params
+    ] == [
         ("float", 0, "float32", None),
         ("const float*", 8, None, "float32"),
         ("float*", 16, None, "float32"),
