@@ -1,8 +1,7 @@
 """Builds a template kernel, specializes it, and runs it on NumPy data. It needs a GPU."""
 
-import numpy as np
-
 import jitkiln
+import numpy as np
 
 SOURCE = """
 JITKILN_SPEC(int, radius, 1);

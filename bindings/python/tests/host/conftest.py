@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+import jitkiln
 import pytest
 import standin
-
-import jitkiln
 
 SOURCE = """
 #include <cuda_bf16.h>

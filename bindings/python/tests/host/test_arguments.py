@@ -7,11 +7,10 @@ import random
 import struct
 from typing import ClassVar
 
+import jitkiln
 import numpy as np
 import pytest
 import standin
-
-import jitkiln
 
 PARTICLE = [("tag", "i1"), ("mass", "f8"), ("position", "f4", 2)]
 INTEGERS = {

@@ -4,11 +4,10 @@ import sys
 import types
 from typing import Any
 
+import jitkiln
 import numpy as np
 import pytest
 import standin
-
-import jitkiln
 
 ONE = {"grid": 1, "block": 1}
 

@@ -10,9 +10,8 @@ import threading
 import time
 from pathlib import Path
 
-import pytest
-
 import jitkiln
+import pytest
 from jitkiln import Program
 
 EMPTY = "__global__ void k() {}"

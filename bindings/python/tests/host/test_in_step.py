@@ -4,9 +4,8 @@ import ast
 import re
 from pathlib import Path
 
-import pytest
-
 import jitkiln
+import pytest
 from jitkiln import _errors, _kernel, _native, _words
 
 ROOT = Path(__file__).resolve().parents[4]

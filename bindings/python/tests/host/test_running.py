@@ -7,11 +7,10 @@ import struct
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import jitkiln
 import numpy as np
 import pytest
 import standin
-
-import jitkiln
 
 ONE = {"grid": 1, "block": 1}
 SPECIALIZED = """
