@@ -217,7 +217,10 @@ def test_wrong_uses_of_a_buffer_are_refused(module: jitkiln.Module) -> None:
 
 def test_devices_and_streams() -> None:
     assert [device.architecture for device in jitkiln.devices()] == ["sm_90", "sm_75"]
-    assert jitkiln.driver_version() == (13, 99)
+    version = ctypes.c_int()
+    standin.library.cuDriverGetVersion(ctypes.byref(version))
+    major, minor = jitkiln.driver_version()
+    assert (1000 * major + 10 * minor, minor < 100) == (version.value, True)
     stream, before = jitkiln.Stream(1), standin.count("cuStreamWaitEvent")
     assert stream.device.multiprocessors == 40
     stream.wait(jitkiln.Stream(1))
