@@ -5,10 +5,11 @@
 #include "image/fatbin.hpp"
 #include "image/lto_ir.hpp"
 #include "image/names.hpp"
-#include "image/ptx.hpp"
+#include "image/ptx_writes.hpp"
 #include "image/units.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 namespace kiln {
 namespace {
@@ -32,6 +33,31 @@ bool is_read_only_artifact(const SymbolInfo& symbol) {
     constexpr std::string_view libraries[] = {"cuda::", "thrust::", "cub::", "cute::", "std::"};
     return starts_with_any(symbol.name, made) || starts_with_any(symbol.lowered_name, made) ||
            (symbol.size == 1 && starts_with_any(symbol.name, libraries));
+}
+
+/// NVRTC makes a variable of every constexpr that it meets, and CUDA's headers have hundreds. They
+/// are told by the mangled name, which spares demangling them.
+bool is_library_constant(const SymbolInfo& symbol) {
+    constexpr std::string_view scopes[] = {"4cuda3std",
+                                           "4cuda3ptx",
+                                           "4cuda3__4",
+                                           "3std",
+                                           "3cub",
+                                           "6thrust",
+                                           "18cooperative_groups",
+                                           "15__cccl_internal"};
+    std::string_view name = symbol.lowered_name;
+    if (symbol.space != JITKILN_SPACE_GLOBAL || !name.starts_with("_ZN")) {
+        return false;
+    }
+    name.remove_prefix(3);
+    std::size_t length = 0;
+    const char* first = std::from_chars(name.data(), name.data() + name.size(), length).ptr;
+    if (const std::string_view rest = name.substr(first - name.data());
+        rest.starts_with("_INTERNAL_") && length <= rest.size()) {
+        name = rest.substr(length);
+    }
+    return name.starts_with("St") || starts_with_any(name, scopes);
 }
 
 void add_param_types(KernelInfo& kernel) {
@@ -116,19 +142,22 @@ bool needs_lto(const Image& image, Architecture target) {
 
 Reflection reflect(const Image& image) {
     const Bytes bytes = readable_bytes(image);
-    Reflection result =
-        image.format == JITKILN_FORMAT_CUBIN ? Cubin(bytes).reflect() : read_ptx(bytes).reflection;
+    const std::optional<Ptx> ptx =
+        image.format == JITKILN_FORMAT_PTX ? std::optional(read_ptx(bytes)) : std::nullopt;
+    Reflection result = ptx ? ptx->reflection : Cubin(bytes).reflect();
     for (KernelInfo& kernel : result.kernels) {
         kernel.name = plain_name(kernel.lowered_name);
         add_param_types(kernel);
     }
+    std::erase_if(result.symbols, is_library_constant);
     for (SymbolInfo& symbol : result.symbols) {
         symbol.name = plain_name(symbol.lowered_name);
     }
     std::erase_if(result.symbols, is_read_only_artifact);
-    for (const SymbolInfo& symbol : result.symbols) {
-        result.has_writable_state |= symbol.space != JITKILN_SPACE_CONSTANT;
-    }
+    result.has_writable_state |=
+        ptx ? has_writable_variable(*ptx, result.symbols)
+            : std::any_of(result.symbols.begin(), result.symbols.end(),
+                          [](auto& symbol) { return symbol.space != JITKILN_SPACE_CONSTANT; });
     sort_by_name(result.kernels);
     sort_by_name(result.symbols);
     return result;

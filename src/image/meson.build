@@ -9,6 +9,7 @@ core_sources += files(
   'ptx.cpp',
   'ptx_tokens.cpp',
   'ptx_value.cpp',
+  'ptx_writes.cpp',
   'spelling.cpp',
   'types.cpp',
   'units.cpp',

@@ -56,7 +56,8 @@ struct Reflection {
     std::vector<KernelInfo> kernels;
     std::vector<SymbolInfo> symbols;
     /// Whether kernels may write to memory of the module: any __device__ or __managed__ variable
-    /// that is not known to be read-only, function-local statics too.
+    /// that is not known to be read-only, function-local statics too. Only PTX can show that one
+    /// is.
     bool has_writable_state = false;
     KILN_FIELDS(kernels, symbols, has_writable_state)
 };

@@ -28,7 +28,7 @@ inline constexpr Tag essential = 0x80000000;
 namespace body { enum : Tag { output = 1, target }; }
 namespace target {
 enum : Tag { architecture = 1, image, log, diagnostic, name, signature, spec, max_shared_bytes,
-             fold_kit, declaration, spec_default };
+             fold_kit, declaration, spec_default, is_stateless };
 }
 namespace image { enum : Tag { name = 1, format, bytes }; }
 namespace diagnostic { enum : Tag { file = 1, line, severity, text }; }

@@ -244,6 +244,7 @@ Target read_target(const Record& in, jitkiln_output output) {
     check_places(specs, reflections);
     describe(target, std::move(reflections));
     target.specs = std::move(specs);
+    target.reflection.has_writable_state &= !in.number<bool>(jkb::target::is_stateless);
 
     if (const std::string_view kit = in.bytes(jkb::target::fold_kit); !kit.empty()) {
         require(output == JITKILN_OUTPUT_LOADABLE, "code that is not linked has code for folding");

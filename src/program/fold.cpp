@@ -67,6 +67,7 @@ Image compile_definitions(const Target& variant, const FoldKit& kit, Steps& step
     CompileRequest request;
     request.name = "folded-constants.cu";
     request.text = Blob(text + "}}\n");
+    request.options = {"-minimal"}; // which halves the time
     request.architecture = kit.link.architecture;
     request.format = JITKILN_FORMAT_LTO_IR;
     request.relocatable = true;
@@ -194,6 +195,7 @@ Target fold_target(const Target& target, const FoldValues& values, Steps& steps)
         describe(variant, {link_variant(variant, kit, steps)});
         check_replaced(specs, variant.specs, kit);
         variant.specs = std::move(specs);
+        variant.reflection.has_writable_state &= target.reflection.has_writable_state;
     }
     return variant;
 }

@@ -197,6 +197,21 @@ private:
         finish(linked->reflection);
         target_.fold_kit =
             make_fold_kit(target_, std::move(request), linked->reflection, task_.steps.context());
+        look_for_state();
+    }
+
+    // Writable state rules out folded variants and copies of the module. In a cubin every constexpr
+    // looks like state, and only PTX shows whether code can write to it.
+    void look_for_state() {
+        const FoldKit* kit = target_.fold_kit.get();
+        if (target_.reflection.has_writable_state && !is_virtual_ && kit != nullptr &&
+            kit->reaches_ptx) {
+            LinkRequest request = kit->link;
+            request.format = JITKILN_FORMAT_PTX;
+            request.is_relink = true;
+            target_.reflection.has_writable_state =
+                task_.steps.link(request)->reflection.has_writable_state;
+        }
     }
 
     void finish(const Reflection& reflection) {

@@ -177,8 +177,8 @@ const char* Module::state_obstacle() const {
                "not share; fold the constants when the program is built instead";
     }
     if (pinned_) {
-        return "addresses in the module were handed out, and writes through them would not reach a "
-               "variant";
+        return "addresses in the module were handed out, or a __device__ variable was written, and "
+               "a variant would not see such writes";
     }
     return nullptr;
 }
@@ -228,7 +228,7 @@ void Module::pin(std::string_view cause) {
         if (here.has_other_copies() && here.context().alive()) {
             fail(JITKILN_ERROR_CONFLICT,
                  "cannot {}: specialization has made other copies of the module, which would not "
-                 "see writes that jitkiln does not make. Do this before the first launch",
+                 "see such writes. Do this before the first launch",
                  cause);
         }
     }

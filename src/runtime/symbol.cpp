@@ -54,6 +54,10 @@ void Symbol::write(std::size_t offset, std::string_view bytes, const Place& plac
         module_->with_site(place.context(),
                            [&](Site& site) { index_to_write(site, offset, bytes.size()); });
         module_->pin(fmt::format("capture a write to symbol '{}'", info().name));
+    } else if (info().space != JITKILN_SPACE_CONSTANT) {
+        // It may have been taken for a constant, and so not have kept the module to one copy.
+        check_bounds(info(), offset, bytes.size());
+        module_->pin(fmt::format("write the __device__ variable '{}'", info().name));
     }
     module_->with_site(place.context(), [&](Site& site) { write_in(site, offset, bytes, place); });
 }

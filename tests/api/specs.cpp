@@ -63,9 +63,9 @@ TEST_CASE("a constant of any trivially copyable type is listed with its type and
 }
 
 TEST_CASE("in symbol mode the default is not folded in, even for a const type") {
-    const std::string text =
-        GENERATE(radius, "namespace blur { JITKILN_SPEC(const int, radius, 3); }",
-                 "namespace blur { namespace { JITKILN_SPEC(int, radius, 3); } }");
+    const std::string text = GENERATE(
+        as<std::string>(), radius, "namespace blur { JITKILN_SPEC(const int, radius, 3); }",
+        "namespace blur { namespace { JITKILN_SPEC(int, radius, 3); } }");
     const std::string ptx = image_of(to_ptx(text + reader).build());
     CHECK_THAT(ptx, has("ld.const") && !has(", 3000;"));
     const Binary folded = to_ptx(text + reader).fold_spec("blur::radius").build();
@@ -140,8 +140,8 @@ TEST_CASE("a constant that only a header on disk declares can be folded later") 
 }
 
 TEST_CASE("constants and their defaults outlast output that stops early") {
-    const jitkiln_output output =
-        GENERATE(as<jitkiln_output>(), JITKILN_OUTPUT_RELOCATABLE, JITKILN_OUTPUT_PTX, JITKILN_OUTPUT_LTO_IR);
+    const jitkiln_output output = GENERATE(as<jitkiln_output>(), JITKILN_OUTPUT_RELOCATABLE,
+                                           JITKILN_OUTPUT_PTX, JITKILN_OUTPUT_LTO_IR);
     Program first = program(std::string(radius) + "__constant__ float gain = 2;" + reader)
                         .declare_spec("gain", "gain", 0, JITKILN_TYPE_FLOAT32)
                         .set_spec("blur::radius", 5)

@@ -136,6 +136,44 @@ TEST_CASE("a variant folds only what is asked, never reads the source again, and
           }) == JITKILN_ERROR_CONFLICT);
 }
 
+TEST_CASE("constants in global memory are not state, and what can be written is") {
+    const auto [is_state, declaration, body] = GENERATE(table<bool, std::string, std::string>({
+        {false, "constexpr int N = 4, zero = 0; struct S { static constexpr int M = 5; };",
+         "*p = N + zero + S::M;"},
+        {false, "constexpr int t[] = {1, 2, 3}; __device__ const int u[] = {4, 5, 6};",
+         "for (int i = 0; i < n; ++i) *p += (*p > 0 ? t : u)[i];"},
+        {false, "#include <cuda/std/limits>\n", "*p = cuda::std::numeric_limits<int>::max();"},
+        {true, "__device__ int t[] = {1, 2};", "*p = t[n];"},
+        {true, "static __device__ int t[2];", "*p = t[n];"},
+        {true, "static __managed__ int m = 1;", "*p = m;"},
+        {true, "static __device__ int t[] = {1, 2};", "*p = t[n]; t[*p & 1] = 0;"},
+        {true, "template <int> __device__ int c = 1;", "atomicAdd(&c<0>, n);"},
+        {true, "", "static int calls = 1; *p = calls++;"},
+        {true, "static __device__ int x = 1;", "*(n > 0 ? &x : p) = 2;"},
+        {true, "static __device__ int x = 1;", "*(int**)p = &x;"},
+        {true, "static __device__ int x = 1; __constant__ int* to = &x;", "*to = 2;"},
+        {true, "static __device__ int x = 1; __noinline__ __device__ void f(int* q) { ++*q; }",
+         "f(&x); f(p);"},
+        {true, "static __device__ int x = 1;",
+         R"(asm volatile("{ .reg .b64 t; mov.b64 t, %0; st.u32 [t], 2; }" :: "l"(&x));)"},
+    }));
+    CAPTURE(declaration, body);
+    Program made =
+        program(declaration + "JITKILN_SPEC(int, n, 1);\n__global__ void k(int* p) {" + body + "}");
+    made.options = {"-lineinfo"};
+    const BinaryPtr general = build(made);
+    CHECK(general->targets()[0].reflection.has_writable_state == is_state);
+    CHECK(read_bundle("", write_bundle(*general)).targets[0].reflection.has_writable_state ==
+          is_state);
+    if (!is_state) {
+        const BinaryPtr variant = fold_by_name(*general, {{"n", bytes_of(2)}});
+        CHECK_FALSE(variant->targets()[0].reflection.has_writable_state);
+    }
+    for (const SymbolInfo& symbol : general->targets()[0].reflection.symbols) {
+        CHECK_THAT(symbol.name, !has("cuda::"));
+    }
+}
+
 TEST_CASE("a constant that the host declared folds into the machine code") {
     Program made = program(R"(
         __constant__ struct { int unused, count; } settings = {7, 1};
