@@ -23,6 +23,10 @@ if python_mode == 'wheel'
 endif
 
 cxx = meson.get_compiler('cpp')
+# g++ takes the files of a unity build for headers, which must not use file-local types.
+if get_option('unity') != 'off' and cxx.get_id() == 'gcc'
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+endif
 threads = dependency('threads')
 dl = cxx.find_library('dl', required: false)
 # fmt and xxHash are compiled in, so the library needs only the C and C++ runtimes.

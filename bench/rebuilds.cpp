@@ -7,7 +7,7 @@ using namespace jitkiln;
 
 namespace {
 
-constexpr int rounds = 3;
+constexpr int rebuild_rounds = 3;
 
 class Rebuilds {
 public:
@@ -26,7 +26,7 @@ public:
         const double first = ours(edited(), "");
         std::this_thread::sleep_for(std::chrono::duration<double>(4 * first));
         bench::report("edit_cub", bench::compare(
-                                      rounds, [&] { return ours(edited(), ""); },
+                                      rebuild_rounds, [&] { return ours(edited(), ""); },
                                       [&] { return raw(edited(), ""); }));
 
         const std::string generic = source_ + R"(
@@ -36,7 +36,7 @@ public:
             })";
         const auto instance = [&] { return "total<" + std::to_string(32 * ++serial_) + ">"; };
         bench::report("instance_cub", bench::compare(
-                                          rounds, [&] { return ours(generic, instance()); },
+                                          rebuild_rounds, [&] { return ours(generic, instance()); },
                                           [&] { return raw(generic, instance()); }));
     }
 

@@ -187,9 +187,9 @@ bool keeps_blanks(std::string_view word) {
            name == "-include" || name == "-ccbin" || name == "-o" || name.starts_with("-X");
 }
 
-class Reader {
+class WordReader {
 public:
-    Reader(const std::vector<std::string>& words, bool exact)
+    WordReader(const std::vector<std::string>& words, bool exact)
         : words_(words.begin(), words.end()), exact_(exact) {}
 
     std::vector<Option> read() {
@@ -275,7 +275,7 @@ std::string Option::typed() const {
 }
 
 std::vector<Option> read_command_line(const std::vector<std::string>& words, bool exact) {
-    return Reader(words, exact).read();
+    return WordReader(words, exact).read();
 }
 
 bool is_nvrtc_build_option(const Option& option) {

@@ -9,8 +9,6 @@
 namespace kiln {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 // "error: text", "warning #177-D: text", or ptxas's "error   : text".
 std::optional<Diagnostic> read_severity(std::string_view text) {
     constexpr std::pair<std::string_view, jitkiln_severity> words[] = {
@@ -30,7 +28,7 @@ std::optional<Diagnostic> read_severity(std::string_view text) {
     const std::size_t colon = text.find(':');
     const std::string_view label = trim(text.substr(0, std::min(colon, text.find('#'))));
     for (const auto& [word, severity] : words) {
-        if (colon != npos && label == word) {
+        if (colon != std::string_view::npos && label == word) {
             return Diagnostic{"", 0, severity, std::string(trim(text.substr(colon + 1)))};
         }
     }
@@ -39,10 +37,10 @@ std::optional<Diagnostic> read_severity(std::string_view text) {
 
 // "file(line): error: text". The name of the file may hold anything.
 std::optional<Diagnostic> read_located(std::string_view line) {
-    for (std::size_t close = 0; (close = line.find("): ", close + 1)) != npos;) {
+    for (std::size_t close = 0; (close = line.find("): ", close + 1)) != std::string_view::npos;) {
         const std::size_t open = line.rfind('(', close);
         std::uint32_t number = 0;
-        if (open == npos ||
+        if (open == std::string_view::npos ||
             std::from_chars(&line[open + 1], &line[close], number).ptr != &line[close]) {
             continue;
         }
@@ -61,7 +59,7 @@ std::optional<Message> read_first_line(std::string_view line) {
     if (!found && line.starts_with("ptxas ")) {
         // The line that ptxas may give is of the PTX, which the user does not see.
         const std::size_t place = line.substr(0, line.find(':')).find("; ");
-        found = read_severity(line.substr(place == npos ? 6 : place + 2));
+        found = read_severity(line.substr(place == std::string_view::npos ? 6 : place + 2));
         message.stage = Stage::back_end;
     } else if (!found && line.starts_with("nvrtc: ")) {
         found = read_severity(line.substr(7));

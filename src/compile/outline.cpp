@@ -93,9 +93,9 @@ bool takes_arguments(std::string_view word) {
            (word.starts_with("__") && word.ends_with("__"));
 }
 
-class Reader {
+class OutlineReader {
 public:
-    explicit Reader(const Tokens& all) {
+    explicit OutlineReader(const Tokens& all) {
         Branches branches;
         conditions_.emplace_back();
         for (std::size_t i = 0; i < all.size(); ++i) {
@@ -393,7 +393,7 @@ bool Declaration::has(std::string_view word) const {
 }
 
 std::vector<Declaration> read_declarations(const Tokens& tokens) {
-    return Reader(tokens).read();
+    return OutlineReader(tokens).read();
 }
 
 bool looks_like_macro(std::string_view word) {

@@ -18,7 +18,7 @@ constexpr std::string_view forwarded =
     "utility variant version";
 
 // Device code can use nothing from these, or only what NVRTC and the prelude declare anyway.
-constexpr std::string_view host_only =
+constexpr std::string_view host_only_headers =
     "any cctype cerrno cfenv clocale codecvt condition_variable csetjmp csignal cstdarg cstdbool "
     "cstdio cuchar cwchar cwctype deque exception execution filesystem format forward_list fstream "
     "future initializer_list iomanip ios iosfwd iostream istream list locale map memory_resource "
@@ -65,7 +65,7 @@ Headers make_headers() {
                                                       "#include <jitkiln/forward.h>\n",
                                                       name));
     }
-    for (const std::string_view name : split(host_only, ' ')) {
+    for (const std::string_view name : split(host_only_headers, ' ')) {
         headers[std::string(name)] = Blob("\n");
     }
     for (const auto& [name, target] : aliases) {

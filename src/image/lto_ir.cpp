@@ -3,7 +3,7 @@
 namespace kiln {
 namespace {
 
-struct Header {
+struct IrHeader {
     std::uint32_t magic;
     std::uint8_t major;
     std::uint8_t minor;
@@ -35,7 +35,7 @@ LtoIr read_lto_ir(const Bytes& bytes) {
     if (is_llvm_bitcode(bytes.view())) {
         return result;
     }
-    const auto header = bytes.read<Header>(0, "the header");
+    const auto header = bytes.read<IrHeader>(0, "the header");
     if (!bytes.view().starts_with(lto_ir_magic) || header.fields_offset < sizeof header ||
         header.fields_end < header.fields_offset || header.code_offset < header.fields_end) {
         bytes.damaged("its header is not that of LTO-IR");

@@ -1,5 +1,7 @@
 #include "image/names.hpp"
 
+#include "image/letters.hpp"
+
 #include "base/text.hpp"
 
 #include <algorithm>
@@ -11,15 +13,6 @@ namespace kiln {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_name_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' ||
-           c == '$' || static_cast<unsigned char>(c) >= 0x80;
-}
 
 /// Takes a length off the front of `text`; nothing if there is none, or not that much text.
 std::optional<std::size_t> take_length(std::string_view& text) {

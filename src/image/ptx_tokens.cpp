@@ -1,14 +1,12 @@
 #include "image/ptx_tokens.hpp"
 
+#include "image/letters.hpp"
+
 #include <algorithm>
 #include <charconv>
 
 namespace kiln {
 namespace {
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 bool is_word_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' ||

@@ -1,6 +1,8 @@
 // One spelling for each C++ name.
 #include "image/names.hpp"
 
+#include "image/letters.hpp"
+
 #include <algorithm>
 #include <charconv>
 
@@ -8,15 +10,6 @@ namespace kiln {
 namespace {
 
 using Words = std::vector<std::string>;
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_name_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' ||
-           c == '$' || static_cast<unsigned char>(c) >= 0x80;
-}
 
 /// "16" for 16u and 0x10. Any other word comes back as it is.
 std::string plain_number(std::string_view word) {
