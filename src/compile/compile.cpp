@@ -6,6 +6,7 @@
 #include "image/image.hpp"
 #include "image/linkage.hpp"
 #include "image/names.hpp"
+#include "image/prune.hpp"
 #include "toolkit/nvrtc.hpp"
 
 #include <algorithm>
@@ -79,6 +80,10 @@ public:
             const Image image{request_.name, request_.format, result.image};
             check_calls(image);
             result.reflection = reflect(image);
+            if (request_.format == JITKILN_FORMAT_CUBIN && !request_.exact) {
+                result.image =
+                    drop_unused_variables(image, last_.output.ptx, result.reflection.symbols);
+            }
         }
         add_names(result);
         add_log(result);

@@ -107,6 +107,9 @@ NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input) {
     output.log = program.log();
     if (output.succeeded) {
         output.image = Blob(program.image(input.format));
+        if (input.format == JITKILN_FORMAT_CUBIN) {
+            output.ptx = program.image(JITKILN_FORMAT_PTX);
+        }
         for (const std::string& expression : input.names) {
             if (const char* name = program.lowered_name(expression)) {
                 output.lowered_names[expression] = name;

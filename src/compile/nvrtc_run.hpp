@@ -24,6 +24,7 @@ struct NvrtcOutput {
     bool succeeded = false;
     std::string log;
     Blob image;
+    std::string ptx;                                  // from which a cubin was made
     std::map<std::string, std::string> lowered_names; // by name expression
 };
 

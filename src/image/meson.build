@@ -6,6 +6,7 @@ core_sources += files(
   'image.cpp',
   'lto_ir.cpp',
   'names.cpp',
+  'prune.cpp',
   'ptx.cpp',
   'ptx_tokens.cpp',
   'ptx_value.cpp',

@@ -81,3 +81,19 @@ TEST_CASE("a symbol's address and size are the driver's") {
     }
     CHECK(loaded.target().symbols().size() == 4);
 }
+
+TEST_CASE("a CUB kernel still reads the library's constants whose addresses it takes") {
+    NEEDS_GPU();
+    const Kernel kernel = test::load(R"(
+        #include <cub/block/block_reduce.cuh>
+        using Limits = cuda::std::numeric_limits<double>;
+        __global__ void pick(int which, int* out) {
+            const int* volatile choices[] = {&Limits::digits, &Limits::max_exponent};
+            *out = *choices[which];
+        })")
+                              .kernel("pick");
+    const Buffer<int> out(2);
+    kernel.launch({1, 1}, 0, out.data());
+    kernel.launch({1, 1}, 1, out.data() + 1);
+    CHECK(out.read() == std::vector{53, 1024});
+}

@@ -1,0 +1,16 @@
+// Taking variables that nothing can reach out of a cubin.
+#pragma once
+
+#include "image/reflection.hpp"
+
+namespace kiln {
+
+/// NVRTC makes a variable of every constexpr that it meets, which is over 800 for a CUB kernel, and
+/// the driver takes microseconds to load each. This blanks the symbols of those that `ptx`, from
+/// which the complete `cubin` was made, only defines, unless they are `listed` for the host to
+/// find. Nothing moves, and the code is not touched. A cubin of a form that is not known stays as
+/// it is.
+Blob drop_unused_variables(const Image& cubin, std::string_view ptx,
+                           const std::vector<SymbolInfo>& listed);
+
+} // namespace kiln
