@@ -47,7 +47,7 @@ class Bench:
         compiler += [f"-I{path}" for path in includes]
         objects = {source: self.scratch / f"{source.stem}.o" for source in HERE.glob("*.cpp")}
         jobs = [subprocess.Popen([*compiler, "-c", s, "-o", o]) for s, o in objects.items()]
-        if any([job.wait() for job in jobs]):
+        if {job.wait() for job in jobs} != {0}:
             sys.exit("the benchmark programs did not compile")
         libraries = [str(library), f"-Wl,-rpath,{library.parent}", "-ldl"]
         self.run(*compiler, *objects.values(), *libraries, "-o", self.program)
@@ -112,7 +112,8 @@ def warm(bench: Bench) -> None:
             "jitkiln": median_start(bench, 7, expected, bench.program, "start", source, kernel),
             "floor": median_start(bench, 3, expected, bench.program, "start", cubin, kernel),
         }
-        for peer in peers:
+        # The bare key is not cuda.core's own, so it is shown but is no baseline.
+        for peer in peers + (["cuda.core_bare_key"] if "cuda.core" in peers else []):
             command = (sys.executable, HERE / "peer_start.py", peer, source, kernel)
             times[peer] = median_start(bench, 3, expected, *command)
         bench.figures.update({f"{name}.{who}_ms": time for who, time in times.items()})

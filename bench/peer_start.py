@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +20,30 @@ def cupy_start(source: str, name: str, cache: str) -> Callable[..., Any]:
     return start
 
 
-def core_start(source: str, name: str, cache: str) -> Callable[..., Any]:
+def core_start(source: str, name: str, cache: str, bare_key: bool = False) -> Callable[..., Any]:
     import hashlib
 
     from cuda import core
-    from cuda.core.utils import FileStreamProgramCache
+    from cuda.core.utils import FileStreamProgramCache, make_program_cache_key
 
     device = core.Device()
     device.set_current()
     includes = os.environ["BENCH_INCLUDE_PATHS"].split(os.pathsep)
 
+    def make_key(options: Any) -> Any:
+        if bare_key:  # blind to the options and to the compiler's version
+            return hashlib.sha256((device.arch + source).encode()).digest()
+        # With include paths cuda.core leaves the headers to the caller. This key ignores them.
+        return make_program_cache_key(
+            code=source, code_type="c++", options=options, target_type="cubin", extra_digest=b"-"
+        )
+
     def start(a: Any, x: Any, y: Any, n: Any) -> None:
-        # cuda.core makes no key for a program with include paths, so this one ignores headers.
-        key = hashlib.sha256((device.arch + source).encode()).digest()
+        options = core.ProgramOptions(arch=f"sm_{device.arch}", include_path=includes)
+        key = make_key(options)
         store = FileStreamProgramCache(cache)
         cubin = store.get(key)
         if cubin is None:
-            options = core.ProgramOptions(arch=f"sm_{device.arch}", include_path=includes)
             store[key] = cubin = bytes(core.Program(source, "c++", options).compile("cubin").code)
         kernel = core.ObjectCode.from_cubin(cubin).get_kernel(name)
         config = core.LaunchConfig(grid=1, block=32)
@@ -46,7 +54,12 @@ def core_start(source: str, name: str, cache: str) -> Callable[..., Any]:
 
 
 def main(peer: str, path: str, name: str, cache: str) -> None:
-    start = {"cupy": cupy_start, "cuda.core": core_start}[peer](Path(path).read_text(), name, cache)
+    peers: dict[str, Callable[[str, str, str], Callable[..., Any]]] = {
+        "cupy": cupy_start,
+        "cuda.core": core_start,
+        "cuda.core_bare_key": partial(core_start, bare_key=True),
+    }
+    start = peers[peer](Path(path).read_text(), name, cache)
     import cupy
     import numpy
 
