@@ -414,7 +414,7 @@ void jitkiln_job_release(jitkiln_job* job);
 jitkiln_status jitkiln_job_wait(jitkiln_job* job, double seconds, int32_t* ended,
                                 jitkiln_error** error);
 
-/* A descriptor that becomes readable when the job ends. The job owns it: do not read or close it. */
+/* A descriptor that turns readable when the job ends. The job owns it: do not read or close it. */
 jitkiln_status jitkiln_job_get_fd(jitkiln_job* job, int32_t* fd, jitkiln_error** error);
 
 /* Ends the job at once, unless it has ended. Work that another job is waiting for goes on. */
@@ -495,8 +495,8 @@ typedef struct jitkiln_kernel_info {
     int32_t has_resources; /* PTX does not tell the next four */
     uint32_t registers;
     uint32_t static_shared_bytes;
-    uint32_t local_bytes; /* for each thread: local arrays and spills */
-    uint32_t stack_bytes; /* for each thread, with the functions that the kernel calls */
+    uint32_t local_bytes; /* for each thread: arrays and spills, with the functions called */
+    uint32_t stack_bytes; /* the kernel's own part of that, its stack frame */
     uint32_t max_threads; /* from __launch_bounds__, else 0 */
     uint32_t cluster[3];  /* from __cluster_dims__, else 0 */
 } jitkiln_kernel_info;
@@ -704,7 +704,7 @@ jitkiln_status jitkiln_kernel_get_attribute(jitkiln_kernel* kernel, int32_t devi
                                             jitkiln_attribute attribute, int32_t* value,
                                             jitkiln_error** error);
 
-/* Gets attributes 0 to count - 1. For one that the driver lacks, available[i] and values[i] are 0. */
+/* Gets attributes 0 to count - 1. If the driver lacks one, available[i] and values[i] are 0. */
 jitkiln_status jitkiln_kernel_get_attributes(jitkiln_kernel* kernel, int32_t device,
                                              int32_t* values, int32_t* available, size_t count,
                                              jitkiln_error** error);
@@ -731,8 +731,9 @@ jitkiln_status jitkiln_kernel_set_cache_preference(jitkiln_kernel* kernel, int32
 enum {
     JITKILN_LAUNCH_COOPERATIVE = 1,
     JITKILN_LAUNCH_DEPENDENT = 2, /* programmatic dependent launch */
-    /* In place of a grid: enough blocks along x for one thread for each of `elements`. With no block
-     * either, the block size is the one with the best occupancy. No elements launch nothing. */
+    /* In place of a grid: enough blocks along x for one thread for each of `elements`. With no
+     * block either, the block size is the one with the best occupancy. No elements launch nothing.
+     */
     JITKILN_LAUNCH_OVER_ELEMENTS = 4,
     JITKILN_LAUNCH_ALL_SHARED = 8,     /* in place of shared_bytes: the most the kernel can have */
     JITKILN_LAUNCH_PROGRAM_SHARED = 16 /* in place of shared_bytes: JITKILN_MAX_SHARED_BYTES */
@@ -757,8 +758,8 @@ typedef struct jitkiln_launch_config {
 } jitkiln_launch_config;
 
 /* Launches on the device of the stream. values[i] points to argument i, which is a types[i]; so for
- * a pointer parameter it points to the address. Arguments, grid, block and shared memory are checked
- * first. A launch that is captured keeps the module loaded as long as the graph. */
+ * a pointer parameter it points to the address. Arguments, grid, block and shared memory are
+ * checked first. A launch that is captured keeps the module loaded as long as the graph. */
 jitkiln_status jitkiln_kernel_launch(jitkiln_kernel* kernel, const jitkiln_launch_config* config,
                                      const void* const* values, const jitkiln_type* types,
                                      size_t count, jitkiln_error** error);
@@ -793,8 +794,8 @@ jitkiln_status jitkiln_kernel_get_active_clusters(jitkiln_kernel* kernel,
 /* ==== Specialization ========================================================================== */
 
 /* Sets this handle's values: names[i] gets *values[i], which is a types[i]. If one is wrong, none
- * changes. A launch sees the values that its handle had at the call, whatever other threads, streams
- * and handles do, and a graph replays with the values that it was captured with. */
+ * changes. A launch sees the values that its handle had at the call, whatever other threads,
+ * streams and handles do, and a graph replays with the values that it was captured with. */
 jitkiln_status jitkiln_kernel_set_specs(jitkiln_kernel* kernel, const char* const* names,
                                         const void* const* values, const jitkiln_type* types,
                                         size_t count, jitkiln_error** error);
@@ -834,16 +835,16 @@ jitkiln_status jitkiln_kernel_is_folded(jitkiln_kernel* kernel, void* stream, in
 /* ==== Family ================================================================================== */
 
 /* Freezes a program, and makes its template instances on demand, for every device that uses them.
- * Sources and inputs are read now. If a header changes after the first build, making a new member is
- * JITKILN_ERROR_CONFLICT. */
+ * Sources and inputs are read now. If a header changes after the first build, making a new member
+ * is JITKILN_ERROR_CONFLICT. */
 jitkiln_status jitkiln_family_create(const jitkiln_program* program, jitkiln_family** family,
                                      jitkiln_error** error);
 jitkiln_family* jitkiln_family_retain(jitkiln_family* family);
 void jitkiln_family_release(jitkiln_family* family);
 
 /* The module that holds `name`, built if need be, and remembered. Kernels that are no templates and
- * the program's own names share one module, which a NULL `name` gives too. Every other instance is a
- * module of its own, with its own __device__ variables. */
+ * the program's own names share one module, which a NULL `name` gives too. Every other instance is
+ * a module of its own, with its own __device__ variables. */
 jitkiln_status jitkiln_family_get_module(jitkiln_family* family, const char* name,
                                          jitkiln_module** module, jitkiln_error** error);
 jitkiln_status jitkiln_family_get_kernel(jitkiln_family* family, const char* name,

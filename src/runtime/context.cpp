@@ -3,13 +3,8 @@
 namespace kiln {
 namespace {
 
-// NULL and CU_STREAM_LEGACY are 0 and 1, and CU_STREAM_PER_THREAD is 2.
 bool is_legacy(cu::Stream stream) {
     return reinterpret_cast<std::uintptr_t>(stream) <= 1;
-}
-
-bool is_default(cu::Stream stream) {
-    return reinterpret_cast<std::uintptr_t>(stream) <= 2;
 }
 
 cu::Context current_context(const Driver& api) {
@@ -45,29 +40,12 @@ Context describe(cu::Context handle) {
 
 cu::Context handle_of_stream(const Driver& api, cu::Stream stream) {
     cu::Context context = nullptr;
-    if (is_default(stream)) {
+    if (is_default_stream(stream)) {
         context = current_context(api);
         return context != nullptr ? context : primary_context(api, 0);
     }
     check(api.stream_context(stream, &context), "find the stream's context");
     return context;
-}
-
-// A stream never changes its context and its id is never reused, so remembering the pair saves each
-// launch two driver calls. A pair is packed in one word, which needs no lock.
-std::uint64_t context_id_of_stream(const Driver& api, cu::Stream stream, std::uint64_t stream_id) {
-    static std::array<std::atomic<std::uint64_t>, 256> known{};
-    constexpr unsigned context_bits = 24;
-    std::atomic<std::uint64_t>& slot = known[stream_id % known.size()];
-    if (const std::uint64_t pair = slot.load(std::memory_order_relaxed);
-        pair >> context_bits == stream_id) [[likely]] {
-        return pair & ((1U << context_bits) - 1);
-    }
-    const std::uint64_t id = id_of(api, handle_of_stream(api, stream));
-    if (id >> context_bits == 0 && stream_id >> (64 - context_bits) == 0) {
-        slot.store(stream_id << context_bits | id, std::memory_order_relaxed);
-    }
-    return id;
 }
 
 } // namespace
@@ -127,13 +105,17 @@ RelaxedCapture::~RelaxedCapture() {
     api_.exchange_capture_mode(&mode_);
 }
 
-Place::Place(void* handle) : api(driver()), stream(static_cast<cu::Stream>(handle)) {
-    if (!is_default(stream)) {
-        identify_stream();
-        context_id = capturing ? id_of(api, handle_of_stream(api, stream))
-                               : context_id_of_stream(api, stream, stream_id);
-        return;
+std::array<std::atomic<std::uint64_t>, 256> Place::known_streams{};
+
+void Place::find_context() {
+    context_id = id_of(api, handle_of_stream(api, stream));
+    if (!capturing && context_id >> context_bits == 0 && stream_id >> (64 - context_bits) == 0) {
+        known_streams[stream_id % known_streams.size()].store(
+            stream_id << context_bits | context_id, std::memory_order_relaxed);
     }
+}
+
+void Place::enter_default() {
     cu::Context context = current_context(api);
     if (context == nullptr) {
         context = primary_context(api, 0);
@@ -144,18 +126,6 @@ Place::Place(void* handle) : api(driver()), stream(static_cast<cu::Stream>(handl
         stream_id = UINT64_MAX; // a context has one, and it cannot be captured
     } else {
         identify_stream();
-    }
-}
-
-void Place::identify_stream() {
-    int status = cu::capture_none;
-    check(api.stream_is_capturing(stream, &status), "use the stream");
-    capturing = status != cu::capture_none;
-    // Asking a capturing stream for its id invalidates the capture.
-    if (!capturing) {
-        unsigned long long id = 0;
-        check(api.stream_id(stream, &id), "use the stream");
-        stream_id = id + 1;
     }
 }
 

@@ -15,6 +15,11 @@ struct Context {
     bool alive() const;
 };
 
+/// NULL and CU_STREAM_LEGACY are 0 and 1, and CU_STREAM_PER_THREAD is 2.
+inline bool is_default_stream(cu::Stream stream) {
+    return reinterpret_cast<std::uintptr_t>(stream) <= 2;
+}
+
 /// The stream's context. For a default stream, the current one, else device 0's primary context.
 Context context_of_stream(cu::Stream stream);
 
@@ -56,7 +61,19 @@ private:
 /// takes no lock and allocates nothing. While it lives, the stream can be used on this thread.
 class Place {
 public:
-    explicit Place(void* handle);
+    explicit Place(void* handle) : api(driver()), stream(static_cast<cu::Stream>(handle)) {
+        if (is_default_stream(stream)) {
+            enter_default();
+            return;
+        }
+        identify_stream();
+        const std::uint64_t pair =
+            known_streams[stream_id % known_streams.size()].load(std::memory_order_relaxed);
+        context_id = pair & ((1U << context_bits) - 1);
+        if (capturing || pair >> context_bits != stream_id) [[unlikely]] {
+            find_context();
+        }
+    }
 
     Context context() const { return context_of_stream(stream); }
 
@@ -67,7 +84,24 @@ public:
     bool capturing = false;
 
 private:
-    void identify_stream();
+    void identify_stream() {
+        int status = cu::capture_none;
+        check(api.stream_is_capturing(stream, &status), "use the stream");
+        capturing = status != cu::capture_none;
+        // Asking a capturing stream for its id invalidates the capture.
+        if (!capturing) [[likely]] {
+            unsigned long long id = 0;
+            check(api.stream_id(stream, &id), "use the stream");
+            stream_id = id + 1;
+        }
+    }
+    void find_context();
+    void enter_default();
+
+    // A stream never changes its context and its id is never reused, so remembering the pair saves
+    // each launch two driver calls. A pair is packed in one word, which needs no lock.
+    static constexpr unsigned context_bits = 24;
+    static std::array<std::atomic<std::uint64_t>, 256> known_streams;
 
     std::optional<ContextScope> scope_;
 };

@@ -80,8 +80,7 @@ void Copy::make_ordered() {
     }
 }
 
-Lease Copy::try_lease(const Claim& claim) {
-    std::unique_lock lock(mutex_);
+bool Copy::serve(const Claim& claim) {
     switch (use_) {
     case Use::owned:
         if (is_owned_by(claim.place) && !claim.lasting) [[likely]] {
@@ -92,12 +91,12 @@ Lease Copy::try_lease(const Claim& claim) {
             use_ = Use::frozen;
             owner_ = 0;
         } else {
-            return {};
+            return false;
         }
         break;
     case Use::frozen:
         if (!holds(claim.values)) {
-            return {};
+            return false;
         }
         break;
     case Use::fresh:
@@ -109,7 +108,7 @@ Lease Copy::try_lease(const Claim& claim) {
         order(claim);
         break;
     }
-    return {*this, std::move(lock)};
+    return true;
 }
 
 bool Copy::holds(const SpecValues& values) {

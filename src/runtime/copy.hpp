@@ -7,6 +7,7 @@
 
 #include "runtime/entry.hpp"
 #include "runtime/events.hpp"
+#include "runtime/launch_lock.hpp"
 #include "runtime/spec_values.hpp"
 
 namespace kiln {
@@ -24,7 +25,7 @@ struct Claim {
 class Lease {
 public:
     Lease() = default;
-    Lease(Copy& copy, std::unique_lock<std::mutex> lock) : copy_(&copy), lock_(std::move(lock)) {}
+    Lease(Copy& copy, std::unique_lock<LaunchLock> lock) : copy_(&copy), lock_(std::move(lock)) {}
 
     explicit operator bool() const { return lock_.owns_lock(); }
     Copy& copy() const { return *copy_; }
@@ -34,7 +35,7 @@ public:
 
 private:
     Copy* copy_ = nullptr;
-    std::unique_lock<std::mutex> lock_;
+    std::unique_lock<LaunchLock> lock_;
 };
 
 class Copy : public std::enable_shared_from_this<Copy> {
@@ -63,7 +64,13 @@ public:
     void make_ordered();
 
     /// Empty if this copy cannot serve the claim. An ordered one serves it or throws.
-    Lease try_lease(const Claim& claim);
+    Lease try_lease(const Claim& claim) {
+        std::unique_lock lock(mutex_);
+        const bool is_ready =
+            values_.serial == claim.values.serial && !claim.lasting &&
+            (use_ == Use::frozen || (use_ == Use::owned && is_owned_by(claim.place)));
+        return is_ready || serve(claim) ? Lease(*this, std::move(lock)) : Lease();
+    }
 
     /// Keeps the code loaded, and the values as they are, while the graph being captured lives.
     void hold_for_graph(const Place& place);
@@ -86,6 +93,7 @@ private:
         std::uint32_t size;
     };
 
+    bool serve(const Claim& claim);
     bool holds(const SpecValues& values);
     void upload_now(const SpecValues& values);
     void upload_in_order(const Place& place, const SpecValues& values);
@@ -102,7 +110,7 @@ private:
     std::atomic<bool> handed_out_{false};
     std::atomic<std::uint64_t> last_capture_{0};
 
-    std::mutex mutex_;
+    LaunchLock mutex_;
     std::atomic<Use> use_;
     std::atomic<std::uint64_t> owner_{0};
     SpecValues values_;      // no bytes if they are not known

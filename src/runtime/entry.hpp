@@ -20,8 +20,8 @@ struct Binding {
     }
 
     std::shared_ptr<const Library> library;
-    Context context;
     KernelInfo info;
+    Context context;
     std::vector<jitkiln_type> types; // of the parameters
     cu::Kernel kernel = nullptr;
     cu::Function function = nullptr;

@@ -41,24 +41,24 @@ FoldValues Kernel::fold_values(const Choice& choice) const {
     return values;
 }
 
-void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
-    const Place place(config.stream);
-    if (module_->layout().is_live()) {
-        if (config.spec_count > 0 || !launch_by_shortcut(place, config, arguments)) {
-            launch_by_search(place, config, arguments);
-        }
-        return;
+[[gnu::always_inline]] inline void Kernel::launch_on(Copy& copy, Binding& binding,
+                                                     const Place& place,
+                                                     const jitkiln_launch_config& config,
+                                                     const Arguments& arguments) const {
+    if (place.capturing || !is_plain(binding, config, arguments)) [[unlikely]] {
+        launch_in_full(copy, binding, place, config, arguments);
+    } else if (const cu::Result result = place.api.launch(
+                   binding.function, config.grid[0], std::max(config.grid[1], 1U),
+                   std::max(config.grid[2], 1U), config.block[0], std::max(config.block[1], 1U),
+                   std::max(config.block[2], 1U), config.shared_bytes, place.stream,
+                   const_cast<void**>(arguments.values), nullptr)) [[unlikely]] {
+        Launch(entry(), binding, config).fail_submit(result);
     }
-    if (config.spec_count > 0) [[unlikely]] {
-        Choice unused = choice(); // no code reads the values, but a wrong one is still an error
-        module_->layout().apply(changes_of(config), unused.values);
-    }
-    const Route& route = module_->route(index_, place);
-    launch_on(*route.copy, *route.binding, place, config, arguments);
 }
 
-void Kernel::launch_on(Copy& copy, Binding& binding, const Place& place,
-                       const jitkiln_launch_config& config, const Arguments& arguments) const {
+[[gnu::noinline]] void Kernel::launch_in_full(Copy& copy, Binding& binding, const Place& place,
+                                              const jitkiln_launch_config& config,
+                                              const Arguments& arguments) const {
     check_arguments(binding, arguments);
     const Launch launch(entry(), binding, config);
     if (launch.is_empty()) [[unlikely]] {
@@ -71,9 +71,7 @@ void Kernel::launch_on(Copy& copy, Binding& binding, const Place& place,
 }
 
 bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
-    const std::uint64_t threads = std::uint64_t{config.block[0]} * std::max(config.block[1], 1U) *
-                                  std::max(config.block[2], 1U);
-    if (threads > binding.max_threads || config.shared_bytes > binding.shared_limit) {
+    if (thread_count(config) > binding.max_threads || config.shared_bytes > binding.shared_limit) {
         return false;
     }
     try {
@@ -86,8 +84,9 @@ bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
     }
 }
 
-bool Kernel::launch_by_shortcut(const Place& place, const jitkiln_launch_config& config,
-                                const Arguments& arguments) {
+[[gnu::always_inline]] inline bool Kernel::launch_by_shortcut(const Place& place,
+                                                              const jitkiln_launch_config& config,
+                                                              const Arguments& arguments) {
     std::unique_lock lock(mutex_);
     Binding* const binding = shortcut_.route.binding.get();
     if (binding == nullptr || binding->context.id != place.context_id || place.capturing ||
@@ -102,6 +101,22 @@ bool Kernel::launch_by_shortcut(const Place& place, const jitkiln_launch_config&
     launch_on(lease.copy(), *binding, place, config, arguments);
     lease.launched(place);
     return true;
+}
+
+void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
+    const Place place(config.stream);
+    if (module_->layout().is_live()) {
+        if (config.spec_count > 0 || !launch_by_shortcut(place, config, arguments)) {
+            launch_by_search(place, config, arguments);
+        }
+        return;
+    }
+    if (config.spec_count > 0) [[unlikely]] {
+        Choice unused = choice(); // no code reads the values, but a wrong one is still an error
+        module_->layout().apply(changes_of(config), unused.values);
+    }
+    const Route& route = module_->route(index_, place);
+    launch_on(*route.copy, *route.binding, place, config, arguments);
 }
 
 void Kernel::launch_by_search(const Place& place, const jitkiln_launch_config& config,

@@ -63,6 +63,8 @@ private:
                           const Arguments& arguments);
     void launch_on(Copy& copy, Binding& binding, const Place& place,
                    const jitkiln_launch_config& config, const Arguments& arguments) const;
+    void launch_in_full(Copy& copy, Binding& binding, const Place& place,
+                        const jitkiln_launch_config& config, const Arguments& arguments) const;
     std::shared_ptr<FoldedVariant> await_variant(const Choice& choice,
                                                  const Context& context) const;
     Selection adapt(const Choice& choice, const Context& context,
@@ -71,7 +73,7 @@ private:
     const std::shared_ptr<Module> module_;
     const std::size_t index_;
 
-    mutable std::mutex mutex_;
+    mutable LaunchLock mutex_;
     Choice choice_;
     Shortcut shortcut_;
     std::uint64_t epoch_ = 0; // counts the changes that void a shortcut

@@ -9,6 +9,7 @@ core_sources += files(
   'graveyard.cpp',
   'kernel.cpp',
   'launch.cpp',
+  'launch_lock.cpp',
   'library.cpp',
   'memory.cpp',
   'module.cpp',

@@ -49,8 +49,9 @@ TEST_CASE("each instance is one module with its own device variables") {
 
 TEST_CASE("threads that want the same instances build each once") {
     NEEDS_GPU();
+    const test::Scratch cache;
     Compiler compiler;
-    compiler.set_cache_mode(JITKILN_CACHE_OFF);
+    compiler.set_cache_directory(cache.path());
     const Family family(Program(compiler).add_source(source));
     std::array<int, 16> results{};
     test::in_threads(16, [&](int thread) {

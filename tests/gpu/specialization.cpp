@@ -156,3 +156,28 @@ TEST_CASE("a raw handle keeps the values that it was made with") {
     CU(cuLaunchKernel, function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments.data(), nullptr);
     CHECK(counts.read() == Counts{2, 0});
 }
+
+TEST_CASE("values of any size change on a stream from a thread with no context") {
+    NEEDS_GPU();
+    const Kernel kernel = test::load(R"(
+        struct Table { int values[40]; };
+        JITKILN_SPEC(char, small, 0);
+        JITKILN_SPEC(Table, table, {});
+        __global__ void copy(int* out) { *out = small + table.values[0] + table.values[39]; })")
+                              .kernel("copy");
+    const Stream stream = test::non_blocking_stream();
+    const Buffer<int> out(100);
+    test::in_threads(1, [&](int) {
+        for (int i = 0; i < 100; ++i) {
+            std::array<int, 40> table{};
+            table.fill(1000 * i);
+            kernel.set_specs(Specs().set("small", static_cast<char>(i)).set("table", table));
+            kernel.launch({1, 1, 0, stream}, out.data() + i);
+        }
+        stream.synchronize();
+    });
+    const std::vector<int> seen = out.read();
+    for (int i = 0; i < 100; ++i) {
+        CHECK(seen[i] == 2001 * i);
+    }
+}
