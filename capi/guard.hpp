@@ -100,7 +100,11 @@ Struct take(const Struct* theirs, const char* name) {
 
 /// Fills a sized struct that may be from an older or a newer header.
 template <class Struct>
-void give(Struct* theirs, const Struct& ours, const char* name) {
+void give(Struct* theirs, Struct ours, const char* name) {
+    // A newer header may have a field where this one has padding.
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&ours);
+#endif
     copy_out(theirs, &ours, sizeof ours, name);
 }
 

@@ -171,7 +171,7 @@ void Copy::order(const Claim& claim) {
     }
     owner_ = 0;
     if (changes || !settled_) {
-        wait_for_untracked();
+        wait_for_untracked(place);
     }
     if (claim.lasting) {
         // A graph cannot wait for an event from outside its capture, so the host does.
@@ -213,7 +213,13 @@ void Copy::wait_until_released() const {
 }
 
 // Launches from before the copy became ordered left no event, and their streams may be gone.
-void Copy::wait_for_untracked() {
+void Copy::wait_for_untracked(const Place& place) {
+    if (untracked_ && place.capturing) {
+        fail(JITKILN_ERROR_CONFLICT,
+             "the module was launched before its addresses were handed out or a write to it was "
+             "captured, and a capture cannot wait for those launches; launch it once with these "
+             "specialization values before the capture");
+    }
     if (untracked_) {
         const ContextScope scope(context_);
         const RelaxedCapture relaxed;

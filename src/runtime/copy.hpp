@@ -99,7 +99,7 @@ private:
     void upload_in_order(const Place& place, const SpecValues& values);
     void order(const Claim& claim);
     void wait_until_released() const;
-    void wait_for_untracked();
+    void wait_for_untracked(const Place& place);
 
     std::shared_ptr<const Library> library_;
     Context context_;

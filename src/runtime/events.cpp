@@ -65,7 +65,7 @@ bool StreamMarks::mark(const Place& place) noexcept {
     Mark* mark = slot_for(place.stream_id);
     if (mark == nullptr ||
         place.api.event_record(mark->event.handle(), place.stream) != cu::success) {
-        return false;
+        return place.api.stream_synchronize(place.stream) == cu::success;
     }
     mark->stream_id = place.stream_id;
     return true;

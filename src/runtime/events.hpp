@@ -29,7 +29,8 @@ public:
 
     /// Does what could fail in mark(), so that it can be done before the work that is marked.
     void reserve(const Place& place);
-    /// Marks all that has been put on the stream so far. Whether the driver did.
+    /// Marks all that has been put on the stream so far, or else waits for it. False if the driver
+    /// did neither.
     bool mark(const Place& place) noexcept;
 
     /// Makes later work on the stream wait for the marks of all other streams.
