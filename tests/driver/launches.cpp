@@ -215,6 +215,9 @@ TEST_CASE_METHOD(Rig, "a family builds each instance once, and its constants rea
     CHECK(std::count(tables.begin(), tables.end(), Table{5, 9, 7, 8}) == 4);
     jitkiln::trim();
     CHECK(libraries() == 3);
+    const Stream stream;
+    Graph(stream, [&] { family.launch("each<bool>", {1, 1, 0, stream}, nullptr); }).replay(stream);
+    CHECK(seen<Table>("ns::table") == Table{5, 9, 7, 8});
     CHECK_FAILS(family.launch("each<void>", {1, 1}, nullptr), "COMPILE");
     CHECK_FAILS(family.write_constant("ns::tabel", nine), "NOT_FOUND");
 }

@@ -23,7 +23,7 @@ Kernel with_radius(const Kernel& filter, int radius) {
     return clone;
 }
 
-void capture_filter(const Kernel& filter, const Stream& stream, int radius) {
+void launch_with_radius(const Kernel& filter, const Stream& stream, int radius) {
     filter.launch({1, 32, 0, stream}, Specs().set("radius", radius), nullptr);
 }
 
@@ -89,7 +89,7 @@ private:
             handle.kernel.set_spec("radius", handle.radius = any_radius());
         } else if (action == 4) {
             const int radius = any_radius();
-            capture_filter(handle.kernel, stream, radius);
+            launch_with_radius(handle.kernel, stream, radius);
             expect(radius);
         } else if (action == 5 && captures_) {
             const auto work = [&] { handle.kernel.launch({1, 32, 0, stream}, nullptr); };
@@ -268,9 +268,9 @@ TEST_CASE_METHOD(Rig, "copies stay bounded as graphs come and go") {
     const Stream stream = free_stream();
     for (int i = 0; i < 100; ++i) {
         if (warms_up) {
-            capture_filter(filter, stream, i);
+            launch_with_radius(filter, stream, i);
         }
-        Graph(stream, [&] { capture_filter(filter, stream, i); }).replay(stream);
+        Graph(stream, [&] { launch_with_radius(filter, stream, i); }).replay(stream);
         REQUIRE(seen("radius") == i);
     }
     CHECK(libraries() <= 18);
@@ -281,13 +281,13 @@ TEST_CASE_METHOD(Rig, "graphs can hold 1024 sets of values and no more") {
     const Stream stream = free_stream();
     std::deque<Graph> graphs;
     const auto capture = [&](int radius) {
-        graphs.emplace_back(stream, [&] { capture_filter(filter, stream, radius); });
+        graphs.emplace_back(stream, [&] { launch_with_radius(filter, stream, radius); });
     };
     for (int i = 0; i < 1024; ++i) {
         capture(i);
     }
     CHECK_FAILS(capture(5000), "LIMIT: graphs and raw handles hold 1024 different sets");
-    capture_filter(filter, stream, 5000);
+    launch_with_radius(filter, stream, 5000);
     CHECK(seen("radius") == 5000);
     CHECK_FAILS(capture(5000), "LIMIT");
     capture(7);
@@ -301,8 +301,8 @@ TEST_CASE_METHOD(Rig, "one graph holds launches with different values") {
     const Kernel filter = load(spec_source).kernel("filter");
     const Stream stream = free_stream();
     const Graph graph(stream, [&] {
-        capture_filter(filter, stream, 7);
-        capture_filter(filter, stream, 8);
+        launch_with_radius(filter, stream, 7);
+        launch_with_radius(filter, stream, 8);
     });
     run_filter(filter, stream);
     graph.replay(stream);
@@ -318,7 +318,7 @@ TEST_CASE_METHOD(Rig, "a module with state keeps one copy, and a graph freezes i
     const Growth full_stops("cuCtxSynchronize");
     run_filter(with_radius(filter, 4), streams[0]);
     {
-        const Graph graph(streams[1], [&] { capture_filter(filter, streams[1], 5); });
+        const Graph graph(streams[1], [&] { launch_with_radius(filter, streams[1], 5); });
         CHECK(run_filter(with_radius(filter, 5), streams[0]) == 5);
         CHECK_FAILS(run_filter(filter), "CONFLICT: the specialization values cannot change while a "
                                         "captured graph uses them");
@@ -362,6 +362,45 @@ TEST_CASE_METHOD(Rig, "values stay right when an address is handed out between l
     CHECK_THAT(module.spec_modes().reason, has("addresses"));
 }
 
+TEST_CASE_METHOD(Rig, "a capture that would have to wait for earlier launches is left intact") {
+    const Kernel filter = load(spec_source).kernel("filter");
+    const Stream stream = free_stream();
+    run_filter(filter);
+    filter.module().symbol("table").address();
+    const Graph empty(stream, [&] {
+        CHECK_FAILS(launch_with_radius(filter, stream, 4), "launch it once with these");
+    });
+    launch_with_radius(filter, stream, 4);
+    Graph(stream, [&] { launch_with_radius(filter, stream, 4); }).replay(stream);
+    CHECK(seen("radius") == 4);
+}
+
+TEST_CASE_METHOD(Rig, "values stay right while other threads pin, load, trim and change contexts",
+                 "[threads]") {
+    const Binary binary = build(spec_source);
+    for (int round = 0; round < 10; ++round) {
+        const Kernel filter = filter_for_walks(spec_source);
+        in_threads(5, [&](int thread) {
+            for (int i = 0; i < 10; ++i) {
+                if (thread < 2) {
+                    Walk(filter, round * 100 + thread * 10 + i, 2, false).run(10);
+                } else if (thread == 2) {
+                    // Refused if a walk has made a copy first.
+                    failure([&] { filter.module().culibrary(); });
+                    filter.set_attribute(JITKILN_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, i);
+                } else if (thread == 3) {
+                    run_filter(binary.load().kernel("filter"));
+                    jitkiln::trim();
+                } else {
+                    const OwnContext context(i % 2);
+                    run_filter(with_radius(filter, i));
+                }
+            }
+        });
+        CHECK(run_filter(filter) == 3);
+    }
+}
+
 TEST_CASE_METHOD(Rig, "an address is refused once writes through it would be lost") {
     const Module module = load(spec_source);
     const Kernel filter = module.kernel("filter");
@@ -385,7 +424,7 @@ TEST_CASE_METHOD(Rig, "a captured write is replayed, and one that is refused cha
     CHECK(module.spec_modes().supports(folded));
     const Graph graph(stream, [&] {
         symbol.write_async(0, &table, 16, stream);
-        capture_filter(module.kernel("filter"), stream, 4);
+        launch_with_radius(module.kernel("filter"), stream, 4);
     });
     table = {5, 6, 7, 8};
     graph.replay(stream);
@@ -399,7 +438,7 @@ TEST_CASE_METHOD(Rig, "a written constant reaches copies, graphs and variants of
     const Kernel variant = filter.clone();
     variant.set_spec_mode(folded);
     const Stream stream = free_stream();
-    const Graph graph(stream, [&] { capture_filter(filter, stream, 50); });
+    const Graph graph(stream, [&] { launch_with_radius(filter, stream, 50); });
     for (int round = 0; round < 3; ++round) {
         const Table table{round, 6, 7, 8};
         jitkiln::synchronize();
@@ -465,7 +504,7 @@ TEST_CASE_METHOD(Rig, "variants are bounded, and an evicted one serves its graph
     const Kernel filter = load(spec_source).kernel("filter");
     filter.set_spec_mode(folded);
     const Stream stream = free_stream();
-    const Graph graph(stream, [&] { capture_filter(filter, stream, 0); });
+    const Graph graph(stream, [&] { launch_with_radius(filter, stream, 0); });
     const Kernel steady = with_radius(filter, 1);
     run_filter(steady);
     for (int radius = 2; radius < 38; ++radius) {

@@ -16,9 +16,17 @@ const char* variable_or(const char* name, const char* otherwise) {
     return value != nullptr ? value : otherwise;
 }
 
+bool is_called_by_jitkiln(std::string_view name) {
+#define STANDIN_NAME(name, theirs, ...) #theirs,
+    constexpr std::string_view names[] = {KILN_DRIVER_FUNCTIONS(STANDIN_NAME)};
+#undef STANDIN_NAME
+    return std::find(std::begin(names), std::end(names), name) != std::end(names);
+}
+
 int planned_failure(std::string_view name) {
     Failure& failure = state().failure;
-    if (failure.code == 0 || (!failure.function.empty() && failure.function != name) ||
+    if (failure.code == 0 ||
+        (failure.function.empty() ? !is_called_by_jitkiln(name) : failure.function != name) ||
         (failure.countdown > 0 && --failure.countdown > 0)) {
         return cu::success;
     }
@@ -125,10 +133,6 @@ int run_call(const char* name, OnFailure on_failure, const std::function<void()>
         thread().is_in_callback = true;
         object.destroy(object.pointer);
         thread().is_in_callback = false;
-    }
-    if (!ended.empty()) {
-        const Inside inside; // what was allocated inside is freed inside
-        std::vector<UserObject>().swap(ended);
     }
     return result;
 }

@@ -42,8 +42,8 @@ int32_t standin_set(const char* name, int32_t value);
 /* ==== Failures ================================================================================ */
 
 /* Makes a later call return `code`: the nth from now, counted from 1, of `function`, or of any
- * function if that is NULL. With an `nth` of 0 they all do. A `code` of 0 ends this. A call that
- * gives something back (a pop, a free, an unload) does its work even so. */
+ * function that jitkiln calls if that is NULL. With an `nth` of 0 they all do. A `code` of 0 ends
+ * this. A call that gives something back (a pop, a free, an unload) does its work even so. */
 void standin_fail(const char* function, uint64_t nth, int32_t code);
 
 /* As after a kernel's fault: all work in the context returns `code`, until it is reset. */
