@@ -3,6 +3,8 @@
 
 #include "image/bytes.hpp"
 
+#include <functional>
+
 namespace kiln {
 
 inline constexpr std::string_view archive_magic = "!<arch>\n";
@@ -15,5 +17,10 @@ struct ArchiveMember {
 
 /// Without the archive's own tables.
 std::vector<ArchiveMember> read_archive(const Bytes& archive);
+
+/// An ordinary archive with the members that a thin one lists. `read` is given each path as it
+/// stands there, so a relative one starts from the archive's folder.
+using ReadMember = std::function<std::string(const std::string& path)>;
+std::string fill_thin_archive(const Bytes& archive, const ReadMember& read);
 
 } // namespace kiln

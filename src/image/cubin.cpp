@@ -161,11 +161,11 @@ void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index
             return;
         }
         if (record.attribute == frame_size) {
-            kernel->local_bytes = value;
+            kernel->stack_bytes = value;
         }
         // With recursion the stack's size is all ones, and only the kernel's own frame is known.
         if (value != UINT32_MAX) {
-            kernel->stack_bytes = std::max(kernel->stack_bytes, value);
+            kernel->local_bytes = std::max(kernel->local_bytes, value);
         }
     });
 }
@@ -366,7 +366,11 @@ Linkage Cubin::linkage() const {
     read_uses(elf_, result);
     for (const ElfSymbol& symbol : elf_.symbols()) {
         result.has_kernels |= is_kernel(symbol) && symbol.is_defined;
-        if (symbol.binding == STB_LOCAL || (symbol.type != STT_FUNC && !is_variable(symbol))) {
+        if (symbol.type != STT_FUNC && !is_variable(symbol)) {
+            continue;
+        }
+        if (symbol.binding == STB_LOCAL) {
+            result.hidden.emplace_back(symbol.name);
             continue;
         }
         LinkSymbol each{std::string(symbol.name),

@@ -8,7 +8,7 @@
 namespace kiln {
 namespace {
 
-struct Header {
+struct FatbinHeader {
     char magic[4];
     std::uint16_t version;
     std::uint16_t header_bytes;
@@ -82,6 +82,7 @@ std::optional<PackedCode> describe(const EntryHeader& header, const Bytes& entry
     code.bytes = entry.view();
     code.unpacked_size = std::max(header.plain_bytes, header.payload_bytes);
     code.is_fatbin_entry = true;
+    code.version = fmt::format("{}.{}", header.code_major, header.code_minor);
     code.architecture = {header.architecture,
                          (header.flags & specific_flag) != 0 ? 'a'
                          : (header.flags & family_flag) != 0 ? 'f'
@@ -128,7 +129,7 @@ std::vector<PackedCode> read_entries(const Bytes& entries) {
 std::vector<std::vector<PackedCode>> read_fatbins(const Bytes& bytes) {
     std::vector<std::vector<PackedCode>> result;
     for (std::size_t offset = 0; offset < bytes.size();) {
-        const auto header = bytes.read<Header>(offset, "the header of the fatbin");
+        const auto header = bytes.read<FatbinHeader>(offset, "the header of the fatbin");
         if (std::string_view(header.magic, 4) != fatbin_magic ||
             header.header_bytes < sizeof header) {
             bytes.damaged(fmt::format("there is no fatbin at offset {}", offset));
@@ -143,7 +144,7 @@ std::vector<std::vector<PackedCode>> read_fatbins(const Bytes& bytes) {
 std::string unpack_fatbin_entry(const Bytes& entry) {
     const auto header = entry.read<EntryHeader>(0);
     if (header.kind == lto_ir_kind) {
-        Header alone{{}, 1, sizeof(Header), entry.size()};
+        FatbinHeader alone{{}, 1, sizeof(FatbinHeader), entry.size()};
         fatbin_magic.copy(alone.magic, sizeof alone.magic);
         return std::string(reinterpret_cast<const char*>(&alone), sizeof alone)
             .append(entry.view());

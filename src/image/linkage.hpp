@@ -40,6 +40,8 @@ struct LinkSymbol {
 struct Linkage {
     std::vector<LinkSymbol> symbols; // without what the driver or the linker supplies
     bool has_kernels = false;        // static ones too
+    /// What it defines with no external linkage: static things, and all that -rdc would export.
+    std::vector<std::string> hidden;
     /// The functions and variables that each function names, static functions included. Those that
     /// kernels and initializers name are under "".
     std::unordered_map<std::string, std::vector<std::string>> uses;

@@ -33,7 +33,10 @@ LtoIr read_lto_ir(const Bytes& bytes) {
     LtoIr result;
     result.architecture.is_virtual = true;
     if (is_llvm_bitcode(bytes.view())) {
-        return result;
+        fail(JITKILN_ERROR_BAD_IMAGE,
+             "'{}' is LLVM bitcode, which nvJitLink does not read; turn it into PTX, or into "
+             "LTO-IR with libNVVM's -gen-lto",
+             bytes.name());
     }
     const auto header = bytes.read<IrHeader>(0, "the header");
     if (!bytes.view().starts_with(lto_ir_magic) || header.fields_offset < sizeof header ||
@@ -42,6 +45,7 @@ LtoIr read_lto_ir(const Bytes& bytes) {
     }
     bytes.part(header.code_offset, 1, "the code");
     result.cuda_version = cuda_version_of_lto_ir(header.major, header.minor);
+    result.version = fmt::format("{}.{}", header.major, header.minor);
     for (std::size_t offset = header.fields_offset; offset < header.fields_end; offset += 4) {
         const auto field = bytes.read<Field>(offset);
         if (field.tag == architecture_tag) {

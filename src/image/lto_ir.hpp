@@ -9,11 +9,12 @@ namespace kiln {
 inline constexpr std::string_view lto_ir_magic = "\xed\x43\x4e\x7f";
 
 struct LtoIr {
-    Architecture architecture; // virtual; the number is 0 for bare bitcode
+    Architecture architecture; // virtual; the number is 0 if it does not tell
     std::uint32_t cuda_version = 0;
+    std::string version; // of the container
 };
 
-/// NVVM IR from another compiler comes as LLVM bitcode, with no NVIDIA header.
+/// Bitcode with no NVIDIA header is told apart only to be refused in clear words.
 bool is_llvm_bitcode(std::string_view bytes);
 
 LtoIr read_lto_ir(const Bytes& bytes);

@@ -3,6 +3,7 @@ core_sources += files(
   'cubin.cpp',
   'elf.cpp',
   'fatbin.cpp',
+  'host_libraries.cpp',
   'image.cpp',
   'lto_ir.cpp',
   'names.cpp',

@@ -25,13 +25,17 @@ struct Ptx {
     std::vector<PtxVariable> variables;
 };
 
-/// Whether the first word outside comments is .version, as it is in no C++.
+/// Whether the first word outside comments is .version, as it is in no C++, or the text is
+/// PTX that was cut off before that.
 bool is_ptx(std::string_view text);
 
 Ptx read_ptx(Bytes text);
 
 /// The oldest CUDA that reads PTX of that version, as 1000 * major + 10 * minor.
 std::uint32_t cuda_version_of_ptx(std::uint32_t ptx_version);
+
+/// The PTX version that came with that CUDA, as 10 * major + minor.
+std::uint32_t ptx_version_of_cuda(std::uint32_t cuda_version);
 
 /// Nothing if the initializer holds an address or an expression.
 std::optional<std::string> initial_value(const Ptx& ptx, std::string_view lowered_name);

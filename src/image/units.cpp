@@ -31,17 +31,19 @@ void add_object(std::vector<Unit>& units, const Bytes& bytes) {
 }
 
 PackedCode describe_bare(const Bytes& bytes, jitkiln_format format) {
-    PackedCode code{format, {}, 0, bytes.view(), bytes.size(), false};
+    PackedCode code{format, {}, 0, bytes.view(), bytes.size(), false, ""};
     if (format == JITKILN_FORMAT_CUBIN) {
         code.architecture = Cubin(bytes).architecture();
     } else if (format == JITKILN_FORMAT_PTX) {
         const Ptx ptx = read_ptx(bytes);
         code.architecture = ptx.architecture;
         code.cuda_version = cuda_version_of_ptx(ptx.version);
+        code.version = fmt::format("{}.{}", ptx.version / 10, ptx.version % 10);
     } else {
         const LtoIr lto_ir = read_lto_ir(bytes);
         code.architecture = lto_ir.architecture;
         code.cuda_version = lto_ir.cuda_version;
+        code.version = lto_ir.version;
     }
     return code;
 }

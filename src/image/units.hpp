@@ -13,6 +13,7 @@ struct PackedCode {
     std::string_view bytes;
     std::uint64_t unpacked_size = 0;
     bool is_fatbin_entry = false; // then `bytes` starts with the entry's header
+    std::string version;          // of PTX or LTO-IR, such as "9.0"
 };
 
 struct Unit {

@@ -1,7 +1,9 @@
 #include "link/failure.hpp"
 
 #include "base/text.hpp"
+#include "image/host_libraries.hpp"
 #include "image/names.hpp"
+#include "image/units.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -10,33 +12,6 @@ namespace kiln {
 namespace {
 
 constexpr std::size_t most_listed = 10;
-
-bool starts_word(std::string_view name, std::string_view prefix) {
-    return name.starts_with(prefix) && name.size() > prefix.size() &&
-           (name[prefix.size()] < 'a' || name[prefix.size()] > 'z');
-}
-
-std::string host_library_hint(std::string_view name) {
-    if (starts_word(name, "cublas")) {
-        return "cuBLAS is a host library, and CUDA has had no device-side cuBLAS since version 10: "
-               "call it from the host, or link device routines such as cuBLASDx's or your own";
-    }
-    constexpr std::pair<std::string_view, std::string_view> libraries[] = {
-        {"cufft", "cuFFT"},     {"cusolver", "cuSOLVER"}, {"cusparse", "cuSPARSE"},
-        {"cudnn", "cuDNN"},     {"nccl", "NCCL"},         {"cutensor", "cuTENSOR"},
-        {"curand", "cuRAND"},   {"cudss", "cuDSS"},       {"nppi", "NPP"},
-        {"npps", "NPP"},        {"nvjpeg", "nvJPEG"},     {"nvrtc", "NVRTC"},
-        {"cblas", "CBLAS"},     {"LAPACKE", "LAPACKE"},   {"MPI", "MPI"},
-        {"cu", "CUDA's driver"}};
-    for (const auto& [prefix, library] : libraries) {
-        if (starts_word(name, prefix)) {
-            return fmt::format("it looks like a function of {}, a host library that kernels cannot "
-                               "call: call it from the host",
-                               library);
-        }
-    }
-    return {};
-}
 
 /// A definition with the same C++ name has other parameters, or differs in extern "C".
 std::string near_miss_hint(const MissingSymbol& missing, const LinkInputs& inputs) {
@@ -58,8 +33,24 @@ std::string near_miss_hint(const MissingSymbol& missing, const LinkInputs& input
     return {};
 }
 
+std::string hidden_definition_hint(const MissingSymbol& missing, const LinkInputs& inputs) {
+    const std::string wanted = demangle(missing.name);
+    for (const LinkUnit& unit : inputs.units) {
+        if (unit.linkage && std::any_of(unit.linkage->hidden.begin(), unit.linkage->hidden.end(),
+                                        [&](auto& name) { return demangle(name) == wanted; })) {
+            return fmt::format("'{}' keeps its definition to itself: it is static there, or that "
+                               "input was built without -rdc",
+                               unit.code.name);
+        }
+    }
+    return {};
+}
+
 std::string hint(const MissingSymbol& missing, const LinkInputs& inputs) {
     std::string text = near_miss_hint(missing, inputs);
+    if (text.empty()) {
+        text = hidden_definition_hint(missing, inputs);
+    }
     if (text.empty()) {
         text = host_library_hint(plain_name(missing.name));
     }
@@ -67,13 +58,27 @@ std::string hint(const MissingSymbol& missing, const LinkInputs& inputs) {
         return text;
     }
     if (!is_device_runtime_name(missing.name)) {
-        return "add the source, object or library that defines it, built with -rdc";
+        return "no input exports it: add the source, object or library that defines it, built with "
+               "-rdc";
     }
-    const bool has_runtime = std::any_of(inputs.units.begin(), inputs.units.end(), [](auto& unit) {
-        return unit.role == LinkUnit::Role::runtime;
-    });
-    return has_runtime ? "CUDA's device runtime does not have it: call it from the host"
-                       : "it belongs to CUDA's device runtime: add libcudadevrt.a as an input";
+    return inputs.has_device_runtime()
+               ? "CUDA's device runtime does not have it: call it from the host"
+               : "it belongs to CUDA's device runtime: add libcudadevrt.a as an input";
+}
+
+/// An input that lacks a definition may be cut short, or be PTX from a build without -rdc.
+std::string searched_inputs(const std::vector<MissingSymbol>& missing, const LinkInputs& inputs) {
+    std::vector<std::string> names;
+    for (const LinkUnit& unit : inputs.units) {
+        if (unit.role != LinkUnit::Role::runtime && unit.code.name != missing.front().input) {
+            names.push_back("'" + unit.code.name + "'");
+        }
+    }
+    if (names.size() > most_listed) {
+        names[most_listed] = fmt::format("and {} more", names.size() - most_listed);
+        names.resize(most_listed + 1);
+    }
+    return join(names, ", ");
 }
 
 std::string_view quoted_after(std::string_view line, std::string_view mark) {
@@ -135,6 +140,9 @@ Error undefined_symbols_error(const std::vector<MissingSymbol>& missing, const L
     if (missing.size() > most_listed) {
         lines.push_back(fmt::format("and {} more", missing.size() - most_listed));
     }
+    if (const std::string searched = searched_inputs(missing, inputs); !searched.empty()) {
+        lines.push_back("searched: " + searched);
+    }
     for (std::size_t index = 0; index < std::min(inputs.left_out.size(), most_listed); ++index) {
         lines.push_back("not searched: " + inputs.left_out[index]);
     }
@@ -161,11 +169,13 @@ void check_inputs_were_read(const LinkerRun& run, const std::vector<const Image*
                             std::uint32_t linker_version) {
     const std::string version = cuda_version_text(linker_version);
     if (run.refused != nullptr && contains(run.log, "may need newer version")) {
-        throw with_log(JITKILN_ERROR_BAD_IMAGE,
-                       fmt::format("'{}' is LTO-IR from a CUDA later than nvJitLink's {}, or is "
-                                   "damaged; use a newer toolkit, or build the input with this one",
-                                   run.refused->name, version),
-                       run);
+        throw with_log(
+            JITKILN_ERROR_BAD_IMAGE,
+            fmt::format("'{}' is LTO-IR {}, which is newer than nvJitLink {} or damaged; "
+                        "use a newer toolkit, or build the input with this one",
+                        run.refused->name, list_units(*run.refused).at(0).code.at(0).version,
+                        version),
+            run);
     }
     if (run.refused != nullptr) {
         throw with_log(JITKILN_ERROR_LINK,
@@ -174,7 +184,9 @@ void check_inputs_were_read(const LinkerRun& run, const std::vector<const Image*
                        run);
     }
     for (const Image* input : inputs) {
-        if (contains(run.log, input->name + ": parse ")) {
+        if (contains(run.log, input->name + ": parse ") ||
+            contains(run.log, input->name + " (1, 0): parse ") ||
+            (inputs.size() == 1 && contains(run.log, "Unexpected end of file"))) {
             throw with_log(
                 JITKILN_ERROR_BAD_IMAGE,
                 fmt::format("'{}' is truncated or damaged: nvJitLink {} cannot parse its "

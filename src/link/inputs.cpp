@@ -4,6 +4,8 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "image/cubin.hpp"
+#include "image/host_libraries.hpp"
+#include "image/ptx.hpp"
 #include "image/units.hpp"
 #include "link/failure.hpp"
 
@@ -17,10 +19,30 @@ namespace {
 // library of 9 MB that is minutes against seconds.
 constexpr std::uint64_t largest_revealed_lto_ir = std::uint64_t{1} << 20U;
 
+constexpr std::string_view device_runtime = "libcudadevrt.a";
+
 /// A unit's code, or why it has none for this link.
 using Choice = std::variant<LinkUnit, Error>;
 
+/// Reads "cublas" from "/usr/lib/libcublas.so.13".
+std::string hint_for_file(std::string_view path) {
+    const std::string_view name = file_name(path);
+    return name.starts_with("lib") ? host_library_hint(name.substr(3)) : "";
+}
+
+Error no_device_code(const std::string& name) {
+    const std::string hint = hint_for_file(name);
+    return {JITKILN_ERROR_LINK,
+            fmt::format("'{}' has no device code; {}", name,
+                        hint.empty() ? "only what nvcc -dc made from __device__ and __global__ "
+                                       "code can be linked"
+                                     : hint)};
+}
+
 Error not_relocatable(const Unit& unit) {
+    if (const std::string hint = hint_for_file(unit.name); !hint.empty()) {
+        return {JITKILN_ERROR_LINK, fmt::format("'{}' cannot be linked; {}", unit.name, hint)};
+    }
     return {JITKILN_ERROR_LINK,
             fmt::format("'{}' was built without -rdc, or is linked already, so it cannot be linked "
                         "with other code; build it with nvcc -dc or -rdc=true",
@@ -40,16 +62,21 @@ Error wrong_architecture(const Unit& unit, Architecture target) {
                         unit.name, join(names, ", "), target.name())};
 }
 
-Error too_new(const Unit& unit, jitkiln_format format, std::uint32_t version,
+Error too_new(const Unit& unit, const PackedCode& code, std::uint32_t version,
               std::uint32_t linker_version) {
-    const char* what = format == JITKILN_FORMAT_CUBIN ? "machine code"
-                       : format == JITKILN_FORMAT_PTX ? "PTX"
-                                                      : "LTO-IR";
+    std::string what = "machine code";
+    std::string linker = cuda_version_text(linker_version);
+    if (code.format == JITKILN_FORMAT_PTX) {
+        const std::uint32_t newest = ptx_version_of_cuda(linker_version);
+        what = "PTX " + code.version;
+        linker += fmt::format(" and reads up to PTX {}.{}", newest / 10, newest % 10);
+    } else if (code.format == JITKILN_FORMAT_LTO_IR) {
+        what = "LTO-IR " + code.version;
+    }
     return {JITKILN_ERROR_BAD_IMAGE,
             fmt::format("'{}' is {} that needs CUDA {} or later, but nvJitLink is {}; use a newer "
                         "toolkit, or build the input with this one",
-                        unit.name, what, cuda_version_text(version),
-                        cuda_version_text(linker_version))};
+                        unit.name, what, cuda_version_text(version), linker)};
 }
 
 Choice try_code(const Unit& unit, const PackedCode& packed, Architecture target,
@@ -68,7 +95,7 @@ Choice try_code(const Unit& unit, const PackedCode& packed, Architecture target,
         }
     }
     if (version > linker_version) {
-        return too_new(unit, code.format, version, linker_version);
+        return too_new(unit, packed, version, linker_version);
     }
     LinkUnit result;
     const bool is_wrapped = code.format == JITKILN_FORMAT_LTO_IR && packed.is_fatbin_entry;
@@ -111,20 +138,29 @@ Choice choose_code(const Unit& unit, const LinkRequest& request, std::uint32_t l
 
 } // namespace
 
+bool LinkInputs::has_device_runtime() const {
+    return std::any_of(units.begin(), units.end(),
+                       [](const LinkUnit& unit) { return unit.role == LinkUnit::Role::runtime; });
+}
+
 void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& request,
                std::uint32_t linker_version) {
     const std::vector<Unit> units = list_units(image);
     if (units.empty()) {
-        fail(JITKILN_ERROR_LINK,
-             "'{}' has no device code; only what nvcc -dc made from CUDA sources can be linked",
-             image.name);
+        throw no_device_code(image.name);
     }
     const bool is_archive = image.format == JITKILN_FORMAT_ARCHIVE;
+    const LinkUnit::Role role = !is_archive                               ? LinkUnit::Role::required
+                                : file_name(image.name) == device_runtime ? LinkUnit::Role::runtime
+                                                                          : LinkUnit::Role::member;
     std::vector<Error> obstacles;
     for (const Unit& unit : units) {
         Choice choice = choose_code(unit, request, linker_version);
         if (LinkUnit* chosen = std::get_if<LinkUnit>(&choice)) {
-            chosen->role = is_archive ? LinkUnit::Role::member : LinkUnit::Role::required;
+            if (image.format == JITKILN_FORMAT_OBJECT && units.size() == 1) {
+                chosen->must_have_code = true;
+            }
+            chosen->role = role;
             inputs.units.push_back(std::move(*chosen));
         } else {
             obstacles.push_back(std::get<Error>(std::move(choice)));
@@ -141,17 +177,21 @@ void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& reques
 void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRequest& request,
                         std::uint32_t linker_version) {
     for (const std::string& folder : toolkit.library_paths) {
-        const std::string path = join_path(folder, "libcudadevrt.a");
+        const std::string path = join_path(folder, device_runtime);
         if (is_file(path)) {
-            const std::size_t first = inputs.units.size();
             add_input(inputs,
                       {path, JITKILN_FORMAT_ARCHIVE, Blob(read_file(path, limits::input_bytes))},
                       request, linker_version);
-            for (std::size_t index = first; index < inputs.units.size(); ++index) {
-                inputs.units[index].role = LinkUnit::Role::runtime;
-            }
             return;
         }
+    }
+}
+
+void check_has_code(const LinkUnit& unit) {
+    if (unit.must_have_code && unit.linkage && unit.linkage->symbols.empty() &&
+        std::all_of(unit.linkage->hidden.begin(), unit.linkage->hidden.end(),
+                    is_supplied_by_cuda)) {
+        throw no_device_code(unit.code.name);
     }
 }
 
@@ -167,9 +207,8 @@ void reveal_lto_ir(LinkUnit& unit, const NvJitLink& api, Architecture target) {
     if (unit.architecture.suffix == 'a') {
         target.suffix = 'a';
     }
-    // --device-c, which is not documented, keeps the functions that no kernel calls.
     const LinkerRun run = run_linker(
-        api, {"-arch=" + target.as_real().name(), "-lto", "-ptx", "-O0", "-Xnvvm=--device-c"},
+        api, {"-arch=" + target.as_real().name(), "-lto", "-ptx", "-O0", keep_linkage_option},
         {&unit.code});
     if (!run.succeeded) {
         check_inputs_were_read(run, {&unit.code}, api.version);

@@ -19,6 +19,7 @@ struct LinkUnit {
     Image code; // a cubin, PTX, LTO-IR, or a fatbin around LTO-IR
     Architecture architecture;
     Role role = Role::required;
+    bool must_have_code = false; // it is all that a host object has for the device
     std::uint64_t unpacked_size = 0;
     std::optional<Linkage> linkage; // nothing for LTO-IR that has not been revealed
 
@@ -33,6 +34,8 @@ struct LinkUnit {
 struct LinkInputs {
     std::vector<LinkUnit> units;
     std::vector<std::string> left_out; // why members of archives are not in the link
+
+    bool has_device_runtime() const;
 };
 
 /// Adds the code that suits the request. Throws if `image` has none that can be linked.
@@ -42,6 +45,9 @@ void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& reques
 /// Adds the toolkit's libcudadevrt.a, if it has one.
 void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRequest& request,
                         std::uint32_t linker_version);
+
+/// Throws for the empty code that nvcc puts into an object whose source has only host code.
+void check_has_code(const LinkUnit& unit);
 
 /// Whether libcudadevrt.a is the place to look for that function.
 bool is_device_runtime_name(std::string_view lowered_name);

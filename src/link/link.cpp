@@ -32,6 +32,9 @@ LinkRequest with_checked_options(LinkRequest request) {
 }
 
 bool needs_device_runtime(const LinkInputs& inputs) {
+    if (inputs.has_device_runtime()) {
+        return false;
+    }
     return std::any_of(inputs.units.begin(), inputs.units.end(), [](const LinkUnit& unit) {
         return std::any_of(unit.symbols().begin(), unit.symbols().end(), [](auto& symbol) {
             return !symbol.is_defined && is_device_runtime_name(symbol.name);
@@ -74,6 +77,7 @@ public:
         const Image image{"the linked code", request_.format, Blob(std::move(run.image))};
         LinkResult result{image.bytes, run.log, read_linker_log(run.log), reflect(image)};
         check_output(read_linkage(image), run.log);
+        hide_device_runtime(result.reflection);
         for (const auto* reasons : {&inputs_.left_out, &selection_.left_out}) {
             for (const std::string& reason : *reasons) {
                 result.log += "warning: " + reason + "\n";
@@ -138,6 +142,29 @@ private:
         }
     }
 
+    /// Its dozens of kernels and variables are none of the user's business.
+    void hide_device_runtime(Reflection& reflection) const {
+        std::unordered_map<std::string_view, bool> is_only_runtimes;
+        for (const LinkUnit* unit : selection_.units) {
+            const auto note = [&](std::string_view name) {
+                is_only_runtimes.try_emplace(name, true).first->second &=
+                    unit->role == LinkUnit::Role::runtime;
+            };
+            for (const LinkSymbol& symbol : unit->symbols()) {
+                note(symbol.name);
+            }
+            if (unit->linkage) {
+                std::for_each(unit->linkage->hidden.begin(), unit->linkage->hidden.end(), note);
+            }
+        }
+        const auto is_hidden = [&](const auto& item) {
+            const auto found = is_only_runtimes.find(item.lowered_name);
+            return found != is_only_runtimes.end() && found->second;
+        };
+        std::erase_if(reflection.kernels, is_hidden);
+        std::erase_if(reflection.symbols, is_hidden);
+    }
+
     bool is_undefined(std::string_view name) const {
         return std::any_of(undefined_.reached.begin(), undefined_.reached.end(),
                            [&](const Occurrence& each) { return each.symbol->name == name; });
@@ -166,6 +193,9 @@ private:
         words.push_back("-arch=" + target.as_real().name());
         if (has_lto_ir) {
             words.emplace_back("-lto"); // without LTO-IR it is an error
+        }
+        if (has_lto_ir && selection_.reaches_into_lto_ir()) {
+            words.emplace_back(keep_linkage_option);
         }
         if (request_.format == JITKILN_FORMAT_PTX) {
             words.emplace_back("-ptx");
@@ -211,6 +241,7 @@ LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
         if (unit.is_lto_ir()) {
             reveal_lto_ir(unit, api, request.architecture);
         }
+        check_has_code(unit);
     }
     if (needs_device_runtime(inputs)) {
         add_device_runtime(inputs, toolkit, request, api.version);

@@ -7,6 +7,10 @@
 
 namespace kiln {
 
+/// Once LTO sees a kernel it takes its inputs for the whole program: it drops the functions that no
+/// kernel calls, and makes the rest static. This option, which is not documented, stops that.
+inline constexpr const char* keep_linkage_option = "-Xnvvm=--force-device-c";
+
 struct LinkerRun {
     bool succeeded = false;
     const Image* refused = nullptr; // the input that nvJitLink did not take, if that is the cause

@@ -245,6 +245,26 @@ bool Selection::is_all_lto_ir() const {
                        [](const LinkUnit* unit) { return unit->is_lto_ir(); });
 }
 
+bool Selection::reaches_into_lto_ir() const {
+    std::unordered_set<std::string_view> in_lto_ir;
+    for (const LinkUnit* unit : units) {
+        for (const LinkSymbol& symbol : unit->symbols()) {
+            if (unit->is_lto_ir() && symbol.is_defined) {
+                in_lto_ir.insert(symbol.name);
+            }
+        }
+    }
+    const bool may_be_hidden = !is_transparent();
+    const auto is_there = [&](const LinkSymbol& symbol) {
+        return in_lto_ir.contains(symbol.name) ||
+               (may_be_hidden && !definitions.contains(symbol.name));
+    };
+    return std::any_of(units.begin(), units.end(), [&](const LinkUnit* unit) {
+        return !unit->is_lto_ir() &&
+               std::any_of(unit->symbols().begin(), unit->symbols().end(), is_there);
+    });
+}
+
 Selection select_units(const LinkInputs& inputs) {
     return Selector(inputs).select();
 }

@@ -19,6 +19,8 @@ struct Selection {
     /// Whether the linkage of every unit is known.
     bool is_transparent() const;
     bool is_all_lto_ir() const;
+    /// Whether machine code or PTX uses, or defines too, something that LTO-IR defines.
+    bool reaches_into_lto_ir() const;
 };
 
 /// Takes the members of archives that other units need, then those that have kernels and fit in.

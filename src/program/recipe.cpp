@@ -3,6 +3,8 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "image/archive.hpp"
+#include "image/host_libraries.hpp"
 #include "image/image.hpp"
 #include "program/macros.hpp"
 #include "program/open.hpp"
@@ -26,12 +28,30 @@ void add_new(std::vector<T>& items, const std::vector<T>& more) {
     }
 }
 
+// The members of a thin archive are files of their own.
+Blob read_input_file(const std::string& path, const std::string& shown) {
+    std::string bytes = read_file(path, limits::input_bytes);
+    if (!bytes.starts_with(thin_archive_magic)) {
+        return Blob(std::move(bytes));
+    }
+    const std::string folder = parent_path(real_path(path).value_or(path));
+    return Blob(fill_thin_archive(Bytes(shown, bytes), [&](const std::string& member) {
+        try {
+            return read_file(join_path(folder, member), limits::input_bytes);
+        } catch (Error& error) {
+            error.message += fmt::format("; it is a member of the thin archive '{}'", shown);
+            throw;
+        }
+    }));
+}
+
 Blob bytes_of(const Input& input, const std::string& directory) {
     if (input.bytes) {
         return *input.bytes;
     }
-    return Blob(read_file(join_path(directory, input.name),
-                          input.is_source ? limits::source_bytes : limits::input_bytes));
+    const std::string path = join_path(directory, input.name);
+    return input.is_source ? Blob(read_file(path, limits::source_bytes))
+                           : read_input_file(path, input.name);
 }
 
 Source make_source(const Program& program, const Input& input, Blob text) {
@@ -131,13 +151,17 @@ Image read_library(const std::string& name, const Recipe& recipe, Engine& engine
         if (!is_file(path)) {
             continue;
         }
-        Blob bytes(read_file(path, limits::input_bytes));
+        Blob bytes = read_input_file(path, shown);
         const auto format = detect_format(bytes.view());
         if (!format) {
             fail(JITKILN_ERROR_BAD_IMAGE, "the library '{}' is {}", shown,
                  bytes.empty() ? "empty" : "not a static archive");
         }
         return {shown, *format, std::move(bytes)};
+    }
+    if (const std::string hint = host_library_hint(name); !hint.empty()) {
+        fail(JITKILN_ERROR_NOT_FOUND, "there is no {} in [{}]; {}", file, join(folders, ", "),
+             hint);
     }
     fail(JITKILN_ERROR_NOT_FOUND,
          "there is no {} in [{}]; device code links only static archives, so add the library path "

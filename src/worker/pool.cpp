@@ -94,7 +94,7 @@ struct Pool::State {
                 may_use_prefix = false;
             }
             if (reply) {
-                if (!spoils_worker(reply->error)) {
+                if (!reply->is_spent && !spoils_worker(reply->error)) {
                     lease.give_back();
                 }
                 if (may_use_prefix && request.compile) {

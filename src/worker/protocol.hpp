@@ -31,7 +31,9 @@ struct Reply {
     std::vector<Prefix> prefixes; // precompiling these makes a compile like this one faster
     bool used_prefix = false;
     bool holds_prefix = false; // after the step
-    KILN_FIELDS(error, compiled, linked, facts, reads, prefixes, used_prefix, holds_prefix)
+    bool is_spent = false;     // the worker must get no more requests
+    KILN_FIELDS(error, compiled, linked, facts, reads, prefixes, used_prefix, holds_prefix,
+                is_spent)
 };
 
 std::string greeting();

@@ -60,6 +60,7 @@ Reply Server::serve(const Request& request) {
         reply.error = current_error(request);
     }
     reply.holds_prefix = !pchs_.empty();
+    reply.is_spent = !can_link_again();
     return reply;
 }
 

@@ -167,8 +167,9 @@ TEST_CASE("a kernel launches a child kernel") {
 
 TEST_CASE("a strong definition runs in place of a weak one in any mix with LTO") {
     NEEDS_GPU();
-    const char* const weak =
-        "namespace lib { __device__ __attribute__((weak)) unsigned step0(unsigned) { return 0; } }";
+    const char* const weak = R"(
+        namespace lib { inline __device__ __noinline__ unsigned step0(unsigned) { return 0; } }
+        __device__ unsigned keep(unsigned x) { return lib::step0(x); })";
     for (const char* weak_kind : {"cubin", "ltoir"}) {
         for (const char* strong_kind : {"cubin", "ltoir"}) {
             INFO(weak_kind << " is weak, and " << strong_kind << " is strong");

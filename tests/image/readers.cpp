@@ -1,0 +1,165 @@
+// The readers themselves, for what would take too long through a build or does not show in one.
+#include "image/image.hpp"
+#include "image/names.hpp"
+#include "image/ptx.hpp"
+#include "image/units.hpp"
+#include "link/support.hpp"
+
+#include <random>
+
+namespace test {
+namespace {
+
+kiln::Image image_from(const std::string& bytes) {
+    return {"input", kiln::detect_format(bytes).value(), kiln::Blob(bytes)};
+}
+
+/// The message if the bytes are refused, else "".
+std::string refusal(const std::string& bytes) {
+    try {
+        kiln::list_code(image_from(bytes));
+    } catch (const kiln::Error& error) {
+        return error.status == JITKILN_ERROR_BAD_IMAGE ? error.message : "another status";
+    }
+    return "";
+}
+
+std::vector<std::pair<std::string, std::string>> binary_samples() {
+    const std::string cubin = as_input("cubin", defines_twice);
+    const Scratch scratch;
+    run_tool({"ar", "rc", scratch / "lib.a", scratch.write("a_long_name_for_a_member.o", cubin)});
+    std::vector<std::pair<std::string, std::string>> samples = {
+        {"linked cubin", image_of(program(saxpy).build())},
+        {"cubin", cubin},
+        {"archive", read(scratch / "lib.a")}};
+    for (const std::string& kind : nvcc_kinds()) {
+        samples.emplace_back(kind, as_input(kind, defines_twice));
+    }
+    return samples;
+}
+
+} // namespace
+
+TEST_CASE("an image that is cut at any length is refused, or has no code left") {
+    for (const auto& [kind, bytes] : binary_samples()) {
+        INFO(kind);
+        CHECK(refusal(bytes).empty());
+        std::vector<std::size_t> passed;
+        for (std::size_t size = 1; size < bytes.size(); ++size) {
+            const std::string part = bytes.substr(0, size);
+            const std::string message = refusal(part);
+            if (!message.starts_with("'input' is truncated or damaged") &&
+                !(kind == "archive" && kiln::list_code(image_from(part)).empty())) {
+                passed.push_back(size);
+            }
+        }
+        CHECK(passed.empty());
+    }
+}
+
+TEST_CASE("PTX that is cut inside a declaration is refused") {
+    const std::string ptx = as_input("ptx", saxpy);
+    std::vector<std::size_t> passed;
+    const auto try_lengths = [&](std::size_t from, std::size_t to) {
+        for (std::size_t size = from; size <= to; ++size) {
+            if (!refusal(ptx.substr(0, size)).starts_with("'input' is truncated or damaged")) {
+                passed.push_back(size);
+            }
+        }
+    };
+    try_lengths(ptx.find("NVIDIA") + 6, ptx.find(".target") + 12);
+    try_lengths(ptx.find(".visible") + 1, ptx.rfind('}'));
+    CHECK(passed == std::vector<std::size_t>{});
+}
+
+TEST_CASE("an image with random bytes changed is read or refused") {
+    std::mt19937 random(1);
+    for (const auto& [kind, bytes] : binary_samples()) {
+        INFO(kind);
+        int refused = 0;
+        for (int round = 0; round < 300; ++round) {
+            std::string changed = bytes;
+            for (int i = 0; i < 8; ++i) {
+                changed[8 + random() % (bytes.size() - 8)] = static_cast<char>(random());
+            }
+            const std::string message = refusal(changed);
+            REQUIRE((message.empty() || message.starts_with("'input")));
+            refused += message.empty() ? 0 : 1;
+        }
+        CHECK(refused > 0);
+    }
+}
+
+TEST_CASE("C++ is not taken for an image") {
+    for (const char* text : {"// .version 8.0\nint x;", "/* .version */ int x;", "#define A", "B",
+                             "\xef\xbb\xbfint x;", "// only a comment", " ", "...;"}) {
+        INFO(text);
+        CHECK_FALSE(kiln::detect_format(text).has_value());
+    }
+}
+
+TEST_CASE("the code of the toolkit in use needs no later CUDA, and tells its architecture") {
+    const std::uint32_t version = compiler().toolkit_info().nvrtc_version;
+    for (const char* kind : {"ptx", "ltoir"}) {
+        INFO(kind);
+        const kiln::Code code = kiln::list_code(image_from(as_input(kind, saxpy, "sm_90a"))).at(0);
+        CHECK(code.architecture.name() == "compute_90a");
+        CHECK(code.cuda_version <= version);
+    }
+    const std::string ptx = as_input("ptx", saxpy);
+    CHECK(kiln::read_ptx({"ptx", ptx}).version == kiln::ptx_version_of_cuda(version));
+}
+
+TEST_CASE("the initial value of a variable reads alike from a cubin and PTX") {
+    const char* const source = R"(
+        struct Mixed { short a; char b; float c; };
+        __constant__ Mixed mixed = {-2, 3, 0.5f};
+        __constant__ double real = -1.5;
+        __device__ int sparse[4] = {0, -7};
+        __device__ int blank;
+        __device__ int* address = &blank;)";
+    const kiln::Image image = image_from(as_input(GENERATE("cubin", "ptx"), source));
+    using namespace std::string_literals;
+    CHECK(kiln::initial_value(image, "mixed") == "\xfe\xff\3\0\0\0\0\x3f"s);
+    CHECK(kiln::initial_value(image, "real") == "\0\0\0\0\0\0\xf8\xbf"s);
+    CHECK(kiln::initial_value(image, "sparse") == "\0\0\0\0\xf9\xff\xff\xff\0\0\0\0\0\0\0\0"s);
+    CHECK(kiln::initial_value(image, "blank") == "\0\0\0\0"s);
+    CHECK_FALSE(kiln::initial_value(image, "address").has_value());
+    CHECK_FALSE(kiln::initial_value(image, "absent").has_value());
+}
+
+TEST_CASE("a lowered name becomes the name in the source") {
+    const auto [lowered, plain] = GENERATE(table<std::string, std::string>({
+        {"plain", "plain"},
+        {"_Z", "_Z"},
+        {"_ZN1a1b1kEPf", "a::b::k"},
+        {"_Z1kIfLi4EEvPT_", "k<float, 4>"},
+        {"_Z1kIPFviEEvT_", "k<void (*)(int)>"},
+        {"_Z1kIiEN9enable_ifIXgtstT_Li2EEvE4typeES1_", "k<int>"},
+        {"_ZL3own", "own"},
+        {"_ZN12_GLOBAL__N_15innerEv", "inner"},
+        {"_ZN33_INTERNAL_00000000_5_cg_cu__Z1kPi1a1vE", "a::v"},
+        {"__nv_static_12__1234_k_cu_x__ZN1a5quietEv", "a::quiet"},
+        {"own$2", "own"},
+        {"_ZN1a3ownE$12", "a::own"},
+        {"_ZZ1fiE5calls", "f(int)::calls"},
+        {"_ZN1a1kI" + std::string(1100, 'i') + "EEvv", "a::k<...>"},
+    }));
+    CHECK(kiln::plain_name(lowered) == plain);
+}
+
+TEST_CASE("names that differ in meaning are not taken for each other") {
+    const Names names = {"k<int>",    "k<unsigned>",    "k<long>",       "k<long long>",
+                         "k<char>",   "k<signed char>", "k<const int*>", "k<int* const>",
+                         "k<int*>",   "k<1, 0>",        "k<10>",         "k<010>",
+                         "k<-10>",    "a::k<int>",      "k<a::int32_t>", "k<long double>",
+                         "k<double>", "k<A<int>, int>", "k<A<int, int>>"};
+    for (const std::string& a : names) {
+        for (const std::string& b : names) {
+            INFO(a << " and " << b);
+            CHECK((kiln::comparable_name(a) == kiln::comparable_name(b)) == (a == b));
+        }
+    }
+}
+
+} // namespace test
