@@ -93,8 +93,10 @@ public:
 private:
     Attempt attempt(const Plan& plan) {
         ++runs_;
-        const NvrtcInput input = plan.input();
+        NvrtcInput input = plan.input();
+        point_at_saved(input, request_.saved);
         Attempt result{run_ ? run_(input) : run_nvrtc(toolkit_, input), {}, {}};
+        restore_names(result.output.log, request_.saved);
         result.messages = read_messages(result.output.log);
         std::copy_if(result.messages.begin(), result.messages.end(),
                      std::back_inserter(result.errors),

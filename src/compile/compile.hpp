@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "compile/nvrtc_run.hpp"
+#include "compile/saved_paths.hpp"
 #include "image/reflection.hpp"
 #include "toolkit/toolkit.hpp"
 
@@ -25,8 +26,9 @@ struct CompileRequest {
     jitkiln_format format = JITKILN_FORMAT_CUBIN; // a cubin, PTX or LTO-IR
     bool relocatable = false;
     bool exact = false;
+    SavedPaths saved;
     KILN_FIELDS(name, text, headers, options, names, names_are_optional, preamble, architecture,
-                format, relocatable, exact)
+                format, relocatable, exact, saved)
 };
 
 struct CompileResult {

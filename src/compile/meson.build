@@ -14,6 +14,7 @@ core_sources += files(
   'plan.cpp',
   'prelude.cpp',
   'respell.cpp',
+  'saved_paths.cpp',
   'signature.cpp',
   'source_file.cpp',
   'sources.cpp',

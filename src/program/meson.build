@@ -17,6 +17,7 @@ core_sources += files(
   'pass.cpp',
   'ptx_constants.cpp',
   'recipe.cpp',
+  'saved_texts.cpp',
   'shared_memory.cpp',
   'spec_text.cpp',
   'specs.cpp',

@@ -119,6 +119,7 @@ private:
             request.format = format;
             request.relocatable = relocatable;
             request.exact = recipe_.program.exact;
+            request.saved = source.saved;
             compiled_[i] = task_.steps.compile(request);
         });
     }

@@ -8,6 +8,7 @@
 #include "image/image.hpp"
 #include "program/macros.hpp"
 #include "program/open.hpp"
+#include "program/saved_texts.hpp"
 
 #include <algorithm>
 
@@ -54,6 +55,21 @@ Blob bytes_of(const Input& input, const std::string& directory) {
                            : read_input_file(path, input.name);
 }
 
+SavedPaths save_for_debuggers(const Program& program, const Input& input) {
+    std::map<std::string, Blob> texts = program.headers;
+    if (input.bytes) {
+        texts[input.name] = *input.bytes;
+    }
+    try {
+        return texts.empty() ? SavedPaths() : save_texts(texts);
+    } catch (const Error& error) {
+        program.compiler->log().write(JITKILN_SEVERITY_WARNING,
+                                      "a debugger will not find the text of '{}': {}", input.name,
+                                      error.message);
+        return {};
+    }
+}
+
 Source make_source(const Program& program, const Input& input, Blob text) {
     if (text.size() > limits::source_bytes) {
         fail(JITKILN_ERROR_LIMIT, "the source '{}' has {} bytes; the limit is {}", input.name,
@@ -72,6 +88,9 @@ Source make_source(const Program& program, const Input& input, Blob text) {
     };
     source.mentions_spec = mentions(spec_macro);
     source.mentions_max_shared = mentions(max_shared_macro);
+    if (!program.exact && read_build_options(source.options, false).records_directory) {
+        source.saved = save_for_debuggers(program, input);
+    }
     return source;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compile/options.hpp"
+#include "compile/saved_paths.hpp"
 #include "program/bundle.hpp"
 #include "program/program.hpp"
 
@@ -15,6 +16,7 @@ struct Source {
     // Whether the macro's name occurs in memory. Headers on disk may use it all the same.
     bool mentions_spec = false;
     bool mentions_max_shared = false;
+    SavedPaths saved{}; // if it is compiled with line information
 };
 
 /// A binary that was added as an input.

@@ -1,5 +1,5 @@
 test('api', executable('test-api', 'arguments.cpp', 'builds.cpp', 'bundles.cpp', 'inputs.cpp',
-    'jobs.cpp', 'shared_memory.cpp', 'specs.cpp', 'support.cpp',
+    'jobs.cpp', 'line_info.cpp', 'shared_memory.cpp', 'specs.cpp', 'support.cpp',
     dependencies: [test_dep, jitkiln_dep], override_options: test_options),
   depends: worker, suite: 'host', timeout: 300)
 
