@@ -3,9 +3,11 @@ python = import('python').find_installation(pure: false)
 # nanobind comes from PyPI as source.
 nanobind_root = run_command(python, '-c',
   'import nanobind, os; print(os.path.dirname(nanobind.__file__))', check: true).stdout().strip()
-nanobind_headers = declare_dependency(
-  compile_args: ['-isystem' + nanobind_root / 'include', '-DNB_DOMAIN=jitkiln'],
-  dependencies: python.dependency())
+nanobind_args = ['-isystem' + nanobind_root / 'include', '-DNB_DOMAIN=jitkiln']
+if get_option('optimization') in ['2', '3']
+  nanobind_args += '-DNDEBUG' # or it checks for the GIL at each change of a reference count
+endif
+nanobind_headers = declare_dependency(compile_args: nanobind_args, dependencies: python.dependency())
 nanobind = static_library('nanobind', nanobind_root / 'src/nb_combined.cpp',
   cpp_args: ['-isystem' + nanobind_root / 'ext/robin_map/include', '-DNB_COMPACT_ASSERTIONS',
              '-fno-strict-aliasing', '-ffunction-sections', '-fdata-sections'],

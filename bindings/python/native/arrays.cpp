@@ -219,13 +219,20 @@ std::optional<std::uint64_t> tensor_address(nb::handle value) {
     return to_address(method(value, names().data_ptr));
 }
 
-std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device) {
+std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device,
+                                                bool owns_arrays) {
     const Imported* found = imported(framework);
     if (found == nullptr || !found->current_stream) {
         return std::nullopt;
     }
-    const nb::object stream =
-        checked(PyObject_CallOneArg(found->current_stream.ptr(), nb::int_(device).ptr()));
+    PyObject* const result =
+        PyObject_CallOneArg(found->current_stream.ptr(), nb::int_(device).ptr());
+    // One that was built for a newer driver can be imported, but cannot start CUDA.
+    if (result == nullptr && !owns_arrays && PyErr_ExceptionMatches(PyExc_RuntimeError) != 0) {
+        PyErr_Clear();
+        return std::nullopt;
+    }
+    const nb::object stream = checked(result);
     if (PyLong_Check(stream.ptr())) {
         return to_address(stream);
     }

@@ -39,6 +39,8 @@ std::optional<Array> read_known_array(nb::handle value, const std::string& label
 std::optional<std::uint64_t> tensor_address(nb::handle value);
 
 /// The framework's current stream, if it has been imported and can use a GPU. This imports nothing.
-std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device);
+/// The framework's failure to tell is an error only if it `owns_arrays` of the launch.
+std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device,
+                                                bool owns_arrays);
 
 } // namespace binding

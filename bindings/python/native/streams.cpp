@@ -55,7 +55,8 @@ StreamOrder::StreamOrder(std::optional<Stream> given, const Origins& origins, bo
         }
         // A stream that the user made current counts even with no array of its framework in sight,
         // since an argument may be the bare address of one.
-        const std::optional<Stream> current = current_stream_of(frameworks[i], device);
+        const std::optional<Stream> current =
+            current_stream_of(frameworks[i], device, origins.uses[i]);
         if (current && (origins.uses[i] || canonical(*current) != 0)) {
             currents[i] = canonical(*current);
             stream_ = given || stream_ != 0 ? stream_ : *currents[i];

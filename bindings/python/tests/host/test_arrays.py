@@ -154,3 +154,16 @@ def test_the_default_stream_is_the_current_one_of_cupy(
     for current.ptr in (0, stream.handle):
         prepared()
         assert standin.last_launch().stream == current.ptr
+
+
+def test_a_framework_that_cannot_start_cuda_stops_no_launch(
+    module: jitkiln.Module, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def fail(device: int) -> None:
+        raise RuntimeError("the driver is too old")
+
+    cuda = types.SimpleNamespace(get_current_stream=fail)
+    cupy = types.SimpleNamespace(ndarray=type("ndarray", (), {}), cuda=cuda)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    module.kernel("take<int>").launch(77, **ONE)
+    assert (standin.address(), standin.last_launch().stream) == (77, 0)
