@@ -1,0 +1,1082 @@
+// Written from jitkiln.h by bindings/shared/declare.py. Do not edit.
+
+use core::ffi::{c_char, c_void};
+
+opaque!(
+    jitkiln_error,
+    jitkiln_compiler,
+    jitkiln_program,
+    jitkiln_job,
+    jitkiln_binary,
+    jitkiln_module,
+    jitkiln_kernel,
+    jitkiln_symbol,
+    jitkiln_family,
+);
+
+pub type jitkiln_status = i32;
+pub type jitkiln_severity = i32;
+pub type jitkiln_kind = i32;
+pub type jitkiln_type = u32;
+pub type jitkiln_scalar = i32;
+pub type jitkiln_cache_mode = i32;
+pub type jitkiln_output = i32;
+pub type jitkiln_cache_outcome = i32;
+pub type jitkiln_format = i32;
+pub type jitkiln_space = i32;
+pub type jitkiln_attribute = i32;
+pub type jitkiln_cache_preference = i32;
+pub type jitkiln_spec_mode = i32;
+
+pub const JITKILN_VERSION_MAJOR: u32 = 0;
+pub const JITKILN_VERSION_MINOR: u32 = 9;
+pub const JITKILN_VERSION_PATCH: u32 = 0;
+pub const JITKILN_OK: jitkiln_status = 0;
+pub const JITKILN_ERROR_INVALID_ARGUMENT: jitkiln_status = 1;
+pub const JITKILN_ERROR_NOT_FOUND: jitkiln_status = 2;
+pub const JITKILN_ERROR_IO: jitkiln_status = 3;
+pub const JITKILN_ERROR_NO_TOOLKIT: jitkiln_status = 4;
+pub const JITKILN_ERROR_NO_DEVICE: jitkiln_status = 5;
+pub const JITKILN_ERROR_COMPILE: jitkiln_status = 6;
+pub const JITKILN_ERROR_LINK: jitkiln_status = 7;
+pub const JITKILN_ERROR_BAD_IMAGE: jitkiln_status = 8;
+pub const JITKILN_ERROR_CANCELLED: jitkiln_status = 9;
+pub const JITKILN_ERROR_TIMEOUT: jitkiln_status = 10;
+pub const JITKILN_ERROR_CRASHED: jitkiln_status = 11;
+pub const JITKILN_ERROR_OUT_OF_MEMORY: jitkiln_status = 12;
+pub const JITKILN_ERROR_LIMIT: jitkiln_status = 13;
+pub const JITKILN_ERROR_UNSUPPORTED: jitkiln_status = 14;
+pub const JITKILN_ERROR_CUDA: jitkiln_status = 15;
+pub const JITKILN_ERROR_CONFLICT: jitkiln_status = 16;
+pub const JITKILN_ERROR_INTERNAL: jitkiln_status = 17;
+pub const JITKILN_SEVERITY_ERROR: jitkiln_severity = 1;
+pub const JITKILN_SEVERITY_WARNING: jitkiln_severity = 2;
+pub const JITKILN_SEVERITY_NOTE: jitkiln_severity = 3;
+pub const JITKILN_SEVERITY_DEBUG: jitkiln_severity = 4;
+pub const JITKILN_KIND_UNKNOWN: jitkiln_kind = 0;
+pub const JITKILN_KIND_POINTER: jitkiln_kind = 1;
+pub const JITKILN_KIND_INTEGER: jitkiln_kind = 2;
+pub const JITKILN_KIND_FLOAT: jitkiln_kind = 3;
+pub const JITKILN_KIND_BYTES: jitkiln_kind = 4;
+pub const JITKILN_TYPE_POINTER: jitkiln_type = 0x801;
+pub const JITKILN_TYPE_INT8: jitkiln_type = 0x102;
+pub const JITKILN_TYPE_INT16: jitkiln_type = 0x202;
+pub const JITKILN_TYPE_INT32: jitkiln_type = 0x402;
+pub const JITKILN_TYPE_INT64: jitkiln_type = 0x802;
+pub const JITKILN_TYPE_FLOAT16: jitkiln_type = 0x203;
+pub const JITKILN_TYPE_FLOAT32: jitkiln_type = 0x403;
+pub const JITKILN_TYPE_FLOAT64: jitkiln_type = 0x803;
+pub const JITKILN_SCALAR_NONE: jitkiln_scalar = 0;
+pub const JITKILN_SCALAR_BOOL: jitkiln_scalar = 1;
+pub const JITKILN_SCALAR_INT8: jitkiln_scalar = 2;
+pub const JITKILN_SCALAR_UINT8: jitkiln_scalar = 3;
+pub const JITKILN_SCALAR_INT16: jitkiln_scalar = 4;
+pub const JITKILN_SCALAR_UINT16: jitkiln_scalar = 5;
+pub const JITKILN_SCALAR_INT32: jitkiln_scalar = 6;
+pub const JITKILN_SCALAR_UINT32: jitkiln_scalar = 7;
+pub const JITKILN_SCALAR_INT64: jitkiln_scalar = 8;
+pub const JITKILN_SCALAR_UINT64: jitkiln_scalar = 9;
+pub const JITKILN_SCALAR_INT128: jitkiln_scalar = 10;
+pub const JITKILN_SCALAR_UINT128: jitkiln_scalar = 11;
+pub const JITKILN_SCALAR_FLOAT16: jitkiln_scalar = 12;
+pub const JITKILN_SCALAR_BFLOAT16: jitkiln_scalar = 13;
+pub const JITKILN_SCALAR_FLOAT32: jitkiln_scalar = 14;
+pub const JITKILN_SCALAR_FLOAT64: jitkiln_scalar = 15;
+pub const JITKILN_SCALAR_COMPLEX64: jitkiln_scalar = 16;
+pub const JITKILN_SCALAR_COMPLEX128: jitkiln_scalar = 17;
+pub const JITKILN_CACHE_DEFAULT: jitkiln_cache_mode = 0;
+pub const JITKILN_CACHE_ON: jitkiln_cache_mode = 1;
+pub const JITKILN_CACHE_READ_ONLY: jitkiln_cache_mode = 2;
+pub const JITKILN_CACHE_OFF: jitkiln_cache_mode = 3;
+pub const JITKILN_OUTPUT_LOADABLE: jitkiln_output = 0;
+pub const JITKILN_OUTPUT_RELOCATABLE: jitkiln_output = 1;
+pub const JITKILN_OUTPUT_PTX: jitkiln_output = 2;
+pub const JITKILN_OUTPUT_LTO_IR: jitkiln_output = 3;
+pub const JITKILN_CACHE_OUTCOME_OFF: jitkiln_cache_outcome = 0;
+pub const JITKILN_CACHE_OUTCOME_HIT: jitkiln_cache_outcome = 1;
+pub const JITKILN_CACHE_OUTCOME_MISS: jitkiln_cache_outcome = 2;
+pub const JITKILN_FORMAT_CUBIN: jitkiln_format = 1;
+pub const JITKILN_FORMAT_PTX: jitkiln_format = 2;
+pub const JITKILN_FORMAT_LTO_IR: jitkiln_format = 3;
+pub const JITKILN_FORMAT_FATBIN: jitkiln_format = 4;
+pub const JITKILN_FORMAT_OBJECT: jitkiln_format = 5;
+pub const JITKILN_FORMAT_ARCHIVE: jitkiln_format = 6;
+pub const JITKILN_SPACE_CONSTANT: jitkiln_space = 1;
+pub const JITKILN_SPACE_GLOBAL: jitkiln_space = 2;
+pub const JITKILN_SPACE_MANAGED: jitkiln_space = 3;
+pub const JITKILN_LIMITED_BY_WARPS: u32 = 1;
+pub const JITKILN_LIMITED_BY_REGISTERS: u32 = 2;
+pub const JITKILN_LIMITED_BY_SHARED: u32 = 4;
+pub const JITKILN_LIMITED_BY_BLOCKS: u32 = 8;
+pub const JITKILN_LIMITED_BY_BARRIERS: u32 = 16;
+pub const JITKILN_CURRENT_DEVICE: i32 = -1;
+pub const JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK: jitkiln_attribute = 0;
+pub const JITKILN_ATTRIBUTE_SHARED_SIZE_BYTES: jitkiln_attribute = 1;
+pub const JITKILN_ATTRIBUTE_CONST_SIZE_BYTES: jitkiln_attribute = 2;
+pub const JITKILN_ATTRIBUTE_LOCAL_SIZE_BYTES: jitkiln_attribute = 3;
+pub const JITKILN_ATTRIBUTE_NUM_REGS: jitkiln_attribute = 4;
+pub const JITKILN_ATTRIBUTE_PTX_VERSION: jitkiln_attribute = 5;
+pub const JITKILN_ATTRIBUTE_BINARY_VERSION: jitkiln_attribute = 6;
+pub const JITKILN_ATTRIBUTE_CACHE_MODE_CA: jitkiln_attribute = 7;
+pub const JITKILN_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: jitkiln_attribute = 8;
+pub const JITKILN_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: jitkiln_attribute = 9;
+pub const JITKILN_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: jitkiln_attribute = 10;
+pub const JITKILN_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH: jitkiln_attribute = 11;
+pub const JITKILN_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT: jitkiln_attribute = 12;
+pub const JITKILN_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH: jitkiln_attribute = 13;
+pub const JITKILN_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: jitkiln_attribute = 14;
+pub const JITKILN_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: jitkiln_attribute = 15;
+pub const JITKILN_PREFER_NONE: jitkiln_cache_preference = 0;
+pub const JITKILN_PREFER_SHARED: jitkiln_cache_preference = 1;
+pub const JITKILN_PREFER_L1: jitkiln_cache_preference = 2;
+pub const JITKILN_PREFER_EQUAL: jitkiln_cache_preference = 3;
+pub const JITKILN_LAUNCH_COOPERATIVE: u32 = 1;
+pub const JITKILN_LAUNCH_DEPENDENT: u32 = 2;
+pub const JITKILN_LAUNCH_OVER_ELEMENTS: u32 = 4;
+pub const JITKILN_LAUNCH_ALL_SHARED: u32 = 8;
+pub const JITKILN_LAUNCH_PROGRAM_SHARED: u32 = 16;
+pub const JITKILN_SPEC_MODE_SYMBOL: jitkiln_spec_mode = 0;
+pub const JITKILN_SPEC_MODE_FOLDED: jitkiln_spec_mode = 1;
+pub const JITKILN_SPEC_MODE_ADAPTIVE: jitkiln_spec_mode = 2;
+pub const JITKILN_STREAM_NON_BLOCKING: u32 = 1;
+
+pub type jitkiln_log_callback = Option<
+    unsafe extern "C" fn(
+        user_data: *mut c_void,
+        severity: jitkiln_severity,
+        message: *const c_char,
+    ),
+>;
+
+pub type jitkiln_shared_bytes_callback = Option<
+    unsafe extern "C" fn(user_data: *mut c_void, block_size: u32) -> u32,
+>;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_diagnostic {
+    pub struct_size: usize,
+    pub file: *const c_char,
+    pub text: *const c_char,
+    pub line: u32,
+    pub severity: jitkiln_severity,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_toolkit_info {
+    pub struct_size: usize,
+    pub root: *const c_char,
+    pub found_by: *const c_char,
+    pub nvrtc_path: *const c_char,
+    pub nvjitlink_path: *const c_char,
+    pub include_paths: *const *const c_char,
+    pub include_path_count: usize,
+    pub architectures: *const u32,
+    pub architecture_count: usize,
+    pub nvrtc_version: u32,
+    pub nvjitlink_version: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_counters {
+    pub struct_size: usize,
+    pub memory_hits: u64,
+    pub disk_hits: u64,
+    pub misses: u64,
+    pub compiles: u64,
+    pub links: u64,
+    pub workers_started: u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_cache_info {
+    pub struct_size: usize,
+    pub directory: *const c_char,
+    pub disk_entries: u64,
+    pub disk_bytes: u64,
+    pub disk_limit: u64,
+    pub memory_entries: u64,
+    pub memory_bytes: u64,
+    pub memory_limit: u64,
+    pub mode: jitkiln_cache_mode,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_binary_info {
+    pub struct_size: usize,
+    pub target_count: usize,
+    pub output: jitkiln_output,
+    pub cache: jitkiln_cache_outcome,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_target_info {
+    pub struct_size: usize,
+    pub architecture: *const c_char,
+    pub log: *const c_char,
+    pub image_count: usize,
+    pub diagnostic_count: usize,
+    pub kernel_count: usize,
+    pub symbol_count: usize,
+    pub spec_count: usize,
+    pub max_shared_bytes: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_image_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub data: *const c_void,
+    pub size: usize,
+    pub format: jitkiln_format,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_kernel_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub lowered_name: *const c_char,
+    pub param_count: usize,
+    pub has_resources: i32,
+    pub registers: u32,
+    pub static_shared_bytes: u32,
+    pub local_bytes: u32,
+    pub stack_bytes: u32,
+    pub max_threads: u32,
+    pub cluster: [u32; 3],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_param_info {
+    pub struct_size: usize,
+    pub type_name: *const c_char,
+    pub offset: u32,
+    pub size: u32,
+    pub kind: jitkiln_kind,
+    pub scalar: jitkiln_scalar,
+    pub element: jitkiln_scalar,
+    pub element_is_const: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_symbol_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub lowered_name: *const c_char,
+    pub size: usize,
+    pub space: jitkiln_space,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_spec_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub type_name: *const c_char,
+    pub default_value: *const c_void,
+    pub size: u32,
+    pub kind: jitkiln_kind,
+    pub scalar: jitkiln_scalar,
+    pub element: jitkiln_scalar,
+    pub folded: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_occupancy {
+    pub struct_size: usize,
+    pub block_size: u32,
+    pub active_blocks: u32,
+    pub active_warps: u32,
+    pub max_warps: u32,
+    pub limited_by: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_launch_config {
+    pub struct_size: usize,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub cluster: [u32; 3],
+    pub shared_bytes: u32,
+    pub flags: u32,
+    pub priority: i32,
+    pub stream: *mut c_void,
+    pub elements: u64,
+    pub attributes: *const c_void,
+    pub attribute_count: usize,
+    pub spec_names: *const *const c_char,
+    pub spec_values: *const *const c_void,
+    pub spec_types: *const jitkiln_type,
+    pub spec_count: usize,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct jitkiln_device_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub architecture: *const c_char,
+    pub memory_bytes: u64,
+    pub ordinal: i32,
+    pub multiprocessors: u32,
+    pub max_threads_per_block: u32,
+    pub max_threads_per_multiprocessor: u32,
+    pub max_shared_bytes_per_block: u32,
+    pub max_shared_bytes_per_multiprocessor: u32,
+}
+
+sized!(
+    jitkiln_diagnostic,
+    jitkiln_toolkit_info,
+    jitkiln_counters,
+    jitkiln_cache_info,
+    jitkiln_binary_info,
+    jitkiln_target_info,
+    jitkiln_image_info,
+    jitkiln_kernel_info,
+    jitkiln_param_info,
+    jitkiln_symbol_info,
+    jitkiln_spec_info,
+    jitkiln_occupancy,
+    jitkiln_launch_config,
+    jitkiln_device_info,
+);
+
+extern "C" {
+    pub fn jitkiln_get_version() -> *const c_char;
+    pub fn jitkiln_status_get_name(status: jitkiln_status) -> *const c_char;
+    pub fn jitkiln_error_retain(error: *mut jitkiln_error) -> *mut jitkiln_error;
+    pub fn jitkiln_error_release(error: *mut jitkiln_error);
+    pub fn jitkiln_error_get_status(error: *const jitkiln_error) -> jitkiln_status;
+    pub fn jitkiln_error_get_message(error: *const jitkiln_error) -> *const c_char;
+    pub fn jitkiln_error_get_cuda_code(error: *const jitkiln_error) -> i32;
+    pub fn jitkiln_error_get_log(error: *const jitkiln_error) -> *const c_char;
+    pub fn jitkiln_error_get_diagnostic_count(error: *const jitkiln_error) -> usize;
+    pub fn jitkiln_error_get_diagnostic(
+        failure: *const jitkiln_error,
+        index: usize,
+        diagnostic: *mut jitkiln_diagnostic,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_create(
+        compiler: *mut *mut jitkiln_compiler,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_retain(compiler: *mut jitkiln_compiler) -> *mut jitkiln_compiler;
+    pub fn jitkiln_compiler_release(compiler: *mut jitkiln_compiler);
+    pub fn jitkiln_compiler_set_toolkit(
+        compiler: *mut jitkiln_compiler,
+        path: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_set_worker_count(
+        compiler: *mut jitkiln_compiler,
+        count: u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_set_in_process(
+        compiler: *mut jitkiln_compiler,
+        enabled: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_set_log_callback(
+        compiler: *mut jitkiln_compiler,
+        up_to: jitkiln_severity,
+        callback: jitkiln_log_callback,
+        user_data: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_get_toolkit_info(
+        compiler: *mut jitkiln_compiler,
+        info: *mut jitkiln_toolkit_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_set_cache_mode(
+        compiler: *mut jitkiln_compiler,
+        mode: jitkiln_cache_mode,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_set_cache_directory(
+        compiler: *mut jitkiln_compiler,
+        path: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_set_cache_limits(
+        compiler: *mut jitkiln_compiler,
+        memory_bytes: u64,
+        disk_bytes: u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_get_counters(
+        compiler: *mut jitkiln_compiler,
+        counters: *mut jitkiln_counters,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_get_cache_info(
+        compiler: *mut jitkiln_compiler,
+        info: *mut jitkiln_cache_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_clear_cache(
+        compiler: *mut jitkiln_compiler,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_compiler_trim_cache(
+        compiler: *mut jitkiln_compiler,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_create(
+        compiler: *mut jitkiln_compiler,
+        program: *mut *mut jitkiln_program,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_clone(
+        program: *const jitkiln_program,
+        clone: *mut *mut jitkiln_program,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_retain(program: *mut jitkiln_program) -> *mut jitkiln_program;
+    pub fn jitkiln_program_release(program: *mut jitkiln_program);
+    pub fn jitkiln_program_add_source(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        text: *const c_char,
+        size: usize,
+        options: *const *const c_char,
+        option_count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_source_file(
+        program: *mut jitkiln_program,
+        path: *const c_char,
+        options: *const *const c_char,
+        option_count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_header(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        text: *const c_char,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_include_path(
+        program: *mut jitkiln_program,
+        path: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_option(
+        program: *mut jitkiln_program,
+        option: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_name(
+        program: *mut jitkiln_program,
+        expression: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_input(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_input_file(
+        program: *mut jitkiln_program,
+        path: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_input_binary(
+        program: *mut jitkiln_program,
+        binary: *mut jitkiln_binary,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_library(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_library_path(
+        program: *mut jitkiln_program,
+        path: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_link_option(
+        program: *mut jitkiln_program,
+        option: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_add_target(
+        program: *mut jitkiln_program,
+        architecture: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_output(
+        program: *mut jitkiln_program,
+        output: jitkiln_output,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_lto(
+        program: *mut jitkiln_program,
+        enabled: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_exact_nvrtc(
+        program: *mut jitkiln_program,
+        enabled: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_time_limit(
+        program: *mut jitkiln_program,
+        seconds: f64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_memory_limit(
+        program: *mut jitkiln_program,
+        bytes: u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_shared_reserve(
+        program: *mut jitkiln_program,
+        bytes: u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_shared_cap(
+        program: *mut jitkiln_program,
+        bytes: u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_shared_needs(
+        program: *mut jitkiln_program,
+        least_bytes: u32,
+        tuned_bytes: u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_declare_spec(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        symbol: *const c_char,
+        offset: usize,
+        r#type: jitkiln_type,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_specs(
+        program: *mut jitkiln_program,
+        names: *const *const c_char,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_spec_text(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        text: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_fold_spec(
+        program: *mut jitkiln_program,
+        name: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_build(
+        program: *const jitkiln_program,
+        binary: *mut *mut jitkiln_binary,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_start(
+        program: *const jitkiln_program,
+        job: *mut *mut jitkiln_job,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_job_retain(job: *mut jitkiln_job) -> *mut jitkiln_job;
+    pub fn jitkiln_job_release(job: *mut jitkiln_job);
+    pub fn jitkiln_job_wait(
+        job: *mut jitkiln_job,
+        seconds: f64,
+        ended: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_job_get_fd(
+        job: *mut jitkiln_job,
+        fd: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_job_cancel(
+        job: *mut jitkiln_job,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_job_get_binary(
+        job: *mut jitkiln_job,
+        binary: *mut *mut jitkiln_binary,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_open(
+        compiler: *mut jitkiln_compiler,
+        data: *const c_void,
+        size: usize,
+        binary: *mut *mut jitkiln_binary,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_open_file(
+        compiler: *mut jitkiln_compiler,
+        path: *const c_char,
+        binary: *mut *mut jitkiln_binary,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_retain(binary: *mut jitkiln_binary) -> *mut jitkiln_binary;
+    pub fn jitkiln_binary_release(binary: *mut jitkiln_binary);
+    pub fn jitkiln_binary_get_bundle(
+        binary: *mut jitkiln_binary,
+        data: *mut *const c_void,
+        size: *mut usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_save_bundle(
+        binary: *mut jitkiln_binary,
+        path: *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_info(
+        binary: *const jitkiln_binary,
+        info: *mut jitkiln_binary_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_target_info(
+        binary: *const jitkiln_binary,
+        target: usize,
+        info: *mut jitkiln_target_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_image_info(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        info: *mut jitkiln_image_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_diagnostic(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        diagnostic: *mut jitkiln_diagnostic,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_kernel_info(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        info: *mut jitkiln_kernel_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_param_info(
+        binary: *const jitkiln_binary,
+        target: usize,
+        kernel: usize,
+        index: usize,
+        info: *mut jitkiln_param_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_symbol_info(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        info: *mut jitkiln_symbol_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_spec_info(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        info: *mut jitkiln_spec_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_find_kernel(
+        binary: *const jitkiln_binary,
+        target: usize,
+        name: *const c_char,
+        index: *mut usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_find_symbol(
+        binary: *const jitkiln_binary,
+        target: usize,
+        name: *const c_char,
+        index: *mut usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_occupancy(
+        binary: *const jitkiln_binary,
+        target: usize,
+        kernel: usize,
+        block_size: u32,
+        shared_bytes: u32,
+        occupancy: *mut jitkiln_occupancy,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_module_load(
+        binary: *mut jitkiln_binary,
+        module: *mut *mut jitkiln_module,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_module_retain(module: *mut jitkiln_module) -> *mut jitkiln_module;
+    pub fn jitkiln_module_release(module: *mut jitkiln_module);
+    pub fn jitkiln_trim(error: *mut *mut jitkiln_error) -> jitkiln_status;
+    pub fn jitkiln_module_get_binary(
+        module: *mut jitkiln_module,
+        binary: *mut *mut jitkiln_binary,
+        target: *mut usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_module_get_kernel(
+        module: *mut jitkiln_module,
+        name: *const c_char,
+        kernel: *mut *mut jitkiln_kernel,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_module_get_symbol(
+        module: *mut jitkiln_module,
+        name: *const c_char,
+        symbol: *mut *mut jitkiln_symbol,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_module_get_culibrary(
+        module: *mut jitkiln_module,
+        library: *mut *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_retain(symbol: *mut jitkiln_symbol) -> *mut jitkiln_symbol;
+    pub fn jitkiln_symbol_release(symbol: *mut jitkiln_symbol);
+    pub fn jitkiln_symbol_get_info(
+        symbol: *const jitkiln_symbol,
+        info: *mut jitkiln_symbol_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_get_address(
+        symbol: *mut jitkiln_symbol,
+        stream: *mut c_void,
+        address: *mut u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_write(
+        symbol: *mut jitkiln_symbol,
+        offset: usize,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_read(
+        symbol: *mut jitkiln_symbol,
+        offset: usize,
+        data: *mut c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_write_async(
+        symbol: *mut jitkiln_symbol,
+        offset: usize,
+        data: *const c_void,
+        size: usize,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_read_async(
+        symbol: *mut jitkiln_symbol,
+        offset: usize,
+        data: *mut c_void,
+        size: usize,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_write_everywhere(
+        symbol: *mut jitkiln_symbol,
+        offset: usize,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_retain(kernel: *mut jitkiln_kernel) -> *mut jitkiln_kernel;
+    pub fn jitkiln_kernel_release(kernel: *mut jitkiln_kernel);
+    pub fn jitkiln_kernel_clone(
+        kernel: *mut jitkiln_kernel,
+        clone: *mut *mut jitkiln_kernel,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_module(
+        kernel: *mut jitkiln_kernel,
+        module: *mut *mut jitkiln_module,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_info(
+        kernel: *const jitkiln_kernel,
+        info: *mut jitkiln_kernel_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_param_info(
+        kernel: *const jitkiln_kernel,
+        index: usize,
+        info: *mut jitkiln_param_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_handles(
+        kernel: *mut jitkiln_kernel,
+        stream: *mut c_void,
+        cukernel: *mut *mut c_void,
+        cufunction: *mut *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_attribute_get_name(attribute: jitkiln_attribute) -> *const c_char;
+    pub fn jitkiln_kernel_get_attribute(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        attribute: jitkiln_attribute,
+        value: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_attributes(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        values: *mut i32,
+        available: *mut i32,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_set_attribute(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        attribute: jitkiln_attribute,
+        value: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_set_cache_preference(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        preference: jitkiln_cache_preference,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_launch(
+        kernel: *mut jitkiln_kernel,
+        config: *const jitkiln_launch_config,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_max_shared_bytes(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        block_size: u32,
+        blocks: u32,
+        shared_bytes: *mut u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_active_blocks(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        block_size: u32,
+        shared_bytes: u32,
+        blocks: *mut u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_best_block_size(
+        kernel: *mut jitkiln_kernel,
+        device: i32,
+        shared_bytes: u32,
+        callback: jitkiln_shared_bytes_callback,
+        user_data: *mut c_void,
+        block_size: *mut u32,
+        grid_size: *mut u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_active_clusters(
+        kernel: *mut jitkiln_kernel,
+        config: *const jitkiln_launch_config,
+        clusters: *mut u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_set_specs(
+        kernel: *mut jitkiln_kernel,
+        names: *const *const c_char,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_get_spec(
+        kernel: *mut jitkiln_kernel,
+        name: *const c_char,
+        value: *mut c_void,
+        r#type: jitkiln_type,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_module_get_spec_modes(
+        module: *mut jitkiln_module,
+        modes: *mut u32,
+        reason: *mut *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_set_spec_mode(
+        kernel: *mut jitkiln_kernel,
+        mode: jitkiln_spec_mode,
+        names: *const *const c_char,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_set_fold_threshold(
+        kernel: *mut jitkiln_kernel,
+        launches: u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_fold(
+        kernel: *mut jitkiln_kernel,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_is_folded(
+        kernel: *mut jitkiln_kernel,
+        stream: *mut c_void,
+        folded: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_create(
+        program: *const jitkiln_program,
+        family: *mut *mut jitkiln_family,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_retain(family: *mut jitkiln_family) -> *mut jitkiln_family;
+    pub fn jitkiln_family_release(family: *mut jitkiln_family);
+    pub fn jitkiln_family_get_module(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        module: *mut *mut jitkiln_module,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_get_kernel(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        kernel: *mut *mut jitkiln_kernel,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_start(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        job: *mut *mut jitkiln_job,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_launch(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        config: *const jitkiln_launch_config,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_write_constant(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        offset: usize,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_get_driver_version(
+        version: *mut u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_device_get_count(
+        count: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_device_get_info(
+        device: i32,
+        info: *mut jitkiln_device_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_device_synchronize(
+        device: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_allocate(
+        device: i32,
+        size: usize,
+        address: *mut u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_free(address: u64, error: *mut *mut jitkiln_error) -> jitkiln_status;
+    pub fn jitkiln_memory_write(
+        address: u64,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_read(
+        address: u64,
+        data: *mut c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_copy(
+        to: u64,
+        from: u64,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_write_async(
+        address: u64,
+        data: *const c_void,
+        size: usize,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_read_async(
+        address: u64,
+        data: *mut c_void,
+        size: usize,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_copy_async(
+        to: u64,
+        from: u64,
+        size: usize,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_create(
+        device: i32,
+        flags: u32,
+        stream: *mut *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_destroy(
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_synchronize(
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_wait(
+        stream: *mut c_void,
+        other: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_get_device(
+        stream: *mut c_void,
+        device: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+}

@@ -1,0 +1,194 @@
+//! The result of a build.
+
+use std::path::Path;
+
+use crate::ffi::{self, c_path, c_string};
+use crate::handle::Handle;
+use crate::{
+    sys, CacheOutcome, Diagnostic, Format, Image, KernelInfo, Module, Occupancy, Output, Result,
+    SpecInfo, SymbolInfo,
+};
+
+/// Code for one or more targets, and what can be told about it. It never changes.
+#[derive(Clone, Debug)]
+pub struct Binary {
+    handle: Handle<sys::jitkiln_binary>,
+}
+
+/// The part of a [`Binary`] that is for one architecture.
+#[derive(Clone, Debug)]
+pub struct Target {
+    binary: Binary,
+    index: usize,
+    info: sys::jitkiln_target_info,
+}
+
+// SAFETY: the pointers of `info` are to text that `binary` keeps, and never changes.
+unsafe impl Send for Target {}
+// SAFETY: as above.
+unsafe impl Sync for Target {}
+
+impl Binary {
+    wraps!(jitkiln_binary);
+
+    /// Loads the target that suits the current device. Other devices get theirs on first use.
+    pub fn load(&self) -> Result<Module> {
+        // SAFETY: the binary is live.
+        unsafe { make!(jitkiln_module_load(self.handle)) }.map(Module::new_from)
+    }
+
+    /// Whether the cache had it.
+    pub fn cache_outcome(&self) -> CacheOutcome {
+        CacheOutcome::from_raw(self.info().cache)
+    }
+
+    /// Where its build stopped.
+    pub fn output(&self) -> Output {
+        Output::from_raw(self.info().output)
+    }
+
+    /// One of its targets, counted from 0.
+    pub fn target(&self, index: usize) -> Result<Target> {
+        // SAFETY: the binary is live.
+        let info = unsafe { get!(jitkiln_binary_get_target_info(self.as_raw(), index))? };
+        Ok(Target { binary: self.clone(), index, info })
+    }
+
+    /// All of its targets.
+    pub fn targets(&self) -> Result<Vec<Target>> {
+        (0..self.info().target_count).map(|index| self.target(index)).collect()
+    }
+
+    /// The binary with all its targets, in the `.jkb` format.
+    pub fn bundle(&self) -> Result<&[u8]> {
+        let mut data = std::ptr::null();
+        // SAFETY: the bytes live as long as the binary.
+        unsafe {
+            let size = get!(jitkiln_binary_get_bundle(self.as_raw(), &mut data))?;
+            Ok(ffi::slice(data.cast(), size))
+        }
+    }
+
+    /// Writes the bundle, replacing `path` in one step.
+    pub fn save_bundle(&self, path: impl AsRef<Path>) -> Result<()> {
+        // SAFETY: the library copies the string.
+        unsafe { call!(jitkiln_binary_save_bundle(self.as_raw(), c_path(path)?.as_ptr())) }
+    }
+
+    fn info(&self) -> sys::jitkiln_binary_info {
+        // SAFETY: the binary is live.
+        unsafe { get!(jitkiln_binary_get_info(self.as_raw())) }.expect("a binary has its info")
+    }
+}
+
+/// Asks about this target. The answer's pointers live as long as the binary.
+macro_rules! ask {
+    ($target:ident, $function:ident($($argument:expr),*)) => {
+        get!($function($target.binary.as_raw(), $target.index $(, $argument)*))
+    };
+}
+
+impl Target {
+    /// The binary that it is part of.
+    pub fn binary(&self) -> &Binary {
+        &self.binary
+    }
+
+    /// Such as `sm_90` or `compute_90`.
+    pub fn architecture(&self) -> String {
+        // SAFETY: `self.binary` keeps the string.
+        unsafe { ffi::text(self.info.architecture) }
+    }
+
+    /// All that the compiler and the linker printed.
+    pub fn log(&self) -> String {
+        // SAFETY: `self.binary` keeps the string.
+        unsafe { ffi::text(self.info.log) }
+    }
+
+    /// `JITKILN_MAX_SHARED_BYTES`, if the program uses it.
+    pub fn max_shared_bytes(&self) -> Option<u32> {
+        ffi::nonzero(self.info.max_shared_bytes)
+    }
+
+    /// One image for loadable output; else one for each source and input.
+    pub fn images(&self) -> Result<Vec<Image<'_>>> {
+        // SAFETY: `self.binary` keeps the name and the bytes.
+        let image = |index| unsafe {
+            let raw: sys::jitkiln_image_info = ask!(self, jitkiln_binary_get_image_info(index))?;
+            let (name, data) = (ffi::text(raw.name), ffi::slice(raw.data.cast(), raw.size));
+            Ok(Image { name, format: Format::from_raw(raw.format), data })
+        };
+        (0..self.info.image_count).map(image).collect()
+    }
+
+    /// The warnings and notes of the build.
+    pub fn diagnostics(&self) -> Result<Vec<Diagnostic>> {
+        // SAFETY: `self.binary` keeps the strings.
+        let diagnostic = |index| unsafe {
+            Ok(Diagnostic::copy(ask!(self, jitkiln_binary_get_diagnostic(index))?))
+        };
+        (0..self.info.diagnostic_count).map(diagnostic).collect()
+    }
+
+    /// LTO-IR does not show its kernels, symbols and constants.
+    pub fn kernels(&self) -> Result<Vec<KernelInfo>> {
+        (0..self.info.kernel_count).map(|index| self.kernel_at(index)).collect()
+    }
+
+    /// `name` is a C++ name, a name expression of the program or a lowered name.
+    pub fn kernel(&self, name: &str) -> Result<KernelInfo> {
+        self.kernel_at(self.find_kernel(name)?)
+    }
+
+    /// Its `__constant__`, `__device__` and `__managed__` variables.
+    pub fn symbols(&self) -> Result<Vec<SymbolInfo>> {
+        (0..self.info.symbol_count).map(|index| self.symbol_at(index)).collect()
+    }
+
+    /// Names are as for [`kernel`](Self::kernel).
+    pub fn symbol(&self, name: &str) -> Result<SymbolInfo> {
+        // SAFETY: the library copies the string.
+        self.symbol_at(unsafe { ask!(self, jitkiln_binary_find_symbol(c_string(name)?.as_ptr()))? })
+    }
+
+    /// Its specialization constants.
+    pub fn specs(&self) -> Result<Vec<SpecInfo>> {
+        // SAFETY: `self.binary` keeps the strings and bytes.
+        let spec =
+            |index| unsafe { Ok(SpecInfo::copy(ask!(self, jitkiln_binary_get_spec_info(index))?)) };
+        (0..self.info.spec_count).map(spec).collect()
+    }
+
+    /// Works out a kernel's occupancy, with no GPU. With no `block_size` it takes the best.
+    pub fn occupancy(
+        &self,
+        kernel: &str,
+        block_size: Option<u32>,
+        shared_bytes: u32,
+    ) -> Result<Occupancy> {
+        let (index, block_size) = (self.find_kernel(kernel)?, block_size.unwrap_or(0));
+        // SAFETY: the binary is live.
+        unsafe { ask!(self, jitkiln_binary_get_occupancy(index, block_size, shared_bytes)) }
+            .map(Occupancy::copy)
+    }
+
+    fn find_kernel(&self, name: &str) -> Result<usize> {
+        // SAFETY: the library copies the string.
+        unsafe { ask!(self, jitkiln_binary_find_kernel(c_string(name)?.as_ptr())) }
+    }
+
+    fn kernel_at(&self, index: usize) -> Result<KernelInfo> {
+        // SAFETY: `self.binary` keeps the strings.
+        unsafe {
+            KernelInfo::copy(ask!(self, jitkiln_binary_get_kernel_info(index))?, |param| {
+                ask!(self, jitkiln_binary_get_param_info(index, param))
+            })
+        }
+    }
+
+    fn symbol_at(&self, index: usize) -> Result<SymbolInfo> {
+        // SAFETY: `self.binary` keeps the strings.
+        unsafe { Ok(SymbolInfo::copy(ask!(self, jitkiln_binary_get_symbol_info(index))?)) }
+    }
+}

@@ -1,0 +1,81 @@
+//! Compiles CUDA C++ at run time, links it, and launches it.
+//!
+//! ```text
+//! Program --build--> Binary --load--> Module --+-- Kernel --> launch
+//!                                              +-- Symbol
+//! ```
+//!
+//! ```
+//! use jitkiln::{Buffer, Compiler, Launch};
+//!
+//! let module = Compiler::new()?
+//!     .program()?
+//!     .add_source("twice.cu", "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }")?
+//!     .build()?
+//!     .load()?;
+//! let x = Buffer::from_slice(&[1.0_f32, 2.0, 3.0])?;
+//! // SAFETY: each of the three threads touches its own element of `x`.
+//! unsafe { module.kernel("twice")?.launch(&Launch::new(1, 3), (&x,))? };
+//! println!("{:?}", x.to_vec()?);
+//! # Ok::<(), jitkiln::Error>(())
+//! ```
+//!
+//! Every object keeps alive all that it needs, and is `Send` and `Sync`. Everything before
+//! [`Binary::load`] works with no GPU, provided that the program names its targets.
+
+#![warn(missing_docs, missing_debug_implementations)]
+
+#[macro_use]
+mod ffi;
+#[macro_use]
+mod handle;
+
+mod arguments;
+mod binary;
+mod buffer;
+mod compiler;
+mod device;
+mod enums;
+mod error;
+mod family;
+mod job;
+mod kernel;
+mod launch;
+mod log;
+mod module;
+mod program;
+mod reflection;
+mod stream;
+mod value;
+
+pub use jitkiln_sys as sys;
+
+pub use arguments::{ArgumentList, Arguments, Specs};
+pub use binary::{Binary, Target};
+pub use buffer::Buffer;
+pub use compiler::{CacheInfo, Compiler, Counters, ToolkitInfo};
+pub use device::{driver_version, Device, DeviceInfo};
+pub use enums::{
+    Attribute, CacheMode, CacheOutcome, CachePreference, Format, Kind, Limit, Output, Scalar,
+    Severity, Space, SpecMode, Status,
+};
+pub use error::{Diagnostic, Error, Result};
+pub use family::Family;
+pub use job::{Job, JobFuture};
+pub use kernel::{BestBlockSize, Kernel};
+pub use launch::{Dim3, Launch};
+pub use module::{trim, Module, SpecModes, Symbol};
+pub use program::Program;
+pub use reflection::{Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, SymbolInfo};
+pub use stream::{Copies, Stream};
+pub use value::{Argument, DevicePtr, Half, Plain};
+
+/// The version of the library in use, as `MAJOR.MINOR.PATCH`.
+pub fn version() -> String {
+    // SAFETY: the string is static.
+    unsafe { ffi::text(sys::jitkiln_get_version()) }
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/rust.md")]
+struct Manual;

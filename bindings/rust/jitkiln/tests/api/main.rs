@@ -1,0 +1,9 @@
+//! Builds use the real toolkit. The rest runs on the stand-in driver, which `../../test` puts on
+//! `LD_LIBRARY_PATH`: it keeps memory and records launches, but runs no kernel.
+
+mod builds;
+mod jobs;
+mod launches;
+mod memory;
+mod standin;
+mod support;
