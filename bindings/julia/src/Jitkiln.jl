@@ -1,0 +1,48 @@
+"""
+Compiles CUDA C++ at run time, links it, and launches it.
+
+    Program --build--> Binary --> DeviceModule --+-- Kernel --> launch
+                                                 +-- DeviceSymbol
+
+Everything before `DeviceModule` works with no GPU, provided that the program names its targets.
+Any task can use any object, and the garbage collector releases them.
+"""
+module Jitkiln
+
+using FileWatching: poll_fd
+using Libdl: dlopen
+
+export Binary, Buffer, Compiler, DeviceModule, DevicePtr, DeviceSymbol, Family, JitkilnError, Job,
+    Kernel, Program, Stream
+export add_input!, add_input_file!, add_source!, add_source_file!, build, cancel!, configure!,
+    declare_spec!, set_spec_mode!, set_specs!, write_constant!
+
+# Not exported, since CUDA.jl and users' variables have many of these names.
+public C, Diagnostic, KernelInfo, ParamInfo, SpecInfo, Target
+public active_blocks, active_clusters, argument, attributes, best_block_size, bundle, cache_info,
+    clear_cache!, counters, cufunction, cukernel, culibrary, default_compiler, device, device_count,
+    device_info, driver_version, fold!, images, instance, isfolded, kernel_info, launch,
+    max_shared_bytes, occupancy, save_bundle, set_cache_preference!, spec, spec_modes,
+    stream_handle, symbol_info, synchronize, target, targets, toolkit_info, trim, trim_cache!,
+    unsafe_free!, version, wait_for
+
+include("capi.jl")
+include("constants.jl")
+include("log.jl")
+include("errors.jl")
+include("handles.jl")
+include("devices.jl")
+include("buffers.jl")
+include("reflection.jl")
+include("values.jl")
+include("compiler.jl")
+include("binary.jl")
+include("program.jl")
+include("job.jl")
+include("modules.jl")
+include("kernel.jl")
+include("specialization.jl")
+include("launch.jl")
+include("family.jl")
+
+end

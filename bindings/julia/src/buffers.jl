@@ -1,0 +1,128 @@
+# Device memory, for callers with no other CUDA package.
+
+"""
+    DevicePtr{T}(address)
+
+An address in device memory. It owns nothing. A `DevicePtr{Cvoid}` suits any pointer parameter.
+"""
+struct DevicePtr{T}
+    address::UInt64
+end
+
+DevicePtr{T}(other::DevicePtr) where {T} = DevicePtr{T}(other.address)
+Base.UInt(pointer::DevicePtr) = pointer.address
+Base.eltype(::Type{DevicePtr{T}}) where {T} = T
+Base.:+(pointer::DevicePtr{T}, bytes::Integer) where {T} = DevicePtr{T}(pointer.address + bytes)
+
+function need_bits(::Type{T}) where {T}
+    isbitstype(T) || throw(ArgumentError("a $T is not plain bits, so the device cannot hold it"))
+    return T
+end
+
+"""
+    Buffer{T}(undef, length; device = nothing)
+    Buffer(array; device = nothing)
+
+An array in device memory, which passes to a kernel as a pointer. `Array(buffer)` and `copyto!` are
+ordered as the legacy default stream is, and complete when they return.
+"""
+mutable struct Buffer{T}
+    @atomic pointer::DevicePtr{T}
+    const length::Int
+
+    function Buffer{T}(::UndefInitializer, length::Integer; device = nothing) where {T}
+        need_bits(T)
+        length >= 0 || throw(ArgumentError("a Buffer cannot have $length elements"))
+        address = allocate(ordinal(device), Base.checked_mul(Int(length), Base.aligned_sizeof(T)))
+        return finalizer(unsafe_free!, new{T}(DevicePtr{T}(address), length))
+    end
+end
+
+function Buffer{T}(values::AbstractArray; device = nothing) where {T}
+    return copyto!(Buffer{T}(undef, length(values); device), values)
+end
+
+Buffer(values::AbstractArray{T}; device = nothing) where {T} = Buffer{T}(values; device)
+
+function allocate(device::Int32, size::Int)
+    try
+        return ask(UInt64, C.jitkiln_memory_allocate, device, size)
+    catch error
+        error isa JitkilnError && error.status == :out_of_memory || rethrow()
+    end
+    # The collector does not see how much device memory dead buffers hold.
+    GC.gc()
+    return ask(UInt64, C.jitkiln_memory_allocate, device, size)
+end
+
+"Frees a buffer now. No task or kernel may be using it, and any later use throws."
+function unsafe_free!(buffer::Buffer{T}) where {T}
+    pointer = @atomicswap buffer.pointer = DevicePtr{T}(0)
+    # This fails only once the context is lost, and a finalizer must not throw.
+    C.jitkiln_memory_free(pointer.address, C_NULL)
+    return nothing
+end
+
+Base.length(buffer::Buffer) = buffer.length
+Base.isempty(buffer::Buffer) = iszero(length(buffer))
+Base.eltype(::Type{Buffer{T}}) where {T} = T
+Base.sizeof(buffer::Buffer{T}) where {T} = length(buffer) * Base.aligned_sizeof(T)
+Base.summary(io::IO, buffer::Buffer) = print(io, length(buffer), "-element ", typeof(buffer))
+Base.show(io::IO, buffer::Buffer) = summary(io, buffer)
+Base.Array(buffer::Buffer{T}) where {T} = copyto!(Vector{T}(undef, length(buffer)), buffer)
+
+function Base.deepcopy_internal(buffer::Buffer{T}, seen::IdDict) where {T}
+    return get!(() -> copyto!(Buffer{T}(undef, length(buffer)), buffer), seen, buffer)
+end
+
+function Base.pointer(buffer::Buffer{T}, index::Integer = 1) where {T}
+    first = @atomic :monotonic buffer.pointer
+    iszero(first.address) && sizeof(buffer) > 0 && throw(ArgumentError("the Buffer was freed"))
+    return first + (index - 1) * Base.aligned_sizeof(T)
+end
+
+function copy_range!(to, to_index::Integer, from, from_index::Integer, count::Integer)
+    count >= 0 || throw(ArgumentError("cannot copy $count elements"))
+    for (array, index) in ((to, to_index), (from, from_index))
+        1 <= index && count <= length(array) - index + 1 ||
+            throw(BoundsError(array, index:(index + count - 1)))
+    end
+    GC.@preserve to from unsafe_copyto!(pointer(to, to_index), pointer(from, from_index), count)
+    return to
+end
+
+for (To, From) in ((:Buffer, :Array), (:Array, :Buffer), (:Buffer, :Buffer))
+    @eval function Base.copyto!(
+        to::$To{T}, to_index::Integer, from::$From{T}, from_index::Integer, count::Integer
+    ) where {T}
+        return copy_range!(to, to_index, from, from_index, count)
+    end
+end
+
+function Base.copyto!(to::Union{Array{T},Buffer{T}}, from::Buffer{T}) where {T}
+    return copy_range!(to, 1, from, 1, length(from))
+end
+
+function Base.copyto!(to::Buffer{T}, from::AbstractArray) where {T}
+    return copy_range!(to, 1, convert(Array{T}, from), 1, length(from))
+end
+
+# The two ends of a copy, in the order of the C function.
+ends(to::DevicePtr, from::Ptr) = (to.address, from)
+ends(to::Ptr, from::DevicePtr) = (from.address, to)
+ends(to::DevicePtr, from::DevicePtr) = (to.address, from.address)
+
+# With a stream these do not wait, and the host's memory must live until the stream is done.
+for (To, From, now, later) in (
+    (:DevicePtr, :Ptr, C.jitkiln_memory_write, C.jitkiln_memory_write_async),
+    (:Ptr, :DevicePtr, C.jitkiln_memory_read, C.jitkiln_memory_read_async),
+    (:DevicePtr, :DevicePtr, C.jitkiln_memory_copy, C.jitkiln_memory_copy_async),
+)
+    @eval function Base.unsafe_copyto!(
+        to::$To{T}, from::$From{T}, count::Integer; stream = nothing
+    ) where {T}
+        arguments = (ends(to, from)..., Base.checked_mul(Int(count), Base.aligned_sizeof(T)))
+        stream === nothing ? call($now, arguments...) : call($later, arguments..., On(stream))
+        return to
+    end
+end

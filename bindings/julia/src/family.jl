@@ -1,0 +1,76 @@
+# Template instances on demand.
+
+"""
+    Family(program)
+
+Freezes a program, and builds each of its template instances when `Kernel`, `DeviceModule`, `Job` or
+`Jitkiln.launch` first asks for it. Each instance is a module with its own `__device__` variables.
+"""
+struct Family <: Object{C.jitkiln_family}
+    handle::Handle{C.jitkiln_family}
+    # Never handed out, so they keep the program's specialization values.
+    kernels::Base.Lockable{Dict{String,Kernel},ReentrantLock}
+end
+
+function Family(program::Program)
+    handle = made_from(C.jitkiln_family, C.jitkiln_family_create, program)
+    return Family(handle, Base.Lockable(Dict{String,Kernel}()))
+end
+
+Base.deepcopy_internal(family::Family, ::IdDict) = family
+
+function Job(family::Family, name::Union{AbstractString,Nothing} = nothing)
+    return Job(make(C.jitkiln_job, C.jitkiln_family_start, family, something(name, C_NULL)))
+end
+
+# Asking C for a member at once would block the thread while it is built.
+function member(T, f, family::Family, name)
+    finish(Job(family, name))
+    return make(T, f, family, something(name, C_NULL))
+end
+
+function DeviceModule(family::Family, name::Union{AbstractString,Nothing} = nothing)
+    return DeviceModule(member(C.jitkiln_module, C.jitkiln_family_get_module, family, name))
+end
+
+function known_kernel(family::Family, name::AbstractString)
+    known = @lock family.kernels get(family.kernels[], name, nothing)
+    known === nothing || return known
+    made = Kernel(member(C.jitkiln_kernel, C.jitkiln_family_get_kernel, family, name))
+    return @lock family.kernels get!(family.kernels[], name, made)
+end
+
+Kernel(family::Family, name::AbstractString) = copy(known_kernel(family, name))
+
+function launch(family::Family, name, arguments::Vararg{Any,N}; options...) where {N}
+    return launch(known_kernel(family, name), arguments...; options...)
+end
+
+"Writes `data` at byte `offset` of a `__constant__`, in every instance, present and future."
+function write_constant!(family::Family, name::AbstractString, data; offset = 0)
+    bytes = bytes_of(argument(data))
+    call(C.jitkiln_family_write_constant, family, name, offset, bytes, length(bytes))
+    return family
+end
+
+const CPP_TYPES = Dict{Type,String}(
+    Bool => "bool", Int8 => "signed char", UInt8 => "unsigned char", Int16 => "short",
+    UInt16 => "unsigned short", Int32 => "int", UInt32 => "unsigned", Int64 => "long",
+    UInt64 => "unsigned long", Float16 => "__half", Core.BFloat16 => "__nv_bfloat16",
+    Float32 => "float", Float64 => "double",
+)
+
+cpp(text::AbstractString) = text
+cpp(x::Integer) = spell(x)
+
+function cpp(T::Type)
+    haskey(CPP_TYPES, T) || throw(ArgumentError("C++ has no name for $T; give one as text"))
+    return CPP_TYPES[T]
+end
+
+"""
+    instance("tile", Float32, 32) == "tile<float, 32>"
+
+The name of a template's instance, from number types, integers, `Bool`s and text.
+"""
+instance(name::AbstractString, arguments...) = "$name<$(join(map(cpp, arguments), ", "))>"

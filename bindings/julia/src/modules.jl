@@ -1,0 +1,120 @@
+# Loaded code, and its variables.
+
+"""
+    DeviceModule(binary)
+    DeviceModule(kernel)
+    DeviceModule(family, name = nothing)
+
+A loaded binary. Its kernels share its symbols, of which each context has its own.
+"""
+struct DeviceModule <: Object{C.jitkiln_module}
+    handle::Handle{C.jitkiln_module}
+end
+
+DeviceModule(binary::Binary) = DeviceModule(make(C.jitkiln_module, C.jitkiln_module_load, binary))
+
+function binary_and_index(code::DeviceModule)
+    binary = Ref{Ptr{C.jitkiln_binary}}(C_NULL)
+    index = ask(Csize_t, C.jitkiln_module_get_binary, code, binary)
+    return Binary(Handle(binary[])), Int(index)
+end
+
+target(code::DeviceModule) = Target(binary_and_index(code)...)
+
+"The `CUlibrary` of a module for the current device. This counts as taking its symbols' `pointer`s."
+culibrary(code::DeviceModule) = ask(Ptr{Cvoid}, C.jitkiln_module_get_culibrary, code)
+
+"Unloads the code of all collected modules now, which waits for running kernels."
+trim() = call(C.jitkiln_trim)
+
+"""
+    DeviceSymbol(code, name)
+
+A `__constant__`, `__device__` or `__managed__` variable, with its `name`, `size` and `space`.
+
+    write(symbol, data; offset, stream, everywhere)
+    read(symbol, T; offset, stream)
+    read!(symbol, array; offset, stream)
+
+These cover the whole variable, unless an `offset` in bytes is given. They are complete when they
+return, and convert nothing. A `stream` gives their order and context. `everywhere = true` writes a
+`__constant__` in every context, now or later. `unsafe_write` and `unsafe_read` take a pointer, a
+size, `offset` and `stream`, and do not wait for the stream.
+
+`pointer(symbol; stream)` is its address. From then on the module folds nothing.
+"""
+struct DeviceSymbol <: Object{C.jitkiln_symbol}
+    handle::Handle{C.jitkiln_symbol}
+    name::String
+    size::Int
+    space::Symbol
+end
+
+function DeviceSymbol(code::DeviceModule, name::AbstractString)
+    handle = make(C.jitkiln_symbol, C.jitkiln_module_get_symbol, code, name)
+    raw = ask(C.jitkiln_symbol_info, C.jitkiln_symbol_get_info, handle)
+    info = GC.@preserve handle copy_symbol_info(raw)
+    return DeviceSymbol(handle, info.name, info.size, info.space)
+end
+
+Base.show(io::IO, symbol::DeviceSymbol) = print(io, "DeviceSymbol(", repr(symbol.name), ")")
+
+function Base.pointer(symbol::DeviceSymbol; stream = nothing)
+    return DevicePtr{Cvoid}(ask(UInt64, C.jitkiln_symbol_get_address, symbol, On(stream)))
+end
+
+function start_of(symbol::DeviceSymbol, offset, size::Int, what::Type)
+    offset === nothing && size != symbol.size && throw(ArgumentError(
+        "symbol '$(symbol.name)' has $(symbol.size) bytes, but the $what has $size; " *
+        "give an offset to copy a part"))
+    return something(offset, 0)
+end
+
+function Base.unsafe_write(
+    symbol::DeviceSymbol, from::Ptr, size::Integer; offset = 0, stream = nothing
+)
+    stream === nothing && return call(C.jitkiln_symbol_write, symbol, offset, from, size)
+    return call(C.jitkiln_symbol_write_async, symbol, offset, from, size, On(stream))
+end
+
+function Base.unsafe_read(
+    symbol::DeviceSymbol, to::Ptr, size::Integer; offset = 0, stream = nothing
+)
+    stream === nothing && return call(C.jitkiln_symbol_read, symbol, offset, to, size)
+    return call(C.jitkiln_symbol_read_async, symbol, offset, to, size, On(stream))
+end
+
+function copy_and_wait(copy, symbol::DeviceSymbol, array::Array, offset, stream)
+    GC.@preserve array begin
+        copy(symbol, Ptr{Cvoid}(pointer(array)), sizeof(array); offset, stream)
+        stream === nothing || synchronize(stream)
+    end
+    return array
+end
+
+function Base.write(
+    symbol::DeviceSymbol, data; offset = nothing, stream = nothing, everywhere = false
+)
+    bytes = bytes_of(argument(data))
+    offset = start_of(symbol, offset, length(bytes), typeof(data))
+    if everywhere
+        stream === nothing || throw(ArgumentError("a write everywhere takes no stream"))
+        call(C.jitkiln_symbol_write_everywhere, symbol, offset, bytes, length(bytes))
+    else
+        copy_and_wait(unsafe_write, symbol, bytes, offset, stream)
+    end
+    return length(bytes)
+end
+
+function Base.read!(
+    symbol::DeviceSymbol, to::Array{T}; offset = nothing, stream = nothing
+) where {T}
+    need_bits(T)
+    offset = start_of(symbol, offset, sizeof(to), typeof(to))
+    return copy_and_wait(unsafe_read, symbol, to, offset, stream)
+end
+
+function Base.read(symbol::DeviceSymbol, ::Type{T}; offset = nothing, stream = nothing) where {T}
+    offset = start_of(symbol, offset, sizeof(need_bits(T)), T)
+    return only(read!(symbol, Vector{T}(undef, 1); offset, stream))
+end

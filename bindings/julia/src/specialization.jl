@@ -1,0 +1,101 @@
+# The specialization constants of a kernel handle.
+
+function find_spec(kernel::Kernel, name::String)
+    for spec in kernel.specs
+        spec.name == chopprefix(name, "::") && return spec
+    end
+    # The library's error gives the nearest names.
+    call(C.jitkiln_kernel_get_spec, kernel, name, Ref(0x00), type_of(UInt8))
+    throw(KeyError(name))
+end
+
+# Converted values, as the arrays that C takes. They live as long as this is preserved.
+struct Specs
+    owned::Vector{Any}
+    names::Vector{Cstring}
+    values::Vector{Ptr{Cvoid}}
+    types::Vector{UInt32}
+end
+
+function Specs(kernel::Kernel, @nospecialize(values))
+    specs = Specs([], [], [], [])
+    for (name, value) in listed(values)
+        want = find_spec(kernel, String(name))
+        bytes, type = try
+            encode(value, want)
+        catch error
+            throw(explain(error, "the value of specialization constant '$name'", value, want))
+        end
+        push!(specs.owned, want.name, bytes)
+        push!(specs.names, pointer(want.name))
+        push!(specs.values, pointer(bytes))
+        push!(specs.types, type)
+    end
+    return specs
+end
+
+raw(specs::Specs) =
+    (pointer(specs.names), pointer(specs.values), pointer(specs.types), length(specs.names))
+raw(::Nothing) = (Ptr{Cstring}(0), Ptr{Ptr{Cvoid}}(0), Ptr{UInt32}(0), 0)
+
+"""
+    set_specs!(kernel; radius = 3)
+    set_specs!(kernel, "ns::radius" => 3)
+
+Sets specialization constants for the later launches of this handle. Numbers, and arrays of them,
+are converted to the constant's type. If one value is wrong, none changes.
+"""
+function set_specs!(kernel::Kernel, values::Pair...; named...)
+    specs = Specs(kernel, Any[values..., named...])
+    GC.@preserve specs call(C.jitkiln_kernel_set_specs, kernel, raw(specs)...)
+    return kernel
+end
+
+"""
+    spec(kernel, name[, T])
+
+This handle's value of a specialization constant: a number, a vector of numbers, or else bytes. With
+`T`, it is read as that type.
+"""
+function spec(kernel::Kernel, name)
+    want = find_spec(kernel, String(name))
+    bytes, type = zeros(UInt8, want.size), C.JITKILN_TYPE(C.JITKILN_KIND_BYTES, want.size)
+    call(C.jitkiln_kernel_get_spec, kernel, want.name, bytes, type)
+    return decode(bytes, want.kind, want.scalar, want.element)
+end
+
+function spec(kernel::Kernel, name, ::Type{T}) where {T}
+    value = Ref{need_bits(T)}()
+    call(C.jitkiln_kernel_get_spec, kernel, String(name), value, type_of(T))
+    return value[]
+end
+
+"The modes that a module has `supported` now, and the `reason` why others are missing."
+function spec_modes(code::DeviceModule)
+    bits = Ref{UInt32}()
+    reason = GC.@preserve code given(ask(Cstring, C.jitkiln_module_get_spec_modes, code, bits))
+    supported = [name for (name, bit) in SPEC_MODES.pairs if isodd(bits[] >> bit)]
+    return (; supported, reason)
+end
+
+"""
+    set_spec_mode!(kernel, mode; names = (), threshold = nothing)
+
+`:symbol`, `:folded` or `:adaptive`, for the constants in `names` or else for all. `threshold` is
+how many launches with the same values start a fold in adaptive mode.
+"""
+function set_spec_mode!(kernel::Kernel, mode::Symbol; names = (), threshold = nothing)
+    launches = threshold === nothing ? nothing : UInt32(positive(threshold))
+    value = to_value(SPEC_MODES, mode)
+    call(C.jitkiln_kernel_set_spec_mode, kernel, value, counted(strings(names))...)
+    launches === nothing || call(C.jitkiln_kernel_set_fold_threshold, kernel, launches)
+    return kernel
+end
+
+"Makes the variant for the present values, and loads it for `stream`. This blocks the thread."
+fold!(kernel::Kernel; stream = nothing) = (call(C.jitkiln_kernel_fold, kernel, On(stream)); kernel)
+
+"Whether the variant for the present values is ready for the context of `stream`."
+function isfolded(kernel::Kernel; stream = nothing)
+    return ask(Int32, C.jitkiln_kernel_is_folded, kernel, On(stream)) != 0
+end
