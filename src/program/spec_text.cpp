@@ -12,7 +12,7 @@ namespace kiln {
 namespace {
 
 __extension__ using Wide = unsigned __int128;
-using Bytes = std::optional<std::string>;
+using Parsed = std::optional<std::string>;
 
 template <class T>
 std::string bytes_of(T value, std::size_t size = sizeof(T)) {
@@ -49,7 +49,7 @@ struct IntegerRange {
     bool top_bit = true;
 };
 
-Bytes parse_integer(std::string_view text, std::uint32_t size, IntegerRange range) {
+Parsed parse_integer(std::string_view text, std::uint32_t size, IntegerRange range) {
     const bool negative = strip_sign(text);
     const bool is_hex = strip(text, "0x") || strip(text, "0X");
     const std::optional<Wide> magnitude = parse_digits(text, is_hex ? 16 : 10);
@@ -81,13 +81,13 @@ std::optional<T> parse_real(std::string_view text) {
 }
 
 template <class T>
-Bytes parse_float(std::string_view text) {
+Parsed parse_float(std::string_view text) {
     const std::optional<T> value = parse_real<T>(text);
-    return value ? Bytes(bytes_of(*value)) : std::nullopt;
+    return value ? Parsed(bytes_of(*value)) : std::nullopt;
 }
 
 // __half has 10 bits of fraction and __nv_bfloat16 has 7. Rounds to the nearest, ties to even.
-Bytes parse_short_float(std::string_view text, int fraction_bits) {
+Parsed parse_short_float(std::string_view text, int fraction_bits) {
     const std::optional<double> value = parse_real<double>(text);
     if (!value) {
         return std::nullopt;
@@ -108,11 +108,11 @@ Bytes parse_short_float(std::string_view text, int fraction_bits) {
     return bytes_of(static_cast<std::uint16_t>(bits + (std::signbit(*value) ? 0x8000 : 0)));
 }
 
-Bytes parse_number(std::string_view text, jitkiln_scalar scalar, std::uint32_t size) {
+Parsed parse_number(std::string_view text, jitkiln_scalar scalar, std::uint32_t size) {
     switch (scalar) {
     case JITKILN_SCALAR_BOOL:
-        return text == "true" || text == "1"    ? Bytes(bytes_of(true))
-               : text == "false" || text == "0" ? Bytes(bytes_of(false))
+        return text == "true" || text == "1"    ? Parsed(bytes_of(true))
+               : text == "false" || text == "0" ? Parsed(bytes_of(false))
                                                 : std::nullopt;
     case JITKILN_SCALAR_INT8:
     case JITKILN_SCALAR_INT16:
@@ -135,7 +135,7 @@ Bytes parse_number(std::string_view text, jitkiln_scalar scalar, std::uint32_t s
     }
 }
 
-Bytes parse_hex(std::string_view digits, std::uint32_t size) {
+Parsed parse_hex(std::string_view digits, std::uint32_t size) {
     if (digits.size() != 2 * std::size_t{size}) {
         return std::nullopt;
     }
@@ -170,7 +170,7 @@ Layout layout_of(const SpecConstant& spec) {
     return {scalar, size != 0 && spec.size % size == 0 ? spec.size / size : 0};
 }
 
-Bytes parse_numbers(std::string_view text, Layout layout, std::uint32_t size) {
+Parsed parse_numbers(std::string_view text, Layout layout, std::uint32_t size) {
     if (text.starts_with('{') && text.ends_with('}')) {
         text = text.substr(1, text.size() - 2);
     }
@@ -180,7 +180,7 @@ Bytes parse_numbers(std::string_view text, Layout layout, std::uint32_t size) {
     }
     std::string bytes;
     for (const std::string_view part : parts) {
-        const Bytes number = parse_number(trim(part), layout.scalar, size / layout.count);
+        const Parsed number = parse_number(trim(part), layout.scalar, size / layout.count);
         if (!number) {
             return std::nullopt;
         }
@@ -205,7 +205,7 @@ std::string advice(Layout layout) {
 std::string parse_spec_text(const SpecConstant& spec, std::string_view text) {
     const Layout layout = layout_of(spec);
     std::string_view rest = trim(text);
-    Bytes bytes =
+    Parsed bytes =
         strip(rest, "hex:") ? parse_hex(rest, spec.size) : parse_numbers(rest, layout, spec.size);
     if (!bytes) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT,
