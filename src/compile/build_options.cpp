@@ -14,7 +14,7 @@ constexpr std::string_view host_libraries =
     " c m dl rt pthread stdc++ gomp cuda cudart cudart_static cudadevrt culibos nvrtc nvJitLink"
     " nvToolsExt nvidia-ml cublas cublasLt cufft curand cusolver cusparse cudnn nccl mpi ";
 
-class Reader {
+class BuildOptionReader {
 public:
     void read(const Option& option) {
         if (option.use == OptionUse::whole_build) {
@@ -148,7 +148,7 @@ private:
 
 BuildOptions read_build_options(const std::vector<std::string>& words, bool exact) {
     const std::vector<Option> options = read_command_line(words, exact);
-    Reader reader;
+    BuildOptionReader reader;
     for (const Option& option : options) {
         if (!exact || is_nvrtc_build_option(option) || option.use != OptionUse::whole_build) {
             reader.read(option);

@@ -102,6 +102,9 @@ constexpr Spelling spellings[] = {
     {"-Xarchive", "--archive-options", value, host_only},
     {"-Xfatbin", "--fatbin-options", value, host_only},
     {"-compress-mode", "--compress-mode", value, host_only},
+    {"-ldir", "--libdevice-directory", value, host_only},
+    {"-target-dir", "--target-directory", value, host_only},
+    {"-hls", "--host-linker-script", value, host_only},
     {"-keep-dir", "--keep-dir", value, host_only},
     {"-MF", "--dependency-output", value, host_only},
     {"-MT", "--dependency-target-name", value, host_only},
@@ -124,6 +127,10 @@ constexpr std::string_view host_flags =
     " -forward-unknown-to-host-linker --forward-unknown-to-host-linker -forward-unknown-opts"
     " --forward-unknown-opts --Wreorder --Wdefault-stream-launch --Wmissing-launch-bounds"
     " --Wext-lambda-captures-this --Wno-deprecated-gpu-targets -O -fPIC -fpic -fPIE -fpie -pthread"
+    " -nohdinitlist --no-host-device-initializer-list -nohdmoveforward "
+    "--no-host-device-move-forward"
+    " -keep-device-functions --keep-device-functions -noprof --dont-use-profile --no-align-double"
+    " -dlink --device-link -link --link -lib --lib -run --run -r --relocatable-link"
     " -fopenmp -pipe -pedantic -rdynamic -ffast-math -fexceptions -fno-exceptions -fno-rtti"
     " -fno-strict-aliasing -fno-omit-frame-pointer -funroll-loops -g0 -g1 -g2 -g3 -ggdb ";
 constexpr std::string_view host_prefixes[] = {

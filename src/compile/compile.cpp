@@ -115,6 +115,11 @@ private:
                 continue;
             }
             Attempt next = attempt(plan);
+            // What was added may hold a name that the source has too.
+            if (remedy.is_guess && !request_.exact && !next.is_better_than(last_) &&
+                plan.prelude.withdraw_clashes(next.errors)) {
+                next = attempt(plan);
+            }
             if (!remedy.is_guess || next.is_better_than(last_)) {
                 plan_ = std::move(plan);
                 last_ = std::move(next);
@@ -215,6 +220,11 @@ private:
         }
         const Messages notes = plan_.host_code.notes();
         messages.insert(messages.end(), notes.begin(), notes.end());
+        if (plan_.raises_dialect) {
+            messages.push_back(make_message(
+                JITKILN_SEVERITY_NOTE,
+                "compiled as C++17, since the standard headers of this toolkit need that"));
+        }
         for (const std::string& note : options_.notes) {
             messages.push_back(make_message(JITKILN_SEVERITY_NOTE, note));
         }

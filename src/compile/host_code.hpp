@@ -47,16 +47,29 @@ private:
         Messages causes;
     };
     struct Faults;
+    enum class Keep { nothing, head, type };
 
-    bool mend(const Faults& faults, Sources::Entry& entry, const Declaration& declaration);
+    bool mend(const Faults& faults, const Sources& sources, Sources::Entry& entry,
+              const Declaration& declaration);
     bool mend_function(const Faults& faults, Sources::Entry& entry, const Declaration& function);
+    bool mend_variable(const Faults& faults, const Sources& sources, Sources::Entry& entry,
+                       const Declaration& variable);
+    static void bar_names(SourceFile& file, const Declaration& variable,
+                          const std::vector<std::string>& names);
     bool is_host_name(const Message& error) const;
+    const char* annotation_place(const Declaration& declaration) const;
     void annotate(SourceFile& file, const Declaration& function);
-    bool leave_out(Sources::Entry& entry, const Declaration& declaration, bool keep_head,
+    bool leave_out_body(Sources::Entry& entry, const Declaration& function, std::string reason,
+                        Messages causes = {});
+    bool leave_out(Sources::Entry& entry, const Declaration& declaration, Keep keep,
                    std::string reason, Messages causes = {});
 
+    // Annotations and keywords, with the macros that stand for them.
+    Words device_words_;
+    Words host_words_;
+    Words prefix_words_;
     std::set<const Declaration*> annotated_;
-    std::set<std::pair<const Declaration*, bool>> done_; // with keep_head
+    std::set<std::pair<const Declaration*, Keep>> done_;
     std::vector<LeftOut> left_out_;
     std::vector<std::string> launched_;
 };

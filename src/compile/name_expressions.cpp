@@ -38,10 +38,9 @@ bool is_not_declared(const Message& error) {
            error.says("must be a class or namespace name");
 }
 
-bool is_kernel(const Declaration& declaration, const std::vector<std::string_view>& macros) {
+bool is_kernel(const Declaration& declaration, const Words& macros) {
     return declaration.kind == Declaration::function && declaration.owner == Declaration::none &&
-           std::any_of(macros.begin(), macros.end(),
-                       [&](std::string_view word) { return declaration.has(word); });
+           declaration.has_any(macros);
 }
 
 struct Kernel {
@@ -51,11 +50,7 @@ struct Kernel {
 
 // By qualified name; more than one if they lie in different branches of an #if.
 std::map<std::string, std::vector<Kernel>> find_kernels(const Sources& sources) {
-    std::vector<std::string_view> macros{"__global__"};
-    for (const Sources::Entry& entry : sources.entries()) {
-        const std::vector<std::string_view>& more = entry.file.directives().kernel_macros;
-        macros.insert(macros.end(), more.begin(), more.end());
-    }
+    const Words macros = sources.spellings_of("__global__");
     std::map<std::string, std::vector<Kernel>> kernels;
     for (const Sources::Entry& entry : sources.entries()) {
         const auto is_in_text = [&](std::string_view word) {
@@ -69,8 +64,7 @@ std::map<std::string, std::vector<Kernel>> find_kernels(const Sources& sources) 
                 kernels[one.scope + std::string(one.name)].push_back(
                     {{entry.conditions.lines + one.conditions.lines,
                       entry.conditions.depth + one.conditions.depth},
-                     !one.is_template && !one.is_qualified &&
-                         std::count(macros.begin(), macros.end(), one.name) == 0});
+                     !one.is_template && !one.is_qualified && !macros.contains(one.name)});
             }
         }
     }

@@ -219,6 +219,9 @@ private:
                 declaration.kind = Declaration::type;
                 read_class_body(scope, index, depth);
                 progress.body_end = at_;
+            } else if (progress.is_enum && (peek() == ":" || peek() == "{")) {
+                read_enumerators();
+                progress.body_end = at_;
             }
             while (!at_end() && peek() != "}" && !accept(";")) {
                 skip();
@@ -343,6 +346,15 @@ private:
         }
     }
 
+    void read_enumerators() {
+        while (!at_end() && !is_one_of(peek(), {"{", ";", "}"})) {
+            skip();
+        }
+        if (peek() == "{") {
+            skip();
+        }
+    }
+
     void read_class_body(const std::string& scope, std::size_t index, int depth) {
         while (!at_end() && !is_one_of(peek(), {"{", ";", "}"})) {
             skip();
@@ -378,8 +390,8 @@ Directives read_directives(const Tokens& tokens) {
         const std::size_t count = result.includes.size();
         if (parts[0].text == "include") {
             read_include(tokens[i], parts, result);
-        } else if (parts[0].text == "define" && has_word(tokens[i].text, "__global__")) {
-            result.kernel_macros.push_back(parts[1].text);
+        } else if (parts[0].text == "define") {
+            result.macros.push_back({parts[1].text, {parts[1].text.end(), tokens[i].text.end()}});
         }
         if (result.includes.size() > count) {
             result.includes.back().conditions = branches.conditions();
@@ -390,6 +402,11 @@ Directives read_directives(const Tokens& tokens) {
 
 bool Declaration::has(std::string_view word) const {
     return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool Declaration::has_any(const Words& wanted) const {
+    return std::any_of(words.begin(), words.end(),
+                       [&](std::string_view word) { return wanted.contains(word); });
 }
 
 std::vector<Declaration> read_declarations(const Tokens& tokens) {

@@ -6,6 +6,7 @@
 #include "compile/tokens.hpp"
 
 #include <memory>
+#include <set>
 #include <string>
 
 namespace kiln {
@@ -18,15 +19,24 @@ struct Conditions {
     bool operator==(const Conditions&) const = default;
 };
 
+using Words = std::set<std::string_view>;
+
 struct Include {
     std::string_view name; // between the quotes or brackets
     bool is_quoted = false;
     Conditions conditions;
+
+    std::string_view with_quotes() const { return {name.data() - 1, name.size() + 2}; }
+};
+
+struct Macro {
+    std::string_view name;
+    std::string_view text; // all after the name
 };
 
 struct Directives {
     std::vector<Include> includes;
-    std::vector<std::string_view> kernel_macros; // those that stand for __global__
+    std::vector<Macro> macros;
 };
 
 Directives read_directives(const Tokens& tokens);
@@ -47,10 +57,12 @@ struct Declaration {
 
     std::string_view text;
     std::string_view head; // from after any `template <>` and `extern "C"` to the body or the value
-    std::string_view body; // with the initializers of a constructor, or the bases of a class
+    std::string_view
+        body; // with the initializers of a constructor, or the bases of a class or enum
 
     /// Whether the word is in the head, outside all brackets.
     bool has(std::string_view word) const;
+    bool has_any(const Words& wanted) const;
     std::vector<std::string_view> words;
 };
 

@@ -55,6 +55,35 @@ bool allow_annotated_lambdas(Plan& plan, const Messages& errors) {
            plan.more_options.insert("-Xcudafe=--extended-lambda").second;
 }
 
+// A shared header may include these for the host's sake. Their namespaces stay, for
+// using-directives.
+bool drop_host_includes(Plan& plan, const Messages& errors) {
+    const auto is_in_cccl = [](const Message& error) {
+        return contains(error.diagnostic.file, "thrust/") ||
+               contains(error.diagnostic.file, "cub/");
+    };
+    if (std::none_of(errors.begin(), errors.end(), is_in_cccl)) {
+        return false;
+    }
+    bool changed = false;
+    for (Sources::Entry& entry : plan.sources.entries()) {
+        for (const Include& include : entry.file.directives().includes) {
+            const std::string_view spelt = include.with_quotes();
+            if (is_host_cccl_header(include.name) && !entry.file.is_removed(spelt.data())) {
+                entry.file.replace(spelt, include.name.starts_with("cub/") ? "<cub/cub.cuh>"
+                                                                           : "<jitkiln/thrust.h>");
+                changed = true;
+            }
+        }
+    }
+    return changed;
+}
+
+// The host's library works in any dialect, and libcu++ does not.
+bool raise_dialect(Plan& plan, const Messages& errors) {
+    return any_says(errors, "requires at least C++") && !std::exchange(plan.raises_dialect, true);
+}
+
 bool allow_float128(Plan& plan, const Messages& errors) {
     return any_says(errors, "--device-float128") &&
            plan.more_options.insert("-device-float128").second;
@@ -76,6 +105,10 @@ bool mend_names(Plan& plan, const Messages& errors) {
 }
 
 constexpr Remedy all_remedies[] = {
+    {[](Plan& plan, const Messages& errors) { return plan.prelude.add_empty_header(errors); },
+     false, false},
+    {raise_dialect, false, false},
+    {drop_host_includes, false, false},
     {[](Plan& plan, const Messages& errors) { return plan.prelude.withdraw_clashes(errors); }, true,
      false},
     {[](Plan& plan, const Messages& errors) { return respell(errors, plan.sources); }, true, false},
@@ -112,7 +145,9 @@ NvrtcInput Plan::input() const {
     input.name = request->name;
     input.format = format;
     input.options.push_back(fmt::format("-include={}", preamble_name));
-    input.options.insert(input.options.end(), options->words.begin(), options->words.end());
+    for (const std::string& word : options->words) {
+        input.options.push_back(raises_dialect && word.starts_with("-std=") ? "-std=c++17" : word);
+    }
     input.options.insert(input.options.end(), more_options.begin(), more_options.end());
     const Architecture target = request->architecture;
     input.options.push_back(

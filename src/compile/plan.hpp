@@ -25,6 +25,7 @@ struct Plan {
     NameExpressions names;
     jitkiln_format format;
     bool relocatable;
+    bool raises_dialect = false; // to C++17
     std::set<std::string> more_options;
 };
 

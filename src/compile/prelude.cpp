@@ -11,12 +11,14 @@ namespace {
 constexpr const char* prelude_header = "jitkiln/prelude.h";
 constexpr const char* std_header = "jitkiln/std.h";
 constexpr const char* global_math_header = "jitkiln/global_math.h";
+constexpr const char* host_macros_header = "jitkiln/host_macros.h";
 constexpr const char* dependent_launch_header = "jitkiln/dependent_launch.h";
 
 // Read only for a source that lacks one of their names. nvcc does not supply all of them unasked,
 // so a source may rightly test them with #ifndef.
-constexpr const char* optional_headers[] = {"jitkiln/rare.h", "jitkiln/float.h", "jitkiln/stdint.h",
-                                            "jitkiln/host_macros.h", dependent_launch_header};
+constexpr const char* optional_headers[] = {"jitkiln/rare.h",   "jitkiln/gnu.h",
+                                            "jitkiln/float.h",  "jitkiln/stdint.h",
+                                            host_macros_header, dependent_launch_header};
 
 // Under nvcc, code gets much of these through other headers.
 constexpr const char* basic_std_headers[] = {"algorithm", "array",   "cstddef",     "functional",
@@ -53,6 +55,17 @@ bool is_our_name(std::string_view name) {
     return header_defines(prelude_header, name) || header_defines(std_header, name) ||
            std::any_of(std::begin(optional_headers), std::end(optional_headers),
                        [&](const char* header) { return header_defines(header, name); });
+}
+
+bool uses_host_macro(std::string_view text) {
+    for (std::size_t at = 0; (at = text.find("__", at)) != std::string_view::npos;) {
+        const std::string_view word = first_word(text.substr(at));
+        if (looks_like_macro(word) && header_defines(host_macros_header, word)) {
+            return true;
+        }
+        at += word.size();
+    }
+    return false;
 }
 
 std::string_view last_part(std::string_view name) {
@@ -113,6 +126,12 @@ Prelude::Prelude(const Sources& sources, const CompileRequest& request,
     if (is_used("std")) {
         add(std_header);
     }
+    // An #if takes a macro that is missing for 0, and no error would tell.
+    for (const Sources::Entry& entry : sources.entries()) {
+        if (uses_host_macro(entry.file.text())) {
+            add(host_macros_header);
+        }
+    }
 }
 
 bool Prelude::add(std::string_view header) {
@@ -163,6 +182,13 @@ bool Prelude::add_missing(const Messages& errors) {
     return changed;
 }
 
+bool Prelude::add_empty_header(const Messages& errors) {
+    return std::any_of(errors.begin(), errors.end(), [&](const Message& error) {
+        return error.says("open source file") && is_host_system_header(error.quoted()) &&
+               empty_headers_.emplace(error.quoted()).second;
+    });
+}
+
 bool Prelude::withdraw_all(const Messages& errors) {
     const auto may_be_our_doing = [](const Message& error) {
         const Tokens tokens = read_tokens(error.source_line);
@@ -190,6 +216,9 @@ std::string Prelude::fill(NvrtcInput& input, bool old_libcudacxx) const {
             input.headers[standard_name(name, old_libcudacxx)] =
                 is_cut ? without_names(text.view(), withdrawn_) : text;
         }
+    }
+    for (const std::string& name : empty_headers_) {
+        input.headers[name] = Blob("\n");
     }
     std::string text = has_nvrtc_integers_ ? "#define __JITKILN_NVRTC_INTEGERS\n" : "";
     text += hides_host_ ? "#undef __host__\n#define __host__\n" : "";

@@ -16,6 +16,8 @@ public:
     bool withdraw_clashes(const Messages& errors);
     /// Adds what is too slow or too rare for every compile, if the errors ask for it.
     bool add_missing(const Messages& errors);
+    /// Offers an empty header for one of the host's that NVRTC has missed.
+    bool add_empty_header(const Messages& errors);
     /// Leaves only the standard headers, if the errors may be the prelude's doing.
     bool withdraw_all(const Messages& errors);
     /// Makes __host__ mean nothing, since NVRTC refuses a function that has no other annotation.
@@ -29,6 +31,7 @@ private:
 
     std::set<std::string, std::less<>> withdrawn_;
     std::vector<std::string> extras_;
+    std::set<std::string> empty_headers_;
     bool has_nvrtc_integers_ = false;
     bool is_bare_ = false;
     bool hides_host_ = false;

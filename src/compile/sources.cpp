@@ -66,7 +66,8 @@ bool differs_in_more_than_line_ends(std::string_view bytes, std::string_view cle
                    (bytes.ends_with('\r') || bytes.ends_with('\n') ? 0 : 1);
 }
 
-// A user's own copy of these libraries is as large as the toolkit's, and as well behaved.
+// These are never read ahead or changed, not even a user's own copy: they are large, and made of
+// macros that hide their declarations.
 bool is_cccl_header(std::string_view name) {
     return name.starts_with("cuda/std/") || name.starts_with("cuda/__") ||
            name.starts_with("cub/") || name.starts_with("thrust/");
@@ -88,8 +89,8 @@ std::string pre_includes_text(const std::vector<std::string>& names) {
 
 Sources::Sources(const Toolkit& toolkit, const CompileRequest& request,
                  const CompileOptions& options)
-    : toolkit_paths_(toolkit.include_paths), looks_beside_(!options.has("-no-source-include")),
-      exact_(request.exact) {
+    : definitions_("", Blob(options.definitions)), toolkit_paths_(toolkit.include_paths),
+      looks_beside_(!options.has("-no-source-include")), exact_(request.exact) {
     for (const std::string& path : options.include_paths) {
         // The host's C library is not for NVRTC. gcc too looks there last, whatever -I says.
         const std::optional<std::string> real = real_path(path);
@@ -99,6 +100,9 @@ Sources::Sources(const Toolkit& toolkit, const CompileRequest& request,
                    std::none_of(toolkit.include_paths.begin(), toolkit.include_paths.end(),
                                 [&](const std::string& one) { return real_path(one) == real; })) {
             user_paths_.push_back(path);
+        } else if (std::count(toolkit_paths_.begin(), toolkit_paths_.end(), path) == 0) {
+            // NVRTC must look through the user's link, or the cache would not see it change.
+            toolkit_paths_.insert(toolkit_paths_.begin(), path);
         }
     }
     const auto add = [&](const std::string& name, const Blob& text, Origin origin) {
@@ -225,8 +229,9 @@ std::size_t Sources::adopt(const std::string& path) {
         }
     }
     std::optional<std::string> text;
-    if (by_name_.contains(name) || standard_headers().contains(without_dots(name)) ||
-        !is_file(path) || !(text = read_as_nvrtc_does(path))) {
+    if (is_cccl_header(name) || by_name_.contains(name) ||
+        standard_headers().contains(without_dots(name)) || !is_file(path) ||
+        !(text = read_as_nvrtc_does(path))) {
         return none;
     }
     by_path_[real_path(path).value_or(path)] = by_name_[name] = entries_.size();
@@ -239,6 +244,29 @@ bool Sources::uses(std::string_view word) const {
     return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
         return entry.is_included && entry.file.uses(word);
     });
+}
+
+Words Sources::spellings_of(std::string_view word) const {
+    constexpr int deepest = 8;
+    Words words{word};
+    Words newest{word};
+    for (int depth = 0; depth < deepest && !newest.empty(); ++depth) {
+        const Words wanted = std::exchange(newest, {});
+        const auto search = [&](const SourceFile& file) {
+            for (const Macro& macro : file.directives().macros) {
+                const auto has = [&](std::string_view one) { return has_word(macro.text, one); };
+                if (std::any_of(wanted.begin(), wanted.end(), has) &&
+                    words.insert(macro.name).second) {
+                    newest.insert(macro.name);
+                }
+            }
+        };
+        search(definitions_);
+        for (const Entry& entry : entries_) {
+            search(entry.file);
+        }
+    }
+    return words;
 }
 
 Sources::Place Sources::locate(const Message& message) {
@@ -332,8 +360,7 @@ void Sources::fill(NvrtcInput& input, bool old_libcudacxx) const {
                 // The blanks that take the place of the old name go after the closing quote.
                 if (const std::string name = spelling(include, target, old_libcudacxx);
                     name != include.name) {
-                    file.replace({include.name.data() - 1, include.name.size() + 2},
-                                 fmt::format("\"{}\"", name));
+                    file.replace(include.with_quotes(), fmt::format("\"{}\"", name));
                 }
             }
         }
@@ -346,6 +373,12 @@ void Sources::fill(NvrtcInput& input, bool old_libcudacxx) const {
     for (const std::vector<std::string>* paths : {&user_paths_, &toolkit_paths_}) {
         for (const std::string& path : *paths) {
             input.options.push_back("-I" + path);
+        }
+    }
+    // A header in memory has no folder in which to find its neighbours.
+    for (const Entry& entry : entries_) {
+        if (entry.origin == Origin::adopted && entry.file.is_changed()) {
+            input.options.push_back("-I" + beside(entry.file.name(), "."));
         }
     }
 }

@@ -56,6 +56,9 @@ public:
     const std::deque<Entry>& entries() const { return entries_; }
     bool uses(std::string_view word) const;
 
+    /// The word, and the macros that may expand to something with it.
+    Words spellings_of(std::string_view word) const;
+
     /// What a message of the last run points at.
     Place locate(const Message& message);
 
@@ -75,6 +78,7 @@ private:
     void record_look_up(const Entry& from, const Include& include, std::size_t target) const;
 
     std::deque<Entry> entries_;
+    SourceFile definitions_;                                  // from -D
     std::map<std::string, std::size_t, std::less<>> by_name_; // as served
     std::map<std::string, std::size_t> by_path_;              // with links resolved
     std::vector<std::string> user_paths_;

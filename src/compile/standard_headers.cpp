@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "compile/embedded_headers.hpp"
+#include "compile/tokens.hpp"
 
 #include <fmt/core.h>
 
@@ -29,7 +30,15 @@ constexpr std::string_view host_only_headers =
     "signal.h stdalign.h stdarg.h stdbool.h stddef.h stdio.h stdlib.h string.h strings.h "
     "sys/mman.h "
     "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wchar.h wctype.h climits "
-    "omp.h";
+    "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp";
+
+// Offered only after NVRTC has missed them, so __has_include does not find them.
+constexpr std::string_view rare_host_headers =
+    " aio.h arm_neon.h byteswap.h ciso646 complex.h coroutine cpuid.h cstdalign ctgmath cxxabi.h"
+    " endian.h err.h execinfo.h features.h fnmatch.h glob.h grp.h libgen.h mpi.h netdb.h numa.h"
+    " nvToolsExt.h nvml.h poll.h pwd.h regex.h semaphore.h spawn.h stacktrace stdatomic.h "
+    "syncstream"
+    " syslog.h termios.h tgmath.h threads.h uchar.h utime.h ";
 
 constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"cassert", "assert.h"},
@@ -38,7 +47,7 @@ constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"float.h", "jitkiln/float.h"},
     {"cinttypes", "inttypes.h"},
     {"cmath", "jitkiln/std.h"},
-    {"math.h", "jitkiln/std.h"},
+    {"cuda_stdint.h", "jitkiln/stdint.h"},
     {"cstdint", "jitkiln/stdint.h"},
     {"stdint.h", "jitkiln/stdint.h"},
     {"__cuda/cstdint_prelude.h", "cuda/std/__cuda/cstdint_prelude.h"}};
@@ -49,7 +58,9 @@ constexpr std::string_view old_libcudacxx_names =
     " type_traits utility version ";
 
 constexpr std::string_view host_names =
-    " FILE basic_string cerr cin clog condition_variable cout deque endl exception exception_ptr"
+    " FILE atof atoi calloc device_ptr device_vector fclose fopen getenv host_vector puts realloc"
+    " snprintf sprintf srand strcmp strcpy strlen strncmp universal_vector"
+    " basic_string cerr cin clog condition_variable cout deque endl exception exception_ptr"
     " exit filesystem fprintf fstream function future hash ifstream invalid_argument istream"
     " istringstream list lock_guard logic_error make_shared map multimap multiset mutex ofstream"
     " ostream ostringstream out_of_range priority_queue pthread_mutex_t pthread_t queue rand"
@@ -59,11 +70,14 @@ constexpr std::string_view host_names =
 Headers make_headers() {
     Headers headers;
     for (const std::string_view name : split(forwarded, ' ')) {
-        headers[std::string(name)] = Blob(fmt::format("#if __has_include(<cuda/std/{0}>)\n"
-                                                      "#include <cuda/std/{0}>\n"
-                                                      "#endif\n"
-                                                      "#include <jitkiln/forward.h>\n",
-                                                      name));
+        // libcu++ needs C++17, and the prelude has most of the C library.
+        const bool is_from_c = has_word("cstddef cstdlib cstring ctime", name);
+        headers[std::string(name)] =
+            Blob(fmt::format("#if __has_include(<cuda/std/{0}>){1}\n"
+                             "#include <cuda/std/{0}>\n"
+                             "#endif\n"
+                             "#include <jitkiln/forward.h>\n",
+                             name, is_from_c ? " && __cplusplus >= 201703L" : ""));
     }
     for (const std::string_view name : split(host_only_headers, ' ')) {
         headers[std::string(name)] = Blob("\n");
@@ -104,6 +118,26 @@ bool adjusts_toolkit_integers(std::string_view name) {
 
 bool is_taken_by_old_libcudacxx(std::string_view name) {
     return contains(old_libcudacxx_names, fmt::format(" {} ", name));
+}
+
+bool is_host_system_header(std::string_view name) {
+    constexpr std::string_view folders =
+        " arpa asm bits experimental ext linux net netinet parallel sys tr1 ";
+    const std::size_t slash = name.find('/');
+    return name.ends_with("intrin.h") || contains(rare_host_headers, fmt::format(" {} ", name)) ||
+           (slash != std::string_view::npos &&
+            contains(folders, fmt::format(" {} ", name.substr(0, slash))));
+}
+
+bool is_host_cccl_header(std::string_view name) {
+    constexpr std::string_view small_parts =
+        " complex.h functional.h limits.h pair.h swap.h tuple.h version.h ";
+    if (!name.starts_with("thrust/")) {
+        return name.starts_with("cub/device/device_") || name == "cub/util_allocator.cuh";
+    }
+    name.remove_prefix(name.find('/') + 1);
+    return !name.starts_with("iterator/") && !name.starts_with("random") &&
+           !contains(small_parts, fmt::format(" {} ", name));
 }
 
 bool is_host_library_name(std::string_view name) {

@@ -6,8 +6,6 @@
 namespace kiln {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
 }
@@ -27,13 +25,14 @@ std::size_t splice_length(std::string_view text) {
 std::size_t comment_length(std::string_view text) {
     if (text.starts_with("/*")) {
         const std::size_t end = text.find("*/", 2);
-        return end == npos ? text.size() : end + 2;
+        return end == std::string_view::npos ? text.size() : end + 2;
     }
     if (!text.starts_with("//")) {
         return 0;
     }
     std::size_t end = text.find('\n');
-    while (end != npos && (text[end - 1] == '\\' || text.substr(end - 2, 2) == "\\\r")) {
+    while (end != std::string_view::npos &&
+           (text[end - 1] == '\\' || text.substr(end - 2, 2) == "\\\r")) {
         end = text.find('\n', end + 1);
     }
     return std::min(end, text.size());
@@ -51,12 +50,12 @@ std::size_t quoted_length(std::string_view text) {
 std::size_t raw_string_length(std::string_view text) {
     constexpr std::size_t longest_delimiter = 16;
     const std::size_t open = text.substr(0, longest_delimiter + 2).find('(');
-    if (open == npos) {
+    if (open == std::string_view::npos) {
         return quoted_length(text);
     }
     const std::string closer = ')' + std::string(text.substr(1, open - 1)) + '"';
     const std::size_t end = text.find(closer, open);
-    return end == npos ? text.size() : end + closer.size();
+    return end == std::string_view::npos ? text.size() : end + closer.size();
 }
 
 std::size_t number_length(std::string_view text) {
@@ -138,7 +137,7 @@ Tokens read_tokens(std::string_view text) {
 }
 
 bool has_word(std::string_view text, std::string_view word) {
-    for (std::size_t at = text.find(word); at != npos && !word.empty();
+    for (std::size_t at = text.find(word); at != std::string_view::npos && !word.empty();
          at = text.find(word, at + 1)) {
         const std::size_t end = at + word.size();
         if ((at == 0 || !is_word_letter(text[at - 1])) &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #if __cplusplus >= 201103L
+extern "C++" {
 namespace __jitkiln {
 
 // Overloads that give the type in which an argument is computed.
@@ -16,6 +17,10 @@ template <class _Tp, class _Up> using __common_t = decltype(__real_t<_Tp>() + __
 #define __JITKILN_UNARY(f)                                                                         \
     template <class _Tp> __device__ inline auto f(_Tp __x) -> decltype(::f(__real_t<_Tp>())) {     \
         return ::f((__real_t<_Tp>)__x);                                                            \
+    }
+#define __JITKILN_TEST(f)                                                                          \
+    template <class _Tp, class _Up = __real_t<_Tp>> __device__ inline bool f(_Tp __x) {            \
+        return ::f((_Up)__x);                                                                      \
     }
 #define __JITKILN_BINARY(f)                                                                        \
     template <class _Tp, class _Up> __device__ inline __common_t<_Tp, _Up> f(_Tp __x, _Up __y) {   \
@@ -79,10 +84,10 @@ __JITKILN_UNARY(tan)
 __JITKILN_UNARY(tanh)
 __JITKILN_UNARY(tgamma)
 __JITKILN_UNARY(trunc)
-__JITKILN_UNARY(isfinite)
-__JITKILN_UNARY(isinf)
-__JITKILN_UNARY(isnan)
-__JITKILN_UNARY(signbit)
+__JITKILN_TEST(isfinite)
+__JITKILN_TEST(isinf)
+__JITKILN_TEST(isnan)
+__JITKILN_TEST(signbit)
 __JITKILN_BINARY(atan2)
 __JITKILN_BINARY(copysign)
 __JITKILN_BINARY(fdim)
@@ -110,4 +115,5 @@ template <class _Tp, class _Up, class _Vp, class _Wp = __common_t<__common_t<_Tp
 } // namespace __math
 
 } // namespace __jitkiln
+}
 #endif

@@ -14,11 +14,22 @@ typedef unsigned char u_int8_t;
 typedef unsigned short u_int16_t;
 typedef unsigned int u_int32_t;
 typedef unsigned long u_int64_t;
+typedef signed char __int8_t;
+typedef short __int16_t;
+typedef int __int32_t;
+typedef long __int64_t;
+typedef unsigned char __uint8_t;
+typedef unsigned short __uint16_t;
+typedef unsigned int __uint32_t;
+typedef unsigned long __uint64_t;
+typedef decltype(nullptr) nullptr_t;
 typedef struct __align__(16) { long long __jitkiln_words[4]; } max_align_t;
 
 #define FP_ILOGB0 (-2147483647 - 1)
 #define FP_ILOGBNAN (-2147483647 - 1)
 #define HUGE_VALL ((long double)__INFINITY__)
+#define PATH_MAX 4096
+#define BUFSIZ 8192
 #ifndef alloca
 #define alloca(size) __builtin_alloca(size)
 #endif

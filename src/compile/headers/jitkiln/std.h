@@ -3,6 +3,8 @@
 #pragma once
 #include <jitkiln/promotions.h>
 
+// NVRTC's own pow(float, int), isnan and its kin have other types than the standard's.
+extern "C++" {
 namespace std {
 
 using ::int8_t;
@@ -88,7 +90,7 @@ using ::modf; using ::modff;
 using ::nan; using ::nanf;
 using ::nearbyint; using ::nearbyintf;
 using ::nextafter; using ::nextafterf;
-using ::pow; using ::powf;
+using ::powf;
 using ::remainder; using ::remainderf;
 using ::remquo; using ::remquof;
 using ::rint; using ::rintf;
@@ -102,12 +104,10 @@ using ::tan; using ::tanf;
 using ::tanh; using ::tanhf;
 using ::tgamma; using ::tgammaf;
 using ::trunc; using ::truncf;
-using ::isfinite;
-using ::isinf;
-using ::isnan;
-using ::signbit;
 
-#if __cplusplus >= 201103L
+#if __cplusplus < 201103L
+using ::pow;
+#else
 typedef decltype(nullptr) nullptr_t;
 using __jitkiln::__math::acos;
 using __jitkiln::__math::acosh;
@@ -177,3 +177,4 @@ using __jitkiln::__math::trunc;
 #endif
 
 } // namespace std
+}

@@ -1,0 +1,261 @@
+//// helpers, constants and tables
+const int tile = 16;
+static const float gain = 2.5f;
+constexpr double table[] = {1, 2, 3};
+static const char* const title = "demo";
+int launches = 0;
+float host_buffer[1024];
+extern int verbosity;
+namespace detail { inline int ceil_div(int a, int b) { return (a + b - 1) / b; } }
+template <class T> T host_max(T a, T b) { return a > b ? a : b; }
+constexpr int twice(int n) { return 2 * n; }
+auto square = [](int x) { return x * x; };
+constexpr auto cube = [](int x) { return x * x * x; };
+__global__ void k(float* o) { __shared__ float s[twice(tile) + cube(2)]; s[0] = *o; *o = s[threadIdx.x] * gain; }
+//// a whole tutorial program
+// kernels: 2
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <vector>
+#include <cuda_runtime.h>
+#define CHECK(call) do { cudaError_t e = (call); if (e != cudaSuccess) { fprintf(stderr, "%s\n", cudaGetErrorString(e)); exit(1); } } while (0)
+__global__ void add(const float* a, float* b, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) b[i] += a[i]; }
+template <class T, int N> __global__ void scale(T* p) { *p *= N; }
+static void fill(std::vector<float>& v) { for (auto& x : v) x = rand() / (float)RAND_MAX; }
+void launch(float* a, float* b, int n, cudaStream_t stream) { add<<<(n + 255) / 256, 256, 0, stream>>>(a, b, n); }
+int main(int argc, char** argv) {
+    std::vector<float> h(1 << 10);
+    fill(h);
+    float* d;
+    CHECK(cudaMalloc(&d, h.size() * sizeof(float)));
+    launch(d, d, h.size(), 0);
+    scale<float, 2><<<1, 1>>>(d);
+    try { std::cout << h.at(0) << std::endl; } catch (...) { throw; }
+    return 0;
+}
+//// a class with members for both sides
+#include <iostream>
+#include <string>
+#include <vector>
+struct Vec {
+    float x, y;
+    Vec() = default;
+    __host__ __device__ Vec(float a, float b) : x(a), y(b) {}
+    explicit Vec(const std::vector<float>& v) : x(v[0]), y(v[1]) {}
+    __device__ float dot(Vec o) const { return x * o.x + y * o.y; }
+    std::string text() const { return std::to_string(x); }
+    void print() const { std::cout << x; }
+    __host__ void upload(Vec* to) const;
+    friend std::ostream& operator<<(std::ostream& out, const Vec& v) { return out << v.x; }
+    static int count;
+};
+int Vec::count = 0;
+void Vec::upload(Vec* to) const { cudaMemcpy(to, this, sizeof *this, cudaMemcpyHostToDevice); }
+inline std::istream& operator>>(std::istream& in, Vec& v) { return in >> v.x; }
+static_assert(sizeof(Vec) == 8, "");
+__global__ void k(Vec* v, float* o) { *o = v[0].dot(Vec(1, 2)); }
+//// classes of the host
+#include <chrono>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+#include <map>
+struct Failure : std::runtime_error { using std::runtime_error::runtime_error; };
+template <class T> class Buffer {
+public:
+    explicit Buffer(size_t n) : size_(n) { if (cudaMalloc(&data_, n * sizeof(T))) throw Failure("no memory"); }
+    ~Buffer() { cudaFree(data_); }
+    Buffer(const Buffer&) = delete;
+    T* data() { return data_; }
+private:
+    T* data_ = nullptr;
+    size_t size_;
+};
+class Timer { cudaEvent_t start_; public: Timer() { cudaEventCreate(&start_); } virtual ~Timer() {} };
+struct Config { std::string name; std::vector<int> sizes; int threads = 128; };
+using Table = std::map<std::string, Config>;
+typedef std::vector<float> Floats;
+static Table configs;
+std::unique_ptr<Timer> timer;
+Config load(const std::string& path);
+Floats run(const Config& c) { Buffer<float> b(c.threads); return Floats(3); }
+__global__ void k(float* o) { *o = 1; }
+//// host code in a header on disk
+// options: -Iinclude
+#include <lib/shared.h>
+__global__ void k(Params p, float* o) { *o = lerp3(p.gain); }
+// file: include/lib/shared.h
+#ifndef SHARED_H
+#define SHARED_H
+#include <cstdio>
+#include "detail.h"
+struct Params { float gain; int size() const { return 4; } };
+HD inline float lerp3(float x) { return 3 * x; }
+inline void dump(const Params& p) { FILE* f = fopen("x", "w"); fprintf(f, "%f", p.gain); fclose(f); }
+#endif
+// file: include/lib/detail.h
+#pragma once
+#ifdef __CUDACC__
+#define HD __host__ __device__
+#else
+#define HD
+#endif
+static inline int round_up(int n, int m) { return (n + m - 1) / m * m; }
+extern "C" int library_version(void);
+//// host functions that macros make
+#define GETTER(name) inline int get_##name() { return 1; }
+#define HOST __host__
+#define API extern "C" __attribute__((visibility("default")))
+GETTER(a)
+GETTER(b)
+HOST int c() { return get_a(); }
+__global__ void k(int* o) { *o = 1; }
+API void launch(int* o) { k<<<1, 1>>>(o); }
+//// launchers that macros make
+// kernels: 2
+#define DEFINE(T) __global__ void k_##T(T* o) { *o = 1; } void launch_##T(T* o) { k_##T<<<1, 1>>>(o); }
+DEFINE(float)
+DEFINE(int)
+//// a template launcher
+// kernels: 2
+template <class T> __global__ void k(T* o) { *o = 1; }
+template <class T> void launch(T* o, cudaStream_t s) { k<T><<<1, 1, 0, s>>>(o); cudaStreamSynchronize(s); }
+template void launch<float>(float*, cudaStream_t);
+template __global__ void k<int>(int*);
+// names: k<float>
+//// a constexpr class
+// options: --expt-relaxed-constexpr
+struct Shape {
+    int rows, columns;
+    constexpr Shape(int r, int c) : rows(r), columns(c) {}
+    constexpr int size() const { return rows * columns; }
+    static constexpr Shape square(int n) { return {n, n}; }
+};
+constexpr Shape shape = Shape::square(4);
+template <int N> struct Log { static constexpr int get() { return N < 2 ? 0 : 1 + Log<N / 2>::get(); } };
+template <> struct Log<0> { static constexpr int get() { return 0; } };
+template <class T> constexpr T pi = T(3.14);
+constexpr unsigned long long operator""_k(unsigned long long n) { return n * 1024; }
+__global__ void k(int* o) { int a[shape.size()] = {}; *o = a[*o] + Shape(*o, 2).size() + Log<8>::get() + pi<float> + 2_k; }
+//// lambdas for the device in host code
+// options: --extended-lambda
+#ifndef __CUDACC_EXTENDED_LAMBDA__
+#error
+#endif
+template <class F> __global__ void each(F f) { f(threadIdx.x); }
+void run(int* o) { each<<<1, 4>>>([=] __device__(int i) { o[i] = i; }); }
+__global__ void k(int* o) { auto f = [] __host__ __device__(int x) { return x; }; *o = f(1); }
+//// host branches of a function for both sides
+#include <cstdlib>
+#include <iostream>
+#include <stdexcept>
+__host__ __device__ inline int checked(int i) {
+#ifdef __CUDA_ARCH__
+    return i;
+#else
+    if (i < 0) throw std::out_of_range("i");
+    return i;
+#endif
+}
+__global__ void k(int* o) { *o = checked(*o); }
+//// a host variable is not a symbol
+// symbols: 1
+int counter;
+double weights[3] = {1, 2, 3};
+__constant__ int limit;
+void reset() { counter = 0; cudaMemcpyToSymbol(limit, &counter, sizeof counter); }
+__global__ void k(int* o) { *o = limit; }
+//// a host variable in a kernel
+// error: 'counter' (kernel.cu, line 1) is host-only
+int counter;
+__global__ void k(int* o) { *o = counter; }
+//// a host variable does not give way to another of its name
+// error: host-only
+__device__ int level = 1;
+namespace app {
+int level = 2;
+__global__ void k(int* o) { *o = level; }
+}
+//// a host function in a kernel
+// error: 'report' (kernel.cu, line 2) is host-only
+#include <iostream>
+void report(int v) { std::cout << v; }
+__global__ void k(int* o) { report(*o); }
+//// a host function in relocatable code
+// options: -rdc=true
+// error: host
+__host__ int answer() { return 42; }
+__global__ void k(int* o) { *o = answer(); }
+//// a host overload does not give way to another
+// error: host
+#include <cstdio>
+__device__ int pick(double) { return 1; }
+__host__ int pick(int) { return getchar(); }
+__global__ void k(int* o) { *o = pick(1); }
+//// a host class in a kernel
+// error: 'Config' (kernel.cu, line 2) is host-only
+#include <string>
+struct Config { std::string name; int n; };
+__global__ void k(Config* c, int* o) { *o = c->n; }
+//// a slip in device code beside host code
+// error: kernel.cu(4): error: identifier "typo" is undefined
+#include <vector>
+std::vector<int> sizes;
+int main() { return sizes.size(); }
+__global__ void k(int* o) { *o = typo; }
+//// a slip in a member of a device class
+// error: identifier "flaot" is undefined
+struct S { flaot x; };
+__global__ void k(int* o) { *o = 1; }
+//// a function for both sides that only the host calls
+#include <cstdlib>
+#include <iostream>
+#define HD __host__ __device__
+struct Cell { int n; HD void print(std::ostream& out) const { out << n; } HD void check() const { if (n < 0) exit(1); } };
+__global__ void k(Cell* c) { c->n = 1; }
+//// a kernel is never left out
+// error: std::vector
+#include <vector>
+#define GLOBAL __global__
+#define KERNEL extern "C" GLOBAL
+KERNEL void k(std::vector<int> v) {}
+//// constants that device code reads
+// nvcc: no
+const float weights[3] = {1, 2, 3};
+static const int2 origin = {1, 2};
+int sizes[] = {1, 2, 3, 4};
+constexpr int count = sizeof(sizes) / sizeof(int);
+const dim3 block(16, 16), grid(rand() / block.x);
+__global__ void k(float* o) { *o = weights[threadIdx.x] + origin.y + count; }
+//// declarations of host functions
+void launch(float* p, int n);
+extern "C" { int start(void); void stop(int); }
+struct Solver { Solver(); ~Solver(); void step(); float* state; };
+typedef void (*Callback)(int);
+Callback on_done = nullptr;
+__global__ void k(float* o) { *o = 1; }
+//// a virtual host class and static initializers
+#include <cstdio>
+struct Base { virtual int id() const = 0; virtual ~Base() = default; };
+struct Derived final : Base { int id() const override { return puts("x"); } };
+static Derived instance;
+static int registered = instance.id();
+static struct Tally { int n; } tally;
+namespace { thread_local int depth; }
+enum Mode { fast, slow } mode = fast;
+__global__ void k(int* o, Mode m) { *o = m == slow; }
+//// OpenMP and intrinsics on the host
+#include <cmath>
+#include <cstring>
+#include <ctime>
+#include <sys/time.h>
+double now() { struct timeval t; gettimeofday(&t, NULL); return t.tv_sec + 1e-6 * t.tv_usec; }
+void reference(float* v, int n) {
+#pragma omp parallel for
+    for (int i = 0; i < n; ++i) v[i] = std::exp(v[i]);
+}
+bool same(const char* a, const char* b) { return strcmp(a, b) == 0 && strlen(a); }
+long double precise(long double x) { return sqrtl(x); }
+__global__ void k(float* v) { *v = expf(*v); }
