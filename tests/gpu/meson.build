@@ -1,6 +1,7 @@
 gpu_sources = files(
   'attributes.cpp',
   'contexts.cpp',
+  'differential.cpp',
   'family.cpp',
   'folding.cpp',
   'graphs.cpp',
