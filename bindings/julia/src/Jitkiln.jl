@@ -44,5 +44,6 @@ include("kernel.jl")
 include("specialization.jl")
 include("launch.jl")
 include("family.jl")
+include("precompile.jl")
 
 end
