@@ -2,12 +2,22 @@
 
 #include "runtime/context.hpp"
 
+#include <link.h>
+
+#include <cstring>
 #include <utility>
 
 namespace kiln {
 namespace {
 
 std::atomic<Mortal*> graveyard{nullptr};
+
+bool is_under_sanitizer() {
+    const auto is_its_library = [](dl_phdr_info* library, std::size_t, void*) {
+        return std::strstr(library->dlpi_name, "/libsanitizer-collection.so") != nullptr ? 1 : 0;
+    };
+    return dl_iterate_phdr(is_its_library, nullptr) != 0;
+}
 
 } // namespace
 
@@ -26,6 +36,12 @@ void empty_graveyard() {
     for (Mortal* rest = graveyard.exchange(nullptr); rest != nullptr;) {
         const std::unique_ptr<Mortal> mortal(std::exchange(rest, rest->next));
         mortal->destroy(*api);
+    }
+}
+
+void empty_graveyard_before_load() {
+    if (graveyard.load() != nullptr && !is_under_sanitizer()) {
+        empty_graveyard();
     }
 }
 

@@ -26,4 +26,8 @@ using Buried = std::unique_ptr<T, Bury>;
 
 void empty_graveyard();
 
+/// The same before a load, which may be in the middle of a capture. Under compute-sanitizer an
+/// unload would invalidate that capture whatever its mode, so there this does nothing.
+void empty_graveyard_before_load();
+
 } // namespace kiln

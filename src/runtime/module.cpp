@@ -57,7 +57,7 @@ Module::Loaded& Module::loaded(const TargetRef& target, const Device& device) {
             target_->architecture.name(), device.ordinal, target->architecture.name());
     }
     layout_.check_same(*target_, *target);
-    empty_graveyard();
+    empty_graveyard_before_load();
     return loaded_.emplace_back(
         Loaded{target, std::make_shared<Library>(*target), Variants(target)});
 }

@@ -58,7 +58,7 @@ Site::Site(const Context& context, TargetRef target, std::shared_ptr<const Libra
       writers_(context) {}
 
 std::shared_ptr<Copy> Site::load_copy(const Target& code) {
-    empty_graveyard();
+    empty_graveyard_before_load();
     auto copy = std::make_shared<Copy>(std::make_shared<Library>(code), context(), code, layout_);
     // The bytes of an asynchronous write may not exist until its stream gets there, so the first
     // copy is the only place to take them from.

@@ -33,6 +33,6 @@ TEST_CASE("compute-sanitizer shows the line of a source in memory", "[faults]") 
 
 TEST_CASE("cuda-gdb shows the line of a source in memory", "[faults]") {
     NEEDS_GPU();
-    check_tool("-G", {"cuda-gdb", "-batch", "-ex", "run", "-ex", "backtrace", "--args"},
+    check_tool("-G", {"cuda-gdb", "-batch", "-ex", "run", "-ex", "list 3,3", "--args"},
                "x[12] = value;");
 }
