@@ -43,6 +43,19 @@ void bench::launches(const Arguments& /*arguments*/) {
         Program(compiler).add_source_file("saxpy.cu").build().load().kernel("saxpy");
     against_raw("launch", plain, [&](int) { plain.launch(launch, a, x, y, n); });
 
+    // What no checked launch can do without: is the stream capturing, and which one is it?
+    against_raw("launch.driver_calls_alone", plain,
+                [&, function = plain.cufunction(), on = stream.raw(),
+                 is_capturing = CU_FUNCTION(cuStreamIsCapturing),
+                 id_of = CU_FUNCTION(cuStreamGetId), call = CU_FUNCTION(cuLaunchKernel)](int) {
+                    std::array<void*, 4> values{&a, &x, &y, &n};
+                    CUstreamCaptureStatus status{};
+                    unsigned long long id = 0;
+                    is_capturing(on, &status);
+                    id_of(on, &id);
+                    call(function, 1, 1, 1, 32, 1, 1, 0, on, values.data(), nullptr);
+                });
+
     const std::string generic = R"(
         template <class T> __global__ void saxpy(T a, const T* x, T* y, int n) {
             if (threadIdx.x < n) y[threadIdx.x] += a * x[threadIdx.x] + bias;

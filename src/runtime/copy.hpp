@@ -67,9 +67,18 @@ public:
     Lease try_lease(const Claim& claim) {
         std::unique_lock lock(mutex_);
         const bool is_ready =
-            values_.serial == claim.values.serial && !claim.lasting &&
-            (use_ == Use::frozen || (use_ == Use::owned && is_owned_by(claim.place)));
+            values_.serial == claim.values.serial && !claim.lasting && is_open_to(claim.place);
         return is_ready || serve(claim) ? Lease(*this, std::move(lock)) : Lease();
+    }
+
+    /// For a launch that is not captured. Empty unless the values with that serial are in place.
+    Lease lease_as_it_is(const Place& place, std::uint64_t serial) {
+        if (!is_open_to(place)) {
+            return {}; // and does not wait for another stream's launch
+        }
+        std::unique_lock lock(mutex_);
+        return values_.serial == serial && is_open_to(place) ? Lease(*this, std::move(lock))
+                                                             : Lease();
     }
 
     /// Keeps the code loaded, and the values as they are, while the graph being captured lives.
@@ -93,6 +102,9 @@ private:
         std::uint32_t size;
     };
 
+    bool is_open_to(const Place& place) const {
+        return use_ == Use::frozen || (use_ == Use::owned && is_owned_by(place));
+    }
     bool serve(const Claim& claim);
     bool holds(const SpecValues& values);
     void upload_now(const SpecValues& values);

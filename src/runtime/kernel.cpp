@@ -23,10 +23,18 @@ SpecChanges changes_of(const jitkiln_launch_config& config) {
 Kernel::Kernel(std::shared_ptr<Module> module, std::size_t index)
     : module_(std::move(module)), index_(index) {
     choice_.values = module_->layout().defaults();
+    publish_serial();
 }
 
 Kernel::Kernel(const Kernel& other)
-    : module_(other.module_), index_(other.index_), choice_(other.choice()) {}
+    : module_(other.module_), index_(other.index_), choice_(other.choice()) {
+    publish_serial();
+}
+
+void Kernel::publish_serial() {
+    symbol_serial_.store(choice_.folded.empty() ? choice_.values.serial : 0,
+                         std::memory_order_release);
+}
 
 Kernel::Choice Kernel::choice() const {
     const std::lock_guard lock(mutex_);
@@ -84,9 +92,9 @@ bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
     }
 }
 
-[[gnu::always_inline]] inline bool Kernel::launch_by_shortcut(const Place& place,
-                                                              const jitkiln_launch_config& config,
-                                                              const Arguments& arguments) {
+[[gnu::noinline]] bool Kernel::launch_by_shortcut(const Place& place,
+                                                  const jitkiln_launch_config& config,
+                                                  const Arguments& arguments) {
     std::unique_lock lock(mutex_);
     Binding* const binding = shortcut_.route.binding.get();
     if (binding == nullptr || binding->context.id != place.context_id || place.capturing ||
@@ -105,18 +113,24 @@ bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
 
 void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
     const Place place(config.stream);
+    const Route& own = module_->route(index_, place);
+    Lease lease;
     if (module_->layout().is_live()) {
-        if (config.spec_count > 0 || !launch_by_shortcut(place, config, arguments)) {
-            launch_by_search(place, config, arguments);
+        const std::uint64_t serial = symbol_serial_.load(std::memory_order_acquire);
+        if (serial != 0 && config.spec_count == 0 && !place.capturing) {
+            lease = own.copy->lease_as_it_is(place, serial);
         }
-        return;
-    }
-    if (config.spec_count > 0) [[unlikely]] {
+        if (!lease) {
+            if (config.spec_count > 0 || !launch_by_shortcut(place, config, arguments)) {
+                launch_by_search(place, config, arguments);
+            }
+            return;
+        }
+    } else if (config.spec_count > 0) [[unlikely]] {
         Choice unused = choice(); // no code reads the values, but a wrong one is still an error
         module_->layout().apply(changes_of(config), unused.values);
     }
-    const Route& route = module_->route(index_, place);
-    launch_on(*route.copy, *route.binding, place, config, arguments);
+    launch_on(*own.copy, *own.binding, place, config, arguments);
 }
 
 void Kernel::launch_by_search(const Place& place, const jitkiln_launch_config& config,
@@ -218,6 +232,7 @@ void Kernel::set_specs(const SpecChanges& changes) {
     const std::lock_guard lock(mutex_);
     if (choice_.folded.empty()) {
         layout.apply(changes, choice_.values);
+        publish_serial();
         return;
     }
     const SpecValues before = choice_.values;
@@ -252,6 +267,7 @@ void Kernel::set_mode(jitkiln_spec_mode mode, const std::vector<std::string_view
     const std::lock_guard lock(mutex_);
     choice_.mode = mode;
     choice_.folded = std::move(folded);
+    publish_serial();
     shortcut_ = {};
     ++epoch_;
 }

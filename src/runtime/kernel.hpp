@@ -55,6 +55,7 @@ private:
     };
 
     Choice choice() const;
+    void publish_serial();
     FoldValues fold_values(const Choice& choice) const;
     bool fits(Binding& binding, const jitkiln_launch_config& config) const;
     bool launch_by_shortcut(const Place& place, const jitkiln_launch_config& config,
@@ -72,6 +73,8 @@ private:
 
     const std::shared_ptr<Module> module_;
     const std::size_t index_;
+    // The serial of the values in symbol mode, else 0. It spares most launches the lock below.
+    std::atomic<std::uint64_t> symbol_serial_{0};
 
     mutable LaunchLock mutex_;
     Choice choice_;
