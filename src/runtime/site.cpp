@@ -51,7 +51,7 @@ void ConstantWrites::add(ConstantWrite write) {
     writes_.push_back(std::move(write));
 }
 
-Site::Site(const Context& context, TargetRef target, std::shared_ptr<const Library> library,
+Site::Site(const Context& context, const TargetRef& target, std::shared_ptr<const Library> library,
            const SpecLayout& layout)
     : layout_(layout),
       copies_(target, std::make_shared<Copy>(std::move(library), context, *target, layout)),

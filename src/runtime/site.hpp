@@ -32,7 +32,7 @@ private:
 /// copy and folded variant mirrors the constants that were written. The module's lock guards it.
 class Site {
 public:
-    Site(const Context& context, TargetRef target, std::shared_ptr<const Library> library,
+    Site(const Context& context, const TargetRef& target, std::shared_ptr<const Library> library,
          const SpecLayout& layout);
 
     const Context& context() const { return copies_.first()->context(); }

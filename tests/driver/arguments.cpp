@@ -29,7 +29,8 @@ struct Arg {
     Word good = 0;
     std::vector<Word> refused;
     std::vector<Word> accepted;
-    std::size_t size = 0; // of a struct
+    std::size_t size = 0;            // of a struct
+    std::size_t unchecked_bytes = 0; // at its end, where the compiler cannot clear padding
     void (*clear_padding)(void*) = [](void*) {};
     std::function<void(void*)> release; // of what is made
 };
@@ -76,6 +77,10 @@ Arg sized(Struct* good) {
     arg.clear_padding = [](void* bytes) {
         __builtin_clear_padding(static_cast<std::remove_const_t<Struct>*>(bytes));
     };
+#else
+    if constexpr (!std::has_unique_object_representations_v<Struct>) {
+        arg.unchecked_bytes = 4;
+    }
 #endif
     return arg;
 }
@@ -234,6 +239,9 @@ private:
             Bytes expected = with_size(arg, size);
             std::fill_n(expected.begin() + 8, size - 8, 0);
             std::copy_n(whole.begin() + 8, std::min(size, arg.size) - 8, expected.begin() + 8);
+            for (std::size_t i = arg.size - arg.unchecked_bytes; i < arg.size && i < size; ++i) {
+                expected[i] = bytes[i];
+            }
             CHECK(bytes == expected);
             if (is_input && size > arg.size) {
                 bytes[size - 1] = 1;

@@ -13,8 +13,10 @@ test_driver = executable('test-driver',
 test('driver', test_driver,
   env: driver_env, depends: [worker, run_bundle], suite: ['driver', 'threads'], timeout: 600)
 
-# A program of its own, since it replaces operator new and pthread_mutex_lock.
-test_driver_faults = executable('test-driver-faults', 'costs.cpp', 'faults.cpp', 'heap.cpp',
-  dependencies: [driver_dep, dl], override_options: test_options)
-test('driver-faults', test_driver_faults,
-  env: driver_env, depends: worker, suite: 'driver', timeout: 600)
+# A program of its own, since it replaces operator new and pthread_mutex_lock, as TSan does too.
+if get_option('b_sanitize') != 'thread'
+  test_driver_faults = executable('test-driver-faults', 'costs.cpp', 'faults.cpp', 'heap.cpp',
+    dependencies: [driver_dep, dl], override_options: test_options)
+  test('driver-faults', test_driver_faults,
+    env: driver_env, depends: worker, suite: 'driver', timeout: 600)
+endif
