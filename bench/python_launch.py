@@ -2,7 +2,8 @@
 
     python_launch.py RAW_LAUNCH_LIBRARY
 
-Everyone launches the same kernel on the same stream. They take turns in each round.
+Everyone launches the same kernel on the same stream. They take turns in each round. A time is the
+median of the rounds' ratios to the raw launch, times the median of the raw launch.
 """
 
 import ctypes
@@ -51,12 +52,16 @@ def contestants(library: str, stream: cupy.cuda.Stream, y: cupy.ndarray) -> dict
     # The peers take only typed scalars, which are made beforehand, as are cuda.core's addresses.
     typed = {"a": numpy.float32(2), "n": numpy.int32(THREADS)}
     ours = f"kernel.launch(2.0, x, y, {THREADS}, grid=1, block={THREADS})"
+
+    def prepared(x: object, y: object) -> Round:
+        launch = kernel.prepare(2.0, x, y, THREADS, grid=1, block=THREADS, stream=stream)
+        return python_round("launch()", launch=launch)
+
     return {
         "raw": raw_round(library, kernel.handles()[1], stream.ptr, x.data.ptr, y.data.ptr),
-        "jitkiln_prepared": python_round(
-            "launch()",
-            launch=kernel.prepare(2.0, x, y, THREADS, grid=1, block=THREADS, stream=stream),
-        ),
+        "jitkiln_prepared": prepared(x, y),
+        "jitkiln_prepared_addresses": prepared(x.data.ptr, y.data.ptr),
+        "jitkiln_prepared_torch": prepared(**tensors),
         "cuda_core": python_round(
             "launch(stream, config, kernel, a, x, y, n)",
             launch=core.launch,
@@ -107,7 +112,12 @@ def main() -> None:
         if y.tolist() != [expected] * THREADS:
             sys.exit(f"the launches added up to {y[0]}, not {expected}")
     # The first round loads code.
-    print(json.dumps({name: statistics.median(found[1:]) for name, found in times.items()}))
+    raw = times["raw"][1:]
+    ratios = {
+        name: statistics.median(a / b for a, b in zip(found[1:], raw, strict=True))
+        for name, found in times.items()
+    }
+    print(json.dumps({name: ratio * statistics.median(raw) for name, ratio in ratios.items()}))
 
 
 if __name__ == "__main__":

@@ -147,14 +147,19 @@ Array read_cupy(nb::handle value, const Imported& cupy) {
 }
 
 // Each of these makes the tensor's memory differ from its values, or hides a kernel from autograd.
-void check_tensor(nb::handle value, const Imported& torch, const std::string& label) {
+void check_tensor(nb::handle value, jitkiln_scalar element, const Imported& torch,
+                  const std::string& label) {
     const Names& name = names();
     if (!is_true(attribute(value, name.is_cuda))) {
         raise(PyExc_TypeError, label + " is a tensor on '" +
                                    nb::str(nb::handle(value.attr("device"))).c_str() +
                                    "', not on a GPU; move it with .cuda()");
     }
-    if (is_true(method(value, name.is_conj)) || is_true(method(value, name.is_neg))) {
+    const bool may_be_complex = element == JITKILN_SCALAR_NONE ||
+                                element == JITKILN_SCALAR_COMPLEX64 ||
+                                element == JITKILN_SCALAR_COMPLEX128;
+    if ((may_be_complex && is_true(method(value, name.is_conj))) ||
+        is_true(method(value, name.is_neg))) {
         raise(PyExc_ValueError, label + " is a lazily conjugated or negated tensor; pass "
                                         "tensor.resolve_conj().resolve_neg()");
     }
@@ -171,8 +176,9 @@ void check_tensor(nb::handle value, const Imported& torch, const std::string& la
 
 Array read_tensor(nb::handle value, const Imported& torch, const std::string& label) {
     const Names& name = names();
-    check_tensor(value, torch, label);
     Array array;
+    read_element(value, array);
+    check_tensor(value, array.element.value_or(JITKILN_SCALAR_NONE), torch, label);
     array.framework = Framework::torch;
     array.is_contiguous = is_true(method(value, name.is_contiguous));
     // A sparse tensor is not contiguous, and raises when it is asked for its address.
@@ -182,8 +188,7 @@ Array read_tensor(nb::handle value, const Imported& torch, const std::string& la
             raise(PyExc_ValueError, label + " is a " + type_of(value) + " with no memory");
         }
     }
-    array.device = to_int32(method(value, name.get_device), "the device");
-    read_element(value, array);
+    array.device = device_count() == 1 ? 0 : to_int32(method(value, name.get_device), "the device");
     return array;
 }
 
@@ -212,11 +217,27 @@ std::optional<Array> read_known_array(nb::handle value, const std::string& label
     return std::nullopt;
 }
 
-std::optional<std::uint64_t> tensor_address(nb::handle value) {
-    if (!is_instance(value, imported(Framework::torch))) {
-        return std::nullopt;
+nb::object tensor_address_getter(nb::handle value) {
+    return is_instance(value, imported(Framework::torch))
+               ? attribute(value.type(), names().data_ptr)
+               : nb::object();
+}
+
+bool is_imported(Framework framework) {
+    return imported(framework) != nullptr;
+}
+
+nb::handle current_stream_getter(Framework framework) {
+    const Imported* found = imported(framework);
+    return found != nullptr ? found->current_stream : nb::handle();
+}
+
+std::int32_t device_count() {
+    static std::int32_t count = 0; // the GIL guards it
+    if (count == 0) [[unlikely]] {
+        count = get<std::int32_t>(jitkiln_device_get_count);
     }
-    return to_address(method(value, names().data_ptr));
+    return count;
 }
 
 std::optional<std::uintptr_t> current_stream_of(Framework framework, std::int32_t device,

@@ -35,8 +35,15 @@ struct Array {
 /// Reads a Buffer, a PyTorch tensor or a CuPy array. `label` names the argument in an error.
 std::optional<Array> read_known_array(nb::handle value, const std::string& label);
 
-/// Where the memory of a PyTorch tensor is now; nothing for any other object.
-std::optional<std::uint64_t> tensor_address(nb::handle value);
+/// For a PyTorch tensor, the function that takes it and gives its address; else null.
+nb::object tensor_address_getter(nb::handle value);
+
+bool is_imported(Framework framework);
+
+/// The function that takes a device and gives the framework's current stream, or null.
+nb::handle current_stream_getter(Framework framework);
+
+std::int32_t device_count();
 
 /// The framework's current stream, if it has been imported and can use a GPU. This imports nothing.
 /// The framework's failure to tell is an error only if it `owns_arrays` of the launch.

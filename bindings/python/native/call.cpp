@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -9,6 +10,8 @@ namespace binding {
 namespace {
 
 thread_local std::vector<std::pair<jitkiln_severity, std::string>> messages;
+// Of all threads. It spares a launch the look-up of a thread-local variable.
+std::atomic<std::size_t> message_count;
 
 // Before 3.14, Python ends a daemon thread that asks for the GIL during shutdown by unwinding its
 // stack, which would abort the process at the first C++ handler. Later versions park the thread.
@@ -33,6 +36,18 @@ void take_gil(PyThreadState* thread) {
         jitkiln_error_get_cuda_code(error), to_python(jitkiln_error_get_log(error)), diagnostics);
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
     throw nb::python_error();
+}
+
+[[gnu::cold, gnu::noinline]] void report(jitkiln_error* error) {
+    const std::unique_ptr<jitkiln_error, Release> owned(error);
+    message_count -= messages.size();
+    // A handler may call jitkiln, and so add to the list.
+    for (const auto& [severity, message] : std::exchange(messages, {})) {
+        hooks.write_log(severity, to_python(message.c_str()));
+    }
+    if (error != nullptr) {
+        raise_error(error);
+    }
 }
 
 nb::object to_index(nb::handle value, std::string_view what) {
@@ -69,6 +84,7 @@ PyObject* interned(const char* text) {
 void keep_message(void* /*user_data*/, jitkiln_severity severity, const char* message) noexcept {
     try {
         messages.emplace_back(severity, message);
+        ++message_count;
     } catch (const std::bad_alloc&) {
         return; // losing a line of the log is better than failing the build
     }
@@ -76,15 +92,8 @@ void keep_message(void* /*user_data*/, jitkiln_severity severity, const char* me
 
 void finish_call(PyThreadState* thread, jitkiln_error* error) {
     take_gil(thread);
-    const std::unique_ptr<jitkiln_error, Release> owned(error);
-    if (!messages.empty()) [[unlikely]] {
-        // A handler may call jitkiln, and so add to the list.
-        for (const auto& [severity, message] : std::exchange(messages, {})) {
-            hooks.write_log(severity, to_python(message.c_str()));
-        }
-    }
-    if (error != nullptr) [[unlikely]] {
-        raise_error(error);
+    if (error != nullptr || message_count.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+        report(error);
     }
 }
 

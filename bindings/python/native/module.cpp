@@ -25,4 +25,5 @@ NB_MODULE(_native, module) {
     expose_building(module);
     expose_running(module);
     expose_launches(module);
+    expose_prepared_launch(module);
 }

@@ -35,11 +35,18 @@ Stream to_stream(nb::handle value) {
 }
 
 std::int32_t device_of(Stream stream) {
-    static std::int32_t count = 0; // the GIL guards it
-    if (count == 0) [[unlikely]] {
-        count = get<std::int32_t>(jitkiln_device_get_count);
+    // This only reads the driver's books, so it keeps the GIL. A failure is repeated for its error.
+    std::int32_t device = 0;
+    if (device_count() == 1 ||
+        jitkiln_stream_get_device(to_pointer(stream), &device, nullptr) == JITKILN_OK) {
+        return device;
     }
-    return count == 1 ? 0 : get<std::int32_t>(jitkiln_stream_get_device, to_pointer(stream));
+    return get<std::int32_t>(jitkiln_stream_get_device, to_pointer(stream));
+}
+
+bool stream_matters(Framework framework, std::optional<Stream> given, const Origins& origins,
+                    bool ordered) {
+    return !given || (ordered && origins.uses[static_cast<std::size_t>(framework)]);
 }
 
 StreamOrder::StreamOrder(std::optional<Stream> given, const Origins& origins, bool ordered)
@@ -50,7 +57,7 @@ StreamOrder::StreamOrder(std::optional<Stream> given, const Origins& origins, bo
     const std::int32_t device = origins.device != any_device ? origins.device : device_of(stream_);
     std::array<std::optional<Stream>, frameworks.size()> currents;
     for (std::size_t i = 0; i < frameworks.size(); ++i) {
-        if (given && !origins.uses[i]) {
+        if (!stream_matters(frameworks[i], given, origins, ordered)) {
             continue;
         }
         // A stream that the user made current counts even with no array of its framework in sight,

@@ -22,6 +22,10 @@ struct Origins {
     std::int32_t device = any_device;
 };
 
+/// Whether a launch depends on the framework's current stream.
+bool stream_matters(Framework framework, std::optional<Stream> given, const Origins& origins,
+                    bool ordered);
+
 class StreamOrder {
 public:
     /// Without a given stream it takes the first current stream of PyTorch and CuPy that is not the
@@ -29,6 +33,9 @@ public:
     StreamOrder(std::optional<Stream> given, const Origins& origins, bool ordered);
 
     Stream stream() const { return stream_; }
+
+    /// Whether run() does nothing but the work.
+    bool stands_alone() const { return neighbours_.empty() && !waits_on_host_; }
 
     /// Work waits for what is on `other`, and `other` then waits for the work. The second half
     /// keeps the owner of an array from reading it too soon, and from reusing its memory.

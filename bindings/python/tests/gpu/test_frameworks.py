@@ -166,9 +166,29 @@ def test_a_prepared_launch_follows_a_tensor(module: jitkiln.Module, torch: Any) 
     x, y = torch.ones(4, device="cuda"), torch.zeros(4, device="cuda")
     launch = module.kernel("saxpy").prepare(2, x, y, 4, elements=4)
     launch()
+    launch()
     y.resize_(1 << 20)
     launch()
-    assert y[:4].tolist() == [4] * 4
+    assert y[:4].tolist() == [6] * 4
+
+
+def test_a_prepared_launch_follows_the_current_stream(
+    module: jitkiln.Module, library: SimpleNamespace
+) -> None:
+    x, y = zeros(library)
+    add = module.kernel("saxpy").prepare(2, x, y, N, **ALL)
+    for library.gate[0] in (1, 0):
+        x[:], y[:] = 0, 0
+        add()
+        add()
+        jitkiln.device().synchronize()
+        with library.using(library.stream()):
+            module.kernel("fill_after").launch(library.gate.ctypes.data, x, **ALL)
+            add()
+            add()
+            time.sleep(0.02)
+            library.gate[0] = 1
+            assert float(y.sum()) == 4 * N
 
 
 def test_a_torch_graph_replays_with_its_specs(module: jitkiln.Module, torch: Any) -> None:

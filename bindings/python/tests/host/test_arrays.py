@@ -1,7 +1,10 @@
 """The two array protocols, and the choice of streams. tests/gpu has the real frameworks."""
 
+import ctypes
 import sys
+import threading
 import types
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jitkiln
@@ -143,17 +146,37 @@ def test_streams_are_taken_in_every_spelling(module: jitkiln.Module) -> None:
             kernel.launch(stream=stream, **ONE)
 
 
-def test_the_default_stream_is_the_current_one_of_cupy(
+def test_a_prepared_launch_takes_the_stream_that_is_current_at_each_call(
     module: jitkiln.Module, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    current = types.SimpleNamespace(ptr=0)
-    cuda = types.SimpleNamespace(get_current_stream=lambda device: current)
+    prepared, streams = module.kernel("nothing").prepare(**ONE), [jitkiln.Stream() for _ in "ab"]
+    prepared()
+    mine = threading.local()
+    cuda = types.SimpleNamespace(get_current_stream=lambda device: mine.current)
     cupy = types.SimpleNamespace(ndarray=type("ndarray", (), {}), cuda=cuda)
-    monkeypatch.setitem(sys.modules, "cupy", cupy)
-    prepared, stream = module.kernel("nothing").prepare(**ONE), jitkiln.Stream()
-    for current.ptr in (0, stream.handle):
-        prepared()
-        assert standin.last_launch().stream == current.ptr
+    monkeypatch.setitem(sys.modules, "cupy", cupy)  # imported after the first launch
+
+    def launch_thrice(handle: int) -> set[int]:
+        mine.current = types.SimpleNamespace(ptr=handle)
+        return {prepared() or standin.last_launch().stream for _ in range(3)}
+
+    handles = [streams[0].handle, 0, streams[1].handle] * 100
+    with ThreadPoolExecutor(4) as pool:
+        for run in (map, pool.map):
+            assert list(run(launch_thrice, handles)) == [{handle} for handle in handles]
+
+
+def test_a_prepared_launch_notices_another_current_device(module: jitkiln.Module) -> None:
+    prepared = module.kernel("take<float*>").prepare(jitkiln.Buffer(4), **ONE)
+    prepared()
+    prepared()
+    context = ctypes.c_void_p()
+    assert standin.library.cuCtxCreate_v2(ctypes.byref(context), 0, 1) == 0
+    try:
+        with pytest.raises(ValueError, match="goes to device 1"):
+            prepared()
+    finally:
+        standin.library.cuCtxDestroy_v2(context)
 
 
 def test_a_framework_that_cannot_start_cuda_stops_no_launch(
