@@ -13,12 +13,12 @@ using namespace test;
 namespace {
 
 const char* const twice = "__device__ __noinline__ int twice(int x) { return 2 * x; }\n";
-const char* const caller = "#include \"twice.h\"\n"
-                           "__global__ void k(int* x) { int unused; *x = twice(*x); }\n";
+const char* const lined_caller = "#include \"twice.h\"\n"
+                                 "__global__ void k(int* x) { int unused; *x = twice(*x); }\n";
 
 Program with_line_info() {
     return Program(compiler())
-        .add_source("odd name.cu", caller)
+        .add_source("odd name.cu", lined_caller)
         .add_header("twice.h", twice)
         .add_option("-lineinfo")
         .add_target("compute_90");
@@ -45,7 +45,8 @@ TEST_CASE("line information leads to files that hold the texts in memory, also a
         CHECK(binary.cache_outcome() == outcome);
         const Names paths = files_of(binary);
         REQUIRE(paths.size() == 2);
-        CHECK(std::set{read(paths[0]), read(paths[1])} == std::set<std::string>{caller, twice});
+        CHECK(std::set{read(paths[0]), read(paths[1])} ==
+              std::set<std::string>{lined_caller, twice});
         const jitkiln::Diagnostic warning = binary.target().diagnostics().at(0);
         CHECK(warning.file == "odd name.cu");
         CHECK(warning.line == 2);

@@ -5,7 +5,7 @@ using test::has;
 
 namespace {
 
-const char* const source = R"(
+const char* const attributes_source = R"(
     struct Wide { char tag; double values[5]; };
     struct Huge { int values[2000]; };
     __device__ __noinline__ int deep(int i) { volatile int a[20]; a[i % 20] = i; return a[3]; }
@@ -36,7 +36,7 @@ TEST_CASE("reflection equals the driver's own answers") {
     NEEDS_GPU();
     const test::PrimaryContext context;
     const std::string option = GENERATE("-O3", "-rdc=true", "-dlto", "-G");
-    const Module module = test::program(source).add_option(option).build().load();
+    const Module module = test::program(attributes_source).add_option(option).build().load();
     REQUIRE(module.target().kernels().size() == 7);
     for (const KernelInfo& info : module.target().kernels()) {
         CAPTURE(option, info.name);
@@ -60,7 +60,7 @@ TEST_CASE("reflection equals the driver's own answers") {
 TEST_CASE("every attribute equals the driver's") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Kernel kernel = test::load(source).kernel("tiled");
+    const Kernel kernel = test::load(attributes_source).kernel("tiled");
     const auto all = kernel.attributes();
     REQUIRE(all.size() == 16);
     for (int which = 0; which < 16; ++which) {
@@ -73,7 +73,7 @@ TEST_CASE("every attribute equals the driver's") {
 TEST_CASE("an attribute that was set reads back through every handle") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Module module = test::load(source);
+    const Module module = test::load(attributes_source);
     const Kernel kernel = module.kernel("dynamic");
     constexpr auto carveout = JITKILN_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
     REQUIRE(kernel.attribute(carveout) == -1);

@@ -5,7 +5,7 @@ using test::has;
 
 namespace {
 
-const char* const source = R"(
+const char* const contexts_source = R"(
     JITKILN_SPEC(int, step, 0);
     __constant__ int base = 1;
     __global__ void get(int* out) { *out = base + step; })";
@@ -40,7 +40,7 @@ int result(const Kernel& get, StreamRef stream = {}) {
 TEST_CASE("a thread with no context is left with none") {
     NEEDS_GPU();
     REQUIRE(current() == nullptr);
-    const Kernel get = test::load(source).kernel("get");
+    const Kernel get = test::load(contexts_source).kernel("get");
     CHECK(result(get) == 1);
     CHECK(result(get, CU_STREAM_PER_THREAD) == 1);
     CHECK(current() == nullptr);
@@ -48,7 +48,7 @@ TEST_CASE("a thread with no context is left with none") {
 
 TEST_CASE("symbols are per context, and a launch goes to its stream's") {
     NEEDS_GPU();
-    const Module module = test::load(source);
+    const Module module = test::load(contexts_source);
     const Kernel get = module.kernel("get");
     const Symbol base = module.symbol("base");
     const Stream primary_stream;
@@ -74,7 +74,7 @@ TEST_CASE("symbols are per context, and a launch goes to its stream's") {
 
 TEST_CASE("a destroyed context leaves no stale handle") {
     NEEDS_GPU();
-    const Module module = test::load(source + std::string("__device__ int state;"));
+    const Module module = test::load(contexts_source + std::string("__device__ int state;"));
     const Kernel get = module.kernel("get");
     for (int round = 0; round < 3; ++round) {
         const NewContext context;
@@ -90,7 +90,7 @@ TEST_CASE("a module works again after the device is reset") {
     if (!test::in_own_process()) {
         return;
     }
-    const Module module = test::load(source);
+    const Module module = test::load(contexts_source);
     const Kernel get = module.kernel("get");
     const Kernel plain = test::load("__global__ void get(int* out) { *out = 4; }").kernel("get");
     get.set_spec("step", 100);
@@ -115,7 +115,7 @@ TEST_CASE("memory and streams from the CUDA runtime work") {
         test::must_succeed(
             reinterpret_cast<int (*)(decltype(arguments)...)>(function)(arguments...), name);
     };
-    const Kernel get = test::load(source).kernel("get");
+    const Kernel get = test::load(contexts_source).kernel("get");
     for (int round = 0; round < 2; ++round) {
         int* out = nullptr;
         CUstream stream = nullptr;

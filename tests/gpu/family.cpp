@@ -5,7 +5,7 @@ using test::has;
 
 namespace {
 
-const char* const source = R"(
+const char* const family_source = R"(
     __constant__ int factor = 1;
     static __constant__ int offset;
     __device__ int calls;
@@ -25,7 +25,7 @@ T scaled(const Family& family, const std::string& name) {
 
 TEST_CASE("a family's constants reach instances made before and after") {
     NEEDS_GPU();
-    const Family family(test::program(source));
+    const Family family(test::program(family_source));
     family.write_constant("offset", 5);
     CHECK(scaled<int>(family, "scale<int>") == 15);
     family.write_constant("factor", 3);
@@ -38,7 +38,7 @@ TEST_CASE("a family's constants reach instances made before and after") {
 
 TEST_CASE("each instance is one module with its own device variables") {
     NEEDS_GPU();
-    const Family family(test::program(source));
+    const Family family(test::program(family_source));
     scaled<unsigned>(family, "scale<unsigned>");
     scaled<unsigned>(family, "&scale< unsigned int >");
     scaled<float>(family, "scale<float>");
@@ -52,7 +52,7 @@ TEST_CASE("threads that want the same instances build each once") {
     const test::Scratch cache;
     Compiler compiler;
     compiler.set_cache_directory(cache.path());
-    const Family family(Program(compiler).add_source(source));
+    const Family family(Program(compiler).add_source(family_source));
     std::array<int, 16> results{};
     test::in_threads(16, [&](int thread) {
         results[thread] = scaled<int>(family, instance<int>("scale", thread % 4));

@@ -8,7 +8,7 @@ using test::has;
 
 namespace {
 
-const std::string source = R"(
+const std::string folding_source = R"(
     JITKILN_SPEC(int, radius, 1);
     JITKILN_SPEC(float, gain, 1.0f);
     __constant__ int weights[9] = {1, 1, 1, 1, 1, 1, 1, 1, 1};
@@ -45,7 +45,7 @@ void check_filter(const Kernel& filter, const Weights& weights, StreamRef stream
 
 TEST_CASE("the three modes agree with the CPU") {
     NEEDS_GPU();
-    const Kernel filter = test::load(source).kernel("filter");
+    const Kernel filter = test::load(folding_source).kernel("filter");
     const jitkiln_spec_mode mode = GENERATE(as<jitkiln_spec_mode>(), JITKILN_SPEC_MODE_SYMBOL,
                                             JITKILN_SPEC_MODE_FOLDED, JITKILN_SPEC_MODE_ADAPTIVE);
     filter.set_spec_mode(mode);
@@ -62,7 +62,7 @@ TEST_CASE("the three modes agree with the CPU") {
 
 TEST_CASE("constants that are not folded change with no new link") {
     NEEDS_GPU();
-    const Kernel filter = test::load(source).kernel("filter");
+    const Kernel filter = test::load(folding_source).kernel("filter");
     filter.set_spec_mode(JITKILN_SPEC_MODE_FOLDED, {"radius"});
     filter.set_spec("radius", 3);
     check_filter(filter, ones);
@@ -76,7 +76,7 @@ TEST_CASE("constants that are not folded change with no new link") {
 
 TEST_CASE("written constants reach variants made before and after") {
     NEEDS_GPU();
-    const Module module = test::load(source);
+    const Module module = test::load(folding_source);
     const Kernel filter = module.kernel("filter");
     filter.set_spec_mode(JITKILN_SPEC_MODE_FOLDED);
     check_filter(filter, ones);
@@ -93,7 +93,8 @@ TEST_CASE("adaptive mode folds steady values and leaves changing ones") {
     NEEDS_GPU();
     Compiler compiler;
     compiler.set_cache_mode(JITKILN_CACHE_OFF);
-    const Kernel filter = Program(compiler).add_source(source).build().load().kernel("filter");
+    const Kernel filter =
+        Program(compiler).add_source(folding_source).build().load().kernel("filter");
     filter.set_spec_mode(JITKILN_SPEC_MODE_ADAPTIVE);
     filter.set_fold_threshold(5);
     const std::uint64_t links = compiler.counters().links;
@@ -113,12 +114,13 @@ TEST_CASE("adaptive mode folds steady values and leaves changing ones") {
 
 TEST_CASE("a module with state or handed-out addresses says why it does not fold") {
     NEEDS_GPU();
-    const Module stateful = test::load(source + "__device__ int n; __global__ void use() { ++n; }");
+    const Module stateful =
+        test::load(folding_source + "__device__ int n; __global__ void use() { ++n; }");
     CHECK_FALSE(stateful.spec_modes().supports(JITKILN_SPEC_MODE_FOLDED));
     CHECK_THROWS_WITH(stateful.kernel("filter").set_spec_mode(JITKILN_SPEC_MODE_ADAPTIVE),
                       has("writable __device__"));
 
-    const Module module = test::load(source);
+    const Module module = test::load(folding_source);
     const Kernel folded = module.kernel("filter");
     const Kernel adaptive = module.kernel("filter");
     folded.set_spec_mode(JITKILN_SPEC_MODE_FOLDED);
@@ -132,7 +134,7 @@ TEST_CASE("a module with state or handed-out addresses says why it does not fold
 TEST_CASE("a variant inherits the attributes that were set") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Kernel filter = test::load(source).kernel("filter");
+    const Kernel filter = test::load(folding_source).kernel("filter");
     filter.set_attribute(JITKILN_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 25);
     CUfunction original = filter.cufunction();
     filter.set_spec_mode(JITKILN_SPEC_MODE_FOLDED);
@@ -145,7 +147,7 @@ TEST_CASE("a variant inherits the attributes that were set") {
 
 TEST_CASE("a constant that the program folded takes no other value") {
     NEEDS_GPU();
-    const Kernel filter = test::program(source)
+    const Kernel filter = test::program(folding_source)
                               .set_spec("radius", 2)
                               .fold_spec("radius")
                               .build()

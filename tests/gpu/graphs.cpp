@@ -5,7 +5,7 @@ using test::has;
 
 namespace {
 
-const std::string source = R"(
+const std::string graphs_source = R"(
     JITKILN_SPEC(int, step, 1);
     __constant__ int bias;
     __global__ void add(int* sum) { atomicAdd(sum, step + bias); })";
@@ -36,7 +36,7 @@ TEST_CASE("a graph keeps its module loaded after every handle is gone") {
 
 TEST_CASE("a graph replays with the values that it was captured with") {
     NEEDS_GPU();
-    const Module module = test::load(source);
+    const Module module = test::load(graphs_source);
     const Kernel add = module.kernel("add");
     add.set_spec_mode(
         GENERATE(as<jitkiln_spec_mode>(), JITKILN_SPEC_MODE_SYMBOL, JITKILN_SPEC_MODE_FOLDED));
@@ -58,7 +58,7 @@ TEST_CASE("a graph replays with the values that it was captured with") {
 
 TEST_CASE("many graphs with different values come and go") {
     NEEDS_GPU();
-    const Kernel add = test::load(source).kernel("add");
+    const Kernel add = test::load(graphs_source).kernel("add");
     Buffer<int> sum(std::vector{0});
     for (int value = 1; value <= 1200; ++value) {
         add.set_spec("step", value);
@@ -70,7 +70,7 @@ TEST_CASE("many graphs with different values come and go") {
 TEST_CASE("capturing a module with state freezes its values while the graph lives") {
     NEEDS_GPU();
     const Kernel add =
-        test::load(source + "__device__ int state; __global__ void use() { ++state; }")
+        test::load(graphs_source + "__device__ int state; __global__ void use() { ++state; }")
             .kernel("add");
     Buffer<int> sum(std::vector{0});
     add.launch({1, 1}, sum);
@@ -89,7 +89,7 @@ TEST_CASE("capturing a module with state freezes its values while the graph live
 
 TEST_CASE("a captured write to a symbol reads its buffer at each replay") {
     NEEDS_GPU();
-    const Module module = test::load(source);
+    const Module module = test::load(graphs_source);
     Buffer<int> sum(std::vector{0});
     int bias = 0;
     const test::Graph graph([&](CUstream stream) {

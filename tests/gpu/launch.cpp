@@ -7,7 +7,7 @@ using test::has;
 
 namespace {
 
-const char* const source = R"(
+const char* const launch_source = R"(
     enum class Mode : short { add = 1, subtract = 2 };
     struct Pair { double weight; int shift; };
     template <class T> __global__ void saxpy(T a, const T* x, T* y, int n) {
@@ -21,8 +21,8 @@ const char* const source = R"(
     __global__ void __launch_bounds__(128) bounded() {}
     __global__ void count(unsigned* total) { atomicAdd(total, 1); })";
 
-Module module() {
-    return test::program(source).add_name("saxpy<float>").add_name("plain").build().load();
+Module launch_module() {
+    return test::program(launch_source).add_name("saxpy<float>").add_name("plain").build().load();
 }
 
 struct Pair {
@@ -40,21 +40,22 @@ TEST_CASE("a template kernel gives the CPU's result") {
     std::vector<float> expected(n);
     std::transform(x.begin(), x.end(), expected.begin(), [](float v) { return 1 + 2 * v; });
     const Buffer<float> y(std::vector<float>(n, 1));
-    module().kernel("saxpy<float>").launch(Launch::over(n), 2.0F, Buffer<float>(x), y, n);
+    launch_module().kernel("saxpy<float>").launch(Launch::over(n), 2.0F, Buffer<float>(x), y, n);
     CHECK((y.read() == expected));
 }
 
 TEST_CASE("small integers, enums and structs reach the kernel intact") {
     NEEDS_GPU();
     const Buffer<double> out(1);
-    module().kernel("mixed").launch({1, 1}, out, char{3}, short{2}, Pair{0.5, 40}, true, 1LL << 40);
+    launch_module().kernel("mixed").launch({1, 1}, out, char{3}, short{2}, Pair{0.5, 40}, true,
+                                           1LL << 40);
     CHECK(out.read()[0] == 3 + 2 + 0.5 + 40 + 1 + 1099511627776.0);
 }
 
 TEST_CASE("a wrong argument is refused by name and nothing runs") {
     NEEDS_GPU();
     const Buffer<float> out(std::vector<float>{7});
-    const Kernel plain = module().kernel("plain");
+    const Kernel plain = launch_module().kernel("plain");
     CHECK_THROWS_WITH(plain.launch({1, 1}, out, 2.0),
                       "kernel 'plain': argument 2 is an 8-byte float, but the parameter is 'float' "
                       "(4 bytes)");
@@ -67,7 +68,7 @@ TEST_CASE("a wrong argument is refused by name and nothing runs") {
 TEST_CASE("raw bytes are checked for size only") {
     NEEDS_GPU();
     const Buffer<float> out(1);
-    const Kernel plain = module().kernel("plain");
+    const Kernel plain = launch_module().kernel("plain");
     plain.launch({1, 1}, out, std::array<unsigned char, 4>{0, 0, 0xc0, 0x3f});
     CHECK(out.read()[0] == 1.5F);
     CHECK_THROWS_WITH(plain.launch({1, 1}, out, std::array<char, 3>{}), has("3 raw bytes"));
@@ -75,7 +76,7 @@ TEST_CASE("raw bytes are checked for size only") {
 
 TEST_CASE("a grid or block past a limit is refused with the figures") {
     NEEDS_GPU();
-    const Kernel bounded = module().kernel("bounded");
+    const Kernel bounded = launch_module().kernel("bounded");
     CHECK_THROWS_WITH(bounded.launch({1, 256}),
                       has("256 threads") && has("launch bounds allow 128"));
     CHECK_THROWS_WITH(bounded.launch({1, {1, 1, 65}}), has("1x1x65") && has("1024x1024x64"));
@@ -88,7 +89,7 @@ TEST_CASE("a grid or block past a limit is refused with the figures") {
 
 TEST_CASE("a launch over elements covers them with whole blocks") {
     NEEDS_GPU();
-    const Kernel count = module().kernel("count");
+    const Kernel count = launch_module().kernel("count");
     const auto threads = [&](const Launch& launch) {
         const Buffer<unsigned> total(std::vector<unsigned>{0});
         count.launch(launch, total);
@@ -126,7 +127,7 @@ TEST_CASE("a bundle and plain PTX launch with their checks") {
     const std::string target =
         std::string(GENERATE("sm", "compute")) + device_info().architecture.substr(2);
     const std::string bundle =
-        test::program(source).add_name("plain").add_target(target).build().bundle();
+        test::program(launch_source).add_name("plain").add_target(target).build().bundle();
     Compiler bare;
     bare.set_toolkit("/nonexistent");
     const Kernel plain = Binary::open(bare, bundle.data(), bundle.size()).load().kernel("plain");

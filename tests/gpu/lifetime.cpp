@@ -12,7 +12,7 @@ using test::has;
 
 namespace {
 
-const char* const source = R"(
+const char* const lifetime_source = R"(
     JITKILN_SPEC(int, step, 1);
     __constant__ int bias;
     __global__ void add(int* sum) { __nanosleep(20000); *sum += step + bias; })";
@@ -48,7 +48,7 @@ TEST_CASE("handles are released in any order while their kernel runs") {
     std::iota(order.begin(), order.end(), 0);
     do {
         std::optional<Compiler> compiler(std::in_place);
-        Binary binary = Program(*compiler).add_source(source).build();
+        Binary binary = Program(*compiler).add_source(lifetime_source).build();
         Module module = binary.load();
         Kernel kernel = module.kernel("add");
         Symbol symbol = module.symbol("bias");
@@ -70,7 +70,7 @@ TEST_CASE("handles are released at exit") {
     if (!test::in_own_process()) {
         return;
     }
-    survivors = {test::load(source).kernel("add"), Buffer<int>(std::vector{0}), Stream()};
+    survivors = {test::load(lifetime_source).kernel("add"), Buffer<int>(std::vector{0}), Stream()};
     survivors.kernel.launch({1, 1, 0, *survivors.stream}, survivors.sum);
     CHECK(survivors.sum.read()[0] == 1);
     survivors.kernel.set_spec_mode(JITKILN_SPEC_MODE_ADAPTIVE);
@@ -84,7 +84,7 @@ TEST_CASE("memory and descriptors stay flat over 10000 loads", "[long]") {
         return;
     }
     const test::PrimaryContext context;
-    const Binary binary = test::program(source).build();
+    const Binary binary = test::program(lifetime_source).build();
     const Buffer<int> sum(std::vector{0});
     const auto cycle = [&](int times) {
         for (int i = 0; i < times; ++i) {
@@ -105,7 +105,7 @@ TEST_CASE("after a device fault the error says what happened", "[faults]") {
     if (!test::in_own_process()) {
         return;
     }
-    const Kernel add = test::load(source).kernel("add");
+    const Kernel add = test::load(lifetime_source).kernel("add");
     add.launch({1, 1}, nullptr);
     CHECK_THROWS_WITH(synchronize(), has("A kernel has faulted"));
     CHECK_THROWS_WITH(add.launch({1, 1}, nullptr), has("A kernel has faulted"));
@@ -113,7 +113,7 @@ TEST_CASE("after a device fault the error says what happened", "[faults]") {
 
 TEST_CASE("in a forked child the error says what happened", "[faults]") {
     NEEDS_GPU();
-    Kernel add = test::load(source).kernel("add");
+    Kernel add = test::load(lifetime_source).kernel("add");
     const Buffer<int> sum(std::vector{0});
     add.launch({1, 1}, sum);
     const pid_t child = fork();

@@ -4,7 +4,7 @@ using namespace jitkiln;
 
 namespace {
 
-const char* const source = R"(
+const char* const occupancy_source = R"(
     template <int Values, int Shared, int Barrier = 0> __global__ void k(float* x, int rounds) {
         __shared__ float tile[Shared];
         float v[Values];
@@ -23,8 +23,8 @@ const char* const source = R"(
 const std::array names = {"k<1, 1>",    "k<30, 100>",  "k<50, 3000>", "k<70, 12000>",
                           "k<120, 33>", "k<220, 900>", "k<2, 1, 15>"};
 
-Module module() {
-    Program program = test::program(source);
+Module occupancy_module() {
+    Program program = test::program(occupancy_source);
     for (const char* name : names) {
         program.add_name(name);
     }
@@ -36,7 +36,7 @@ Module module() {
 TEST_CASE("offline occupancy equals the driver's") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Module loaded = module();
+    const Module loaded = occupancy_module();
     for (const char* name : names) {
         const Kernel kernel = loaded.kernel(name);
         const unsigned most = kernel.max_shared_bytes();
@@ -64,7 +64,7 @@ TEST_CASE("offline occupancy equals the driver's") {
 TEST_CASE("the best block size is the driver's") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Module loaded = module();
+    const Module loaded = occupancy_module();
     for (const char* name : names) {
         CAPTURE(name);
         const Kernel kernel = loaded.kernel(name);

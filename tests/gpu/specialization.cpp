@@ -10,7 +10,7 @@ namespace {
 
 // Counts the launches that ran, and those whose constants differ from their argument. It lingers,
 // so that launches overlap.
-const std::string source = R"(
+const std::string specialization_source = R"(
     struct Block { int words[40]; };
     JITKILN_SPEC(int, word, 0);
     JITKILN_SPEC(char, byte, 0);
@@ -66,22 +66,25 @@ Counts race(const Kernel& shared, int threads, int launches, bool with_graphs) {
 
 TEST_CASE("a million launches on 8 streams see their own values", "[long]") {
     NEEDS_GPU();
-    CHECK(race(test::load(source).kernel("verify"), 8, 125000, true) == Counts{1000000, 0});
+    CHECK(race(test::load(specialization_source).kernel("verify"), 8, 125000, true) ==
+          Counts{1000000, 0});
 }
 
 TEST_CASE("more streams than copies see their own values") {
     NEEDS_GPU();
-    CHECK(race(test::load(source).kernel("verify"), 48, 300, true) == Counts{14400, 0});
+    CHECK(race(test::load(specialization_source).kernel("verify"), 48, 300, true) ==
+          Counts{14400, 0});
 }
 
 TEST_CASE("a module with state orders its values by events") {
     NEEDS_GPU();
-    CHECK(race(test::load(source + state).kernel("verify"), 8, 1000, false) == Counts{8000, 0});
+    CHECK(race(test::load(specialization_source + state).kernel("verify"), 8, 1000, false) ==
+          Counts{8000, 0});
 }
 
 TEST_CASE("values stay right when an address is handed out between launches") {
     NEEDS_GPU();
-    const Module module = test::load(source + "__constant__ int table[4];");
+    const Module module = test::load(specialization_source + "__constant__ int table[4];");
     const Kernel verify = module.kernel("verify");
     const Buffer<unsigned> counts(Counts{0, 0});
     const Stream stream = test::non_blocking_stream();
@@ -144,7 +147,7 @@ TEST_CASE("the host can make part of any constant a specialization constant") {
 TEST_CASE("a raw handle keeps the values that it was made with") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Kernel verify = test::load(source).kernel("verify");
+    const Kernel verify = test::load(specialization_source).kernel("verify");
     const Buffer<unsigned> counts(Counts{0, 0});
     int expected = 7;
     verify.set_specs(all_equal(expected));

@@ -5,7 +5,7 @@ using test::has;
 
 namespace {
 
-const char* const source = R"(
+const char* const symbols_source = R"(
     namespace ns { __constant__ int table[4] = {1, 2, 3, 4}; }
     template <class T> __device__ T total = 5;
     static __device__ int hidden = 6;
@@ -14,15 +14,15 @@ const char* const source = R"(
     template <class T> __global__ void b(T* out) { *out = ns::table[1] * ns::table[2]; }
     __global__ void bump() { ++total<int>; ++hidden; ++shared_with_host; })";
 
-Module module() {
-    return test::program(source).add_name("a<float>").add_name("b<int>").build().load();
+Module symbols_module() {
+    return test::program(symbols_source).add_name("a<float>").add_name("b<int>").build().load();
 }
 
 } // namespace
 
 TEST_CASE("the kernels of a module read one constant table") {
     NEEDS_GPU();
-    const Module loaded = module();
+    const Module loaded = symbols_module();
     loaded.symbol("ns::table").write(std::array{10, 20, 30, 40});
     const Buffer<float> sum(1);
     const Buffer<int> product(1);
@@ -30,12 +30,13 @@ TEST_CASE("the kernels of a module read one constant table") {
     loaded.kernel("b<int>").launch({1, 1}, product);
     CHECK(sum.read()[0] == 50);
     CHECK(product.read()[0] == 600);
-    CHECK(module().symbol("ns::table").read<std::array<int, 4>>() == std::array{1, 2, 3, 4});
+    CHECK(symbols_module().symbol("ns::table").read<std::array<int, 4>>() ==
+          std::array{1, 2, 3, 4});
 }
 
 TEST_CASE("template and static and managed variables are found by name") {
     NEEDS_GPU();
-    const Module loaded = module();
+    const Module loaded = symbols_module();
     loaded.kernel("bump").launch({1, 1});
     CHECK(loaded.symbol("total<int>").read<int>() == 6);
     CHECK(loaded.symbol("&hidden").read<int>() == 7);
@@ -52,7 +53,7 @@ TEST_CASE("template and static and managed variables are found by name") {
 
 TEST_CASE("part of a symbol is written on a stream, within its bounds") {
     NEEDS_GPU();
-    const Symbol table = module().symbol("ns::table");
+    const Symbol table = symbols_module().symbol("ns::table");
     const Stream stream = test::non_blocking_stream();
     const std::array part{8, 9};
     std::array<int, 4> seen{};
@@ -67,7 +68,7 @@ TEST_CASE("part of a symbol is written on a stream, within its bounds") {
 TEST_CASE("a symbol's address and size are the driver's") {
     NEEDS_GPU();
     const test::PrimaryContext context;
-    const Module loaded = module();
+    const Module loaded = symbols_module();
     for (const SymbolInfo& info : loaded.target().symbols()) {
         CUdeviceptr address = 0;
         std::size_t size = 0;
