@@ -246,6 +246,18 @@ LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
     if (needs_device_runtime(inputs)) {
         add_device_runtime(inputs, toolkit, request, api.version);
     }
+    try {
+        return Link(api, request, inputs).run();
+    } catch (const Error& error) {
+        // What LTO-IR that was not revealed needs shows only now.
+        const std::vector<MissingSymbol> missing = missing_in_log(error.log, {});
+        if (inputs.has_device_runtime() ||
+            std::none_of(missing.begin(), missing.end(),
+                         [](const auto& each) { return is_device_runtime_name(each.name); })) {
+            throw;
+        }
+    }
+    add_device_runtime(inputs, toolkit, request, api.version);
     return Link(api, request, inputs).run();
 }
 

@@ -113,8 +113,9 @@ public:
         take(group);
         for (const LinkUnit& unit : inputs_.units) {
             // There is no telling which members an opaque unit needs.
-            if (unit.role == LinkUnit::Role::member && !taken_.contains(&unit) &&
-                (has_opaque_unit_ || (unit.linkage && unit.linkage->has_kernels))) {
+            const bool has_kernels =
+                unit.role == LinkUnit::Role::member && unit.linkage && unit.linkage->has_kernels;
+            if (!taken_.contains(&unit) && (has_opaque_unit_ || has_kernels)) {
                 take_if_it_fits(unit);
             }
         }

@@ -2,7 +2,9 @@
 fuzz_entries = []
 fuzz_entries += 'bundle'
 fuzz_entries += 'cache_entry'
+fuzz_entries += 'image'
 fuzz_entries += 'messages'
+fuzz_entries += 'names'
 
 replay_main = static_library('replay-main', '../support/replay.cpp', dependencies: core_dep,
   override_options: test_options)

@@ -1,11 +1,23 @@
 // What can be linked, and how the way to link it is chosen.
 #include "support.hpp"
 
+#include <random>
+
 namespace test {
 namespace {
 
 bool calls_a_function(const jitkiln::Target& target) {
     return target.images().at(0).data.find(".text._ZN3lib5twiceEf") != std::string::npos;
+}
+
+/// The wheels of CUDA 12.4 lack it.
+bool have_device_runtime() {
+    const Program made = program(saxpy).add_library("cudadevrt");
+    if (failure([&] { made.build(); }).status() == JITKILN_ERROR_NOT_FOUND) {
+        skip("the toolkit has no libcudadevrt.a");
+        return false;
+    }
+    return true;
 }
 
 std::string numbered_function(std::size_t index) {
@@ -117,8 +129,11 @@ TEST_CASE("an object with both machine code and LTO-IR follows the switch") {
 }
 
 TEST_CASE("an input for several architectures gives each target the code that suits it") {
-    if (!have_nvcc() || !has_architecture(120)) {
+    if (!have_nvcc()) {
         return;
+    }
+    if (!has_architecture(103)) {
+        return skip("it needs the family targets of CUDA 12.9");
     }
     const char* const source = R"(
         #ifdef __CUDA_ARCH__
@@ -163,7 +178,7 @@ TEST_CASE("code for an earlier or a specific architecture links where it runs") 
         {"cubin", "sm_100a", "sm_100f"},
     }));
     INFO(kind << " for " << built_for << " in " << target);
-    if (has_architecture(std::stoul(target + 3))) {
+    if (std::stoul(target + 3) < 100 || has_architecture(103)) {
         const std::string input = as_input(kind, defines_twice, built_for);
         CHECK(linked(linking({{"run.cu", calls_twice}, {"f", input}}, target)).symbols().size() ==
               1);
@@ -202,8 +217,7 @@ TEST_CASE("a device-side launch in any kind of input brings in the device runtim
     for (const std::string& kind : every_kind()) {
         INFO(kind);
         const Program made = linking({{"nested", as_input(kind, source)}});
-        if (compiler().toolkit_info().nvrtc_version < 12050 && !have_nvcc()) {
-            // The wheels of CUDA 12.4 lack the library.
+        if (!have_device_runtime()) {
             return check_fails(made, JITKILN_ERROR_LINK, {"libcudadevrt.a"});
         }
         CHECK(names_of(linked(made).kernels()) == Names{"child", "parent"});
@@ -274,6 +288,56 @@ TEST_CASE("function pointers, virtual calls and shared memory cross inputs") {
     const auto target = linked(linking({{"user.cu", user}, {"lib", as_input(kind, library)}}));
     CHECK(target.kernel("k").static_shared_bytes == 400);
     CHECK(target.symbols().empty());
+}
+
+TEST_CASE("prototypes that agree are not taken for a mismatch in any mix") {
+    const std::string types = R"(
+        struct Empty {}; struct Odd { char c[3]; }; struct alignas(32) Wide { float f[9]; };
+        struct Owner { int* p; __device__ ~Owner() { *p = 0; } };
+        enum class Small : char {};
+        #define EACH(DO) DO(bool) DO(char) DO(short) DO(Small) DO(double) DO(Empty) DO(Odd) \
+                         DO(Wide) DO(Owner) DO(float4) DO(char1) DO(long2) DO(__int128)
+        )";
+    const std::string definitions = types + R"(
+        #define DEFINE(T) __device__ T same(T x, const T&) { return x; }
+        EACH(DEFINE)
+        __device__ int rest(int n, ...) { return n; }
+        __device__ int open[7]; __managed__ int both; __shared__ int tile[3];)";
+    const std::string uses = types + R"(
+        #define USE(T) __device__ T same(T, const T&); __global__ void k(T* p) { *p = same(*p, *p); }
+        EACH(USE)
+        __device__ int rest(int, ...);
+        extern __device__ int open[]; extern __managed__ int both; extern __shared__ int tile[3];
+        __global__ void k(int* p) { *p = rest(open[*p], 1.0, both) + tile[*p]; })";
+    const auto [first, second] = GENERATE(table<const char*, const char*>(
+        {{"cubin", "ptx"}, {"ptx", "cubin"}, {"ltoir", "cubin"}, {"cubin", "ltoir"}}));
+    INFO(first << " calls " << second);
+    const auto input = [](const std::string& kind, const std::string& source) {
+        return program("")
+            .add_source(kind + ".cu", source, {"--device-int128"})
+            .set_output(output_for(kind))
+            .build();
+    };
+    Program made = program().add_input_binary(input(first, uses));
+    CHECK(linked(made.add_input_binary(input(second, definitions))).kernels().size() == 14);
+}
+
+TEST_CASE("LTO-IR that is too large to look into links with archives and the device runtime") {
+    // A long string that does not compress costs the compilers next to nothing.
+    std::string noise(1500000, ' ');
+    std::mt19937 random(1);
+    std::generate(noise.begin(), noise.end(),
+                  [&] { return static_cast<char>('a' + random() % 26); });
+    const std::string large = as_input(
+        "ltoir", std::string(calls_twice) + "__device__ const char* spare() { return \"" + noise +
+                     "\"; }\n__global__ void parent() { run<<<1, 1>>>(nullptr); }");
+    REQUIRE(large.size() > 1 << 20);
+    check_fails(linking({{"large", large}}), JITKILN_ERROR_LINK, {"undefined symbol"});
+    if (have_device_runtime()) {
+        const auto target =
+            linked(linking({{"large", large}, {"lib.a", as_input("archive", defines_twice)}}));
+        CHECK(names_of(target.kernels()) == Names{"parent", "run"});
+    }
 }
 
 TEST_CASE("link options reach nvJitLink, but for those that would break a promise") {

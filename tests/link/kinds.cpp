@@ -41,6 +41,12 @@ std::vector<std::string> every_kind() {
     return kinds;
 }
 
+jitkiln_output output_for(const std::string& kind) {
+    return kind == "ptx"     ? JITKILN_OUTPUT_PTX
+           : kind == "ltoir" ? JITKILN_OUTPUT_LTO_IR
+                             : JITKILN_OUTPUT_RELOCATABLE;
+}
+
 std::string as_input(const std::string& kind, const std::string& source,
                      const std::string& architecture) {
     const std::string number = architecture.substr(architecture.find('_'));
@@ -59,9 +65,7 @@ std::string as_input(const std::string& kind, const std::string& source,
     const jitkiln::Binary binary = jitkiln::Program(compiler())
                                        .add_source(file_name_for(source), source)
                                        .add_target(architecture)
-                                       .set_output(kind == "ptx"     ? JITKILN_OUTPUT_PTX
-                                                   : kind == "ltoir" ? JITKILN_OUTPUT_LTO_IR
-                                                                     : JITKILN_OUTPUT_RELOCATABLE)
+                                       .set_output(output_for(kind))
                                        .build();
     const std::string image = binary.target().images().at(0).data;
     return kind == "bundle"    ? binary.bundle()

@@ -15,6 +15,9 @@ std::vector<std::string> nvcc_kinds();
 
 std::vector<std::string> every_kind();
 
+/// For a kind that NVRTC makes.
+jitkiln_output output_for(const std::string& kind);
+
 /// `source` in a form to be linked.
 std::string as_input(const std::string& kind, const std::string& source,
                      const std::string& architecture = "sm_90");
