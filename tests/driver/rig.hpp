@@ -9,6 +9,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <optional>
 
 // The driver's own functions that the tests call too.
 extern "C" {

@@ -2,6 +2,7 @@
 // that is not ordered with every launch that may still read the constant.
 #include "rig.hpp"
 
+#include <atomic>
 #include <deque>
 #include <random>
 #include <thread>
