@@ -18,9 +18,10 @@ std::string host_name() {
     return uname(&names) == 0 ? names.nodename : "";
 }
 
-VariantPtr stamped_now(Manifest manifest, Blob result) {
-    return std::make_shared<const Variant>(
-        Variant{std::move(manifest), std::move(result), host_name(), file_time_now().count()});
+VariantPtr stamped_now(Manifest manifest, std::string_view result) {
+    const Blob bytes(
+        encode(Variant{std::move(manifest), result, host_name(), file_time_now().count()}));
+    return read_variant(bytes, bytes.view());
 }
 
 // Nodes that share a cache but each have their own toolkit never agree on stamps, and must not all
@@ -142,14 +143,13 @@ private:
 
     VariantPtr find_on_disk() {
         try {
-            const std::optional<std::string> bytes =
+            const std::optional<Blob> bytes =
                 disk_is_usable() ? disk_.load(query_.key, writes_disk()) : std::nullopt;
             if (!bytes) {
                 return nullptr;
             }
-            for (const std::string_view encoded : parse_entry(query_.key, *bytes)) {
-                if (VariantPtr variant =
-                        accept(std::make_shared<const Variant>(decode<Variant>(encoded)))) {
+            for (const std::string_view encoded : parse_entry(query_.key, bytes->view())) {
+                if (VariantPtr variant = accept(read_variant(*bytes, encoded))) {
                     return variant;
                 }
             }
@@ -231,7 +231,7 @@ private:
             note("is not cached", built.reads.uncacheable, JITKILN_SEVERITY_NOTE);
             return {};
         }
-        // Reading the files again ties each stamp to the very bytes that the compiler was given.
+        // A file that has changed since the compiler read it would make the entry useless.
         const auto manifest = std::make_shared<const Manifest>(
             make_manifest(built.reads, built.libraries, query_.directory));
         Verdict verdict = check_manifest(manifest, query_.directory);
@@ -240,7 +240,7 @@ private:
             return {};
         }
         VariantPtr variant =
-            stamped_now(std::move(verdict.restamped).value_or(*manifest), built.result);
+            stamped_now(std::move(verdict.restamped).value_or(*manifest), built.result.view());
         memory_.put(slot_, variant, settings_.memory_limit);
         store_on_disk(*variant);
         return {Source::built, std::move(variant)};

@@ -3,23 +3,14 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
-#include "cache/io.hpp"
 #include "cache/survey.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <algorithm>
+#include <cerrno>
 
 namespace kiln {
 namespace {
 
 using Kind = Dependency::Kind;
-
-bool means_no_file(int code) {
-    return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP ||
-           code == ENAMETOOLONG;
-}
 
 struct Reading {
     Digest digest;
@@ -27,22 +18,15 @@ struct Reading {
 };
 
 std::optional<Reading> read_dependency(const std::string& path, Kind kind) {
-    // The time comes first and the bytes last, so that an edit at any point changes the stamp.
-    const FileTime now = file_time_now();
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
-        return std::nullopt;
-    }
-    const Stamp stamp = Stamp::of(status);
     constexpr std::uint64_t page = 4096;
-    const std::uint64_t size = kind == Kind::library ? std::min(stamp.size, page) : stamp.size;
-    std::string bytes;
-    if (size > limits::input_bytes || !read_exactly(file.get(), size, bytes)) {
+    const bool is_library = kind == Kind::library;
+    const auto file = read_stamped(path, limits::input_bytes, is_library ? page : UINT64_MAX);
+    if (!file) {
         return std::nullopt;
     }
-    return Reading{hash(kind == Kind::library ? encode(stamp.size, stamp.modified, bytes) : bytes),
-                   stamp.is_settled(now) && keeps_change_times(file.get()) ? stamp : Stamp{}};
+    return Reading{is_library ? hash(encode(file->status.size, file->status.modified, file->bytes))
+                              : hash(file->bytes),
+                   file->stamp};
 }
 
 std::string objection_to_absence(const Dependency& dependency, const std::string& path) {
@@ -86,7 +70,7 @@ Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory
         const Dependency& dependency = folder.dependencies[index];
         Stamp stamp;
         if (std::string objection =
-                examine(dependency, resolve(directory, folder.prefix + dependency.name), stamp);
+                examine(dependency, resolve(directory, folder.path_of(dependency)), stamp);
             !objection.empty()) {
             return {std::move(objection), std::nullopt};
         }

@@ -3,7 +3,7 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
-#include "cache/io.hpp"
+#include "worker/io.hpp"
 
 #include <fcntl.h>
 
@@ -82,7 +82,7 @@ void DiskStore::check_is_private() const {
     }
 }
 
-std::optional<std::string> DiskStore::load(const Digest& key, bool mark_used) const {
+std::optional<Blob> DiskStore::load(const Digest& key, bool mark_used) const {
     const std::string path = path_of(key, entry_suffix);
     const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
     struct stat status {};
@@ -107,7 +107,7 @@ std::optional<std::string> DiskStore::load(const Digest& key, bool mark_used) co
         mark_used && (modified < now - 50ms || modified > now + 1min)) {
         futimens(file.get(), nullptr);
     }
-    return bytes;
+    return Blob(std::move(bytes));
 }
 
 std::string DiskStore::prepare(const Digest& key) const {
@@ -123,14 +123,13 @@ void DiskStore::revisit(const Digest& key) const {
 
 void DiskStore::store(const Digest& key, const Variant& variant) const {
     const std::uint64_t room = std::min(limit_, largest_entry);
-    const std::string encoded = encode(variant);
-    std::vector<std::string_view> variants = {encoded};
-    std::string before;
+    std::vector<std::string_view> variants = {variant.encoded};
+    Blob before;
     try {
-        before = load(key, false).value_or("");
-        for (const std::string_view older : parse_entry(key, before)) {
+        before = load(key, false).value_or(Blob());
+        for (const std::string_view older : parse_entry(key, before.view())) {
             if (variants.size() < variants_per_key &&
-                decode<Variant>(older).manifest.identity != variant.manifest.identity) {
+                read_variant(before, older)->manifest.identity != variant.manifest.identity) {
                 variants.push_back(older);
             }
         }

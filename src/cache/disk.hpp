@@ -21,7 +21,7 @@ public:
     void check_is_private() const;
 
     /// The bytes of the entry, if there is one. With `mark_used` it becomes the last to be trimmed.
-    std::optional<std::string> load(const Digest& key, bool mark_used) const;
+    std::optional<Blob> load(const Digest& key, bool mark_used) const;
 
     /// Makes the folders that the key needs, and gives the path of its lock.
     std::string prepare(const Digest& key) const;

@@ -1,6 +1,6 @@
 #include "cache/key_lock.hpp"
 
-#include "cache/io.hpp"
+#include "worker/io.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

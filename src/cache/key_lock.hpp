@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/file.hpp"
-#include "cache/stamp.hpp"
+#include "worker/stamp.hpp"
 
 namespace kiln {
 

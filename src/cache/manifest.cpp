@@ -4,8 +4,8 @@
 #include "base/serial.hpp"
 #include "base/text.hpp"
 
+#include <deque>
 #include <map>
-#include <set>
 
 namespace kiln {
 namespace {
@@ -46,30 +46,32 @@ std::string resolve(const std::string& directory, std::string_view path) {
 
 Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& libraries,
                        const std::string& directory) {
-    std::set<std::tuple<std::string_view, Kind, Digest>> facts;
+    std::map<std::tuple<std::string_view, Kind, Digest>, Stamp> facts;
     for (const FileRead& file : reads.files) {
-        facts.emplace(file.path, Kind::content, file.content);
+        facts[{file.path, Kind::content, file.content}] = file.stamp;
     }
     for (const FileRead& file : libraries) {
-        facts.emplace(file.path, Kind::library, file.content);
+        facts[{file.path, Kind::library, file.content}] = file.stamp;
     }
     for (const std::string& path : reads.present) {
-        facts.emplace(path, Kind::present, Digest{});
+        facts[{path, Kind::present, {}}] = {};
     }
     for (const std::string& path : reads.absent) {
-        facts.emplace(path, Kind::absent, Digest{});
+        facts[{path, Kind::absent, {}}] = {};
     }
 
+    const auto texts = std::make_shared<std::deque<std::string>>();
     std::map<std::string_view, std::vector<Dependency>> folders;
-    const auto add = [&](std::string_view path, Kind kind, Digest digest, std::string tails) {
-        const std::string_view name = file_name(path);
-        folders[path.substr(0, path.size() - name.size())].push_back(
-            {std::string(name), kind, digest, {}, std::move(tails)});
+    const auto add = [&](std::string_view spelt, Dependency dependency) {
+        const std::string_view path = texts->emplace_back(spelt);
+        dependency.name = file_name(path);
+        folders[path.substr(0, path.size() - dependency.name.size())].push_back(dependency);
     };
     Writer identity;
     MissingParts missing_parts(directory);
     std::map<std::string_view, std::string> tails;
-    for (const auto& [path, kind, digest] : facts) {
+    for (const auto& [fact, stamp] : facts) {
+        const auto& [path, kind, digest] = fact;
         identity.put(path);
         identity.put(kind);
         identity.put(digest);
@@ -77,17 +79,16 @@ Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& librarie
             const std::string_view missing = missing_parts.of(path);
             tails[missing].append(path.substr(missing.size())).push_back('\0');
         } else {
-            add(path, kind, digest, {});
+            add(path, {{}, kind, digest, stamp, {}});
         }
     }
     for (auto& [missing, list] : tails) {
-        add(missing, Kind::absent, {}, std::move(list));
+        add(missing, {{}, Kind::absent, {}, {}, texts->emplace_back(std::move(list))});
     }
 
-    Manifest manifest;
-    manifest.identity = hash(identity.take());
+    Manifest manifest{{}, hash(identity.take()), texts};
     for (auto& [prefix, dependencies] : folders) {
-        manifest.folders.push_back({std::string(prefix), std::move(dependencies)});
+        manifest.folders.push_back({prefix, std::move(dependencies)});
     }
     return manifest;
 }
@@ -96,9 +97,9 @@ Reads reads_of(const Manifest& manifest) {
     Reads reads;
     for (const Folder& folder : manifest.folders) {
         for (const Dependency& dependency : folder.dependencies) {
-            std::string path = folder.prefix + dependency.name;
+            std::string path = folder.path_of(dependency);
             if (dependency.kind == Kind::content) {
-                reads.files.push_back({std::move(path), dependency.digest});
+                reads.files.push_back({std::move(path), dependency.digest, dependency.stamp});
             } else if (dependency.kind == Kind::present) {
                 reads.present.push_back(std::move(path));
             } else {

@@ -1,8 +1,8 @@
 // What a result depends on in the file system, in a form that is quick to check.
 #pragma once
 
-#include "cache/stamp.hpp"
 #include "worker/reads.hpp"
+#include "worker/stamp.hpp"
 
 #include <memory>
 #include <optional>
@@ -17,33 +17,41 @@ struct Dependency {
         absent,  // no file
     };
 
-    std::string name;
+    std::string_view name;
     Kind kind = Kind::content;
     Digest digest;
     Stamp stamp; // while the file has this stamp, it has `digest`
     /// Of an absent name: the paths that were looked for, each as what follows the name and a NUL.
     /// CUB's 660 failed look-ups lie under a handful of missing folders, each checked by one call.
-    std::string tails;
+    std::string_view tails;
     KILN_FIELDS(name, kind, digest, stamp, tails)
 
     std::vector<std::string_view> each_tail() const;
 };
 
 struct Folder {
-    std::string prefix; // "" or ends in '/'; a relative one starts from the request's directory
+    std::string_view
+        prefix; // "" or ends in '/'; a relative one starts from the request's directory
     std::vector<Dependency> dependencies;
     KILN_FIELDS(prefix, dependencies)
+
+    std::string path_of(const Dependency& dependency) const {
+        return std::string(prefix).append(dependency.name);
+    }
 };
 
 struct Manifest {
     std::vector<Folder> folders;
     Digest identity; // equal for manifests that differ only in their stamps and grouping
     KILN_FIELDS(folders, identity)
+
+    /// Owns the text that the views point to. Copying it would take a third of the time of a hit.
+    std::shared_ptr<const void> storage;
 };
 
 using ManifestPtr = std::shared_ptr<const Manifest>;
 
-/// Arranges what a step read, and the `libraries` that ran it. The result has no stamps yet.
+/// Arranges what a step read, and the `libraries` that ran it.
 Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& libraries,
                        const std::string& directory);
 

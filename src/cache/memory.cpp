@@ -4,12 +4,9 @@ namespace kiln {
 namespace {
 
 std::uint64_t footprint(const Variant& variant) {
-    std::uint64_t bytes = sizeof variant + variant.result.size();
+    std::uint64_t bytes = sizeof variant + variant.stored_bytes;
     for (const Folder& folder : variant.manifest.folders) {
-        bytes += sizeof folder + folder.prefix.size();
-        for (const Dependency& dependency : folder.dependencies) {
-            bytes += sizeof dependency + dependency.name.size() + dependency.tails.size();
-        }
+        bytes += sizeof folder + folder.dependencies.size() * sizeof(Dependency);
     }
     return bytes;
 }

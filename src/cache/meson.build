@@ -7,7 +7,6 @@ core_sources += files(
   'key_lock.cpp',
   'manifest.cpp',
   'memory.cpp',
-  'stamp.cpp',
   'survey.cpp',
   'sweep.cpp',
 )

@@ -2,7 +2,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "cache/disk.hpp"
-#include "cache/io.hpp"
+#include "worker/io.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

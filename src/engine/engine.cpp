@@ -114,9 +114,15 @@ private:
         }
 
         count(task, task.runs);
-        Step<Result> step =
-            run(*pool, {toolkit(), context.directory, context.time_limit, context.memory_limit,
-                        settings_.worker_count, settings_.in_process, should_stop});
+        Step<Result> step;
+        try {
+            step =
+                run(*pool, {toolkit(), context.directory, context.time_limit, context.memory_limit,
+                            settings_.worker_count, settings_.in_process, should_stop});
+        } catch (const Error&) {
+            state_->forget_toolkit();
+            throw;
+        }
 
         built.reads = step.reads;
         built.reads.absent.insert(built.reads.absent.end(), absent.begin(), absent.end());
@@ -167,7 +173,7 @@ private:
         }
         count(task, answer.source == Answer::Source::disk ? &Counters::disk_hits
                                                           : &Counters::memory_hits);
-        return {std::make_shared<const Result>(decode<Result>(answer.variant->result.view())),
+        return {std::make_shared<const Result>(decode<Result>(answer.variant->result)),
                 [variant = answer.variant] { return reads_of(variant->manifest); },
                 JITKILN_CACHE_OUTCOME_HIT};
     }

@@ -66,6 +66,12 @@ Toolkit CompilerState::toolkit(const std::optional<std::string>& root) {
     return *here.toolkit;
 }
 
+void CompilerState::forget_toolkit() {
+    Local& here = local();
+    const std::lock_guard lock(here.mutex);
+    here.toolkit.reset();
+}
+
 std::shared_ptr<Pool> CompilerState::pool(const Toolkit& toolkit, const Digest& identity) {
     log(); // which the pool writes to
     Local& here = local();

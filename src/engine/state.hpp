@@ -25,6 +25,8 @@ public:
 
     /// Searches once for each setting, and again if what it found has been removed.
     Toolkit toolkit(const std::optional<std::string>& root);
+    /// After a step has failed, perhaps for want of a part that the search missed.
+    void forget_toolkit();
 
     /// A pool whose workers have loaded no other libraries for `toolkit` than those of `identity`.
     std::shared_ptr<Pool> pool(const Toolkit& toolkit, const Digest& identity);

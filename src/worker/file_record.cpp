@@ -6,15 +6,6 @@
 #include <algorithm>
 
 namespace kiln {
-namespace {
-
-// Other errors, such as EIO or ESTALE, say nothing about the path.
-bool means_absent(int code) {
-    return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP ||
-           code == ENAMETOOLONG;
-}
-
-} // namespace
 
 int FileRecord::peek(const std::string& path, struct stat& status) const {
     if (const auto planted = planted_.find(path); planted != planted_.end()) {
@@ -27,31 +18,60 @@ int FileRecord::peek(const std::string& path, struct stat& status) const {
         errno = ENOENT;
         return -1;
     }
-    return stat(path.c_str(), &status);
+    const int result = stat(path.c_str(), &status);
+    if (const int code = errno; result != 0 && !means_no_file(code)) {
+        fail(JITKILN_ERROR_IO, "cannot look for '{}': {}", path, system_message(code));
+    }
+    return result;
 }
 
 int FileRecord::look_up(const std::string& path, struct stat& status) {
+    Entry& entry = entries_[path];
+    if (entry.file && !entry.is_written) {
+        status = *entry.file;
+        return 0;
+    }
     const int result = peek(path, status);
     const int code = errno;
-    Entry& entry = entries_[path];
     if (result == 0 && S_ISREG(status.st_mode)) {
-        entry.file = {status.st_dev, status.st_ino};
-    } else if (result == 0 || means_absent(code)) {
-        entry.was_absent = true;
+        entry.file = status;
     } else {
-        forbid_caching(fmt::format("looking for '{}' failed: {}", path, system_message(code)));
+        entry.was_absent = true;
     }
     errno = code;
     return result;
 }
 
+Stamp FileRecord::stamp_now(const std::string& path) const {
+    struct stat status {};
+    return peek(path, status) == 0 && S_ISREG(status.st_mode) ? Stamp::of(status) : Stamp{};
+}
+
+void FileRecord::glance(const std::string& path) {
+    if (!glanced_.contains(path)) {
+        glanced_[path] = stamp_now(path);
+    }
+}
+
 const Blob& FileRecord::read(const std::string& path, std::size_t limit) {
     Entry& entry = entries_[path];
-    if (!entry.bytes) {
-        const auto planted = planted_.find(path);
-        entry.bytes = planted != planted_.end() ? planted->second : Blob(read_file(path, limit));
-        entry.digest = hash(entry.bytes->view());
+    if (entry.bytes) {
+        return *entry.bytes;
     }
+    entry.stamp = {};
+    if (const auto planted = planted_.find(path); planted != planted_.end()) {
+        entry.bytes = planted->second;
+    } else if (std::optional<StampedBytes> file = read_stamped(path, limit)) {
+        entry.bytes = Blob(std::move(file->bytes));
+        entry.stamp = file->stamp;
+    } else {
+        entry.bytes = Blob(read_file(path, limit));
+    }
+    const Digest digest = hash(entry.bytes->view());
+    if (entry.digest.value_or(digest) != digest) {
+        forbid_caching(fmt::format("'{}' changed while it was in use", path));
+    }
+    entry.digest = digest;
     return *entry.bytes;
 }
 
@@ -69,16 +89,24 @@ bool FileRecord::is_file(const std::string& path) {
     return look_up(path, status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool FileRecord::confirm(const FileRead& file) {
+    if (!is_file(file.path)) {
+        return false;
+    }
+    Entry& entry = entries_[file.path];
+    if (!entry.digest && file.stamp.matches(*entry.file)) {
+        entry.digest = file.content;
+        entry.stamp = file.stamp;
+    } else if (!entry.digest) {
+        read(file.path, limits::source_bytes);
+    }
+    return entry.digest == file.content;
+}
+
 bool FileRecord::adopt(const Reads& reads) {
     FileRecord trial = *this;
     const auto exists = [&](const std::string& path) { return trial.is_file(path); };
-    const auto is_unchanged = [&](const FileRead& file) {
-        if (!trial.is_file(file.path)) {
-            return false;
-        }
-        trial.read(file.path, limits::source_bytes);
-        return trial.entries_[file.path].digest == file.content;
-    };
+    const auto is_unchanged = [&](const FileRead& file) { return trial.confirm(file); };
     try {
         if (std::any_of(reads.absent.begin(), reads.absent.end(), exists) ||
             !std::all_of(reads.present.begin(), reads.present.end(), exists) ||
@@ -99,32 +127,43 @@ void FileRecord::forbid_caching(std::string reason) {
     }
 }
 
+std::string FileRecord::find_change() const {
+    for (const auto& [path, stamp] : glanced_) {
+        if (stamp_now(path) != stamp) {
+            return fmt::format("'{}' changed while it was in use", path);
+        }
+    }
+    return "";
+}
+
 Reads FileRecord::reads() const {
     // NVRTC skips a `#pragma once` header that it meets under a second name, without opening it.
     // The result then depends on the content behind that name too.
-    std::map<Identity, Digest> contents;
+    std::map<Identity, const Entry*> contents;
     for (const auto& [path, entry] : entries_) {
-        if (entry.file && entry.bytes) {
-            contents.emplace(*entry.file, entry.digest);
+        if (entry.file && entry.digest) {
+            contents.emplace(Identity(entry.file->st_dev, entry.file->st_ino), &entry);
         }
     }
     Reads reads;
-    reads.uncacheable = uncacheable_;
+    reads.uncacheable = find_change();
     const auto forbid = [&](std::string reason) {
         reads.uncacheable = reads.uncacheable.empty() ? std::move(reason) : reads.uncacheable;
     };
+    forbid(uncacheable_);
     for (const auto& [path, entry] : entries_) {
-        const auto content = entry.file ? contents.find(*entry.file) : contents.end();
-        const bool is_read = content != contents.end();
+        const auto content =
+            entry.file ? contents.find({entry.file->st_dev, entry.file->st_ino}) : contents.end();
+        const Entry* const read = content != contents.end() ? content->second : nullptr;
         if (entry.is_written) {
             if (kiln::is_file(path)) {
                 forbid(fmt::format("it writes '{}'", path));
             }
         } else if ((entry.file && entry.was_absent) ||
-                   (is_read && entry.bytes && entry.digest != content->second)) {
+                   (read != nullptr && entry.digest && entry.digest != read->digest)) {
             forbid(fmt::format("'{}' changed while it was in use", path));
-        } else if (is_read) {
-            reads.files.push_back({path, content->second});
+        } else if (read != nullptr) {
+            reads.files.push_back({path, *read->digest, read->stamp});
         } else {
             (entry.file ? reads.present : reads.absent).push_back(path);
         }

@@ -20,10 +20,13 @@ public:
     /// Without a directory, every relative path is absent.
     explicit FileRecord(bool has_directory) : has_directory_(has_directory) {}
 
-    /// As stat(), but it records nothing.
+    /// As stat(), but it records nothing. An error such as EIO is thrown, since the compiler would
+    /// take it for absence and go on to another file of that name.
     int peek(const std::string& path, struct stat& status) const;
-    /// As stat(), and it records whether the path is a file.
+    /// As stat(), and it records whether the path is a file. A file is asked about only once.
     int look_up(const std::string& path, struct stat& status);
+    /// Notes a look at a file that the result need not depend on, unless the file then changes.
+    void glance(const std::string& path);
     /// The bytes of a file, recorded with their hash. Throws as read_file does.
     const Blob& read(const std::string& path, std::size_t limit);
 
@@ -43,18 +46,23 @@ public:
 
 private:
     struct Entry {
-        std::optional<Identity> file; // as last seen
+        std::optional<struct stat> file;
         bool was_absent = false;
         bool is_written = false;
         std::optional<Blob> bytes;
-        Digest digest;
+        std::optional<Digest> digest; // known without the bytes if it was adopted
+        Stamp stamp;
     };
 
     bool is_file(const std::string& path);
+    bool confirm(const FileRead& file);
+    Stamp stamp_now(const std::string& path) const;
+    std::string find_change() const;
 
     bool has_directory_;
     std::map<std::string, Entry> entries_;
     std::map<std::string, Blob> planted_;
+    std::map<std::string, Stamp> glanced_;
     std::string uncacheable_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdarg>
@@ -22,6 +23,8 @@ int wrap_stat(const char* path, struct stat* status) KILN_WRAPS(stat);
 int wrap_stat64(const char* path, struct stat* status) KILN_WRAPS(stat64);
 int wrap_xstat(int version, const char* path, struct stat* status) KILN_WRAPS(__xstat);
 int wrap_xstat64(int version, const char* path, struct stat* status) KILN_WRAPS(__xstat64);
+void* wrap_mmap(void* address, std::size_t size, int protection, int flags, int file, off_t offset)
+    KILN_WRAPS(mmap);
 int wrap_unlink(const char* path) KILN_WRAPS(unlink);
 char* wrap_getcwd(char* buffer, std::size_t size) KILN_WRAPS(getcwd);
 }
@@ -141,6 +144,19 @@ int wrap_xstat(int /*version*/, const char* path, struct stat* status) {
 
 int wrap_xstat64(int /*version*/, const char* path, struct stat* status) {
     return kiln::get_status(path, status);
+}
+
+// A preloaded malloc calls this too, so it must not allocate, as dlsym() may.
+void* wrap_mmap(void* address, std::size_t size, int protection, int flags, int file,
+                off_t offset) {
+    const kiln::Seam::Bypass bypass;
+    if (bypass.seam() != nullptr && bypass.seam()->pch() != nullptr &&
+        kiln::PchFiles::imitate_mapping(address, size, flags, file, offset)) {
+        return address;
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call returns an address
+    return reinterpret_cast<void*>(
+        syscall(SYS_mmap, address, size, protection, flags, file, offset));
 }
 
 int wrap_unlink(const char* path) {

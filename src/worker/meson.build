@@ -10,6 +10,7 @@ core_sources += files(
   'resources.cpp',
   'roster.cpp',
   'source_scan.cpp',
+  'stamp.cpp',
   'step_thread.cpp',
   'worker.cpp',
 )

@@ -20,6 +20,19 @@ bool PchFiles::owns(std::string_view name) {
            (file_name(name).starts_with("edg") && name.ends_with(fmt::format("_{}", getpid())));
 }
 
+bool PchFiles::imitate_mapping(void* address, std::size_t size, int flags, int file, off_t offset) {
+    if (flags == (MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS)) {
+        // This gives the heap back after a compile. Each piece is mapped anew before its next use.
+        return size == heap_bytes;
+    }
+    if (flags != (MAP_PRIVATE | MAP_FIXED)) {
+        return false;
+    }
+    // The first piece lies at the start of the heap.
+    [[maybe_unused]] static const int advised = madvise(address, heap_bytes, MADV_HUGEPAGE);
+    return pread(file, address, size, offset) == static_cast<ssize_t>(size);
+}
+
 std::FILE* PchFiles::open_stream(std::string_view name, const char* mode) {
     if (name == path && mode[0] == 'w') {
         header_ = create_in_memory();

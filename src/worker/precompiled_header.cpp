@@ -1,15 +1,13 @@
 #include "worker/precompiled_header.hpp"
 
 #include "base/text.hpp"
+#include "compile/messages.hpp"
 #include "toolkit/nvrtc.hpp"
 
 #include <algorithm>
 
 namespace kiln {
 namespace {
-
-// This bounds a precompiled header. Only the part in use takes memory; all of CUB needs 400 MB.
-constexpr std::size_t heap_bytes = std::size_t{1} << 30U;
 
 constexpr std::string_view end_mark = "jitkiln-end-of-prefix";
 
@@ -28,7 +26,8 @@ void add_options(std::vector<std::string>& options, std::string_view verb) {
 void reserve_heap(const nvrtc::Library& api) {
     std::size_t size = 0;
     if (api.get_pch_heap_size == nullptr || api.get_pch_heap_size(&size) != nvrtc::success ||
-        (size != heap_bytes && api.set_pch_heap_size(heap_bytes) != nvrtc::success)) {
+        (size != PchFiles::heap_bytes &&
+         api.set_pch_heap_size(PchFiles::heap_bytes) != nvrtc::success)) {
         refuse("NVRTC has no room for precompiled headers");
     }
 }
@@ -36,11 +35,11 @@ void reserve_heap(const nvrtc::Library& api) {
 // NVRTC knows a `#pragma once` header by its inode. If that has gone to another file since, as when
 // an editor replaces files, NVRTC would skip the wrong one.
 std::vector<FileRecord::Identity> identify(const std::vector<UsedHeader>& headers,
-                                           const FileRecord& record) {
+                                           FileRecord& record) {
     std::vector<FileRecord::Identity> identities;
     for (const UsedHeader& header : headers) {
         struct stat status {};
-        record.peek(header.path, status);
+        header.in_memory ? record.peek(header.path, status) : record.look_up(header.path, status);
         identities.emplace_back(status.st_dev, status.st_ino);
     }
     return identities;
@@ -50,6 +49,27 @@ bool casts_doubt(const std::string& log) {
     return contains(log, "precompiled header") || contains(log, "PCH") ||
            contains(log, PchFiles::path) || contains(log, "out of memory") ||
            contains(log, "nternal error");
+}
+
+// What NVRTC said before it came to the end of the prefix.
+std::string warnings_in(std::string_view log) {
+    for (const Message& message : read_messages(log)) {
+        if (message.is_error() && !message.says(end_mark)) {
+            refuse(fmt::format("NVRTC said: {}", split(message.printed, '\n').front()));
+        }
+    }
+    const std::size_t mark = log.find(end_mark);
+    if (mark == std::string_view::npos) {
+        refuse("NVRTC stopped before their end");
+    }
+    return std::string(log.substr(0, log.rfind('\n', mark) + 1));
+}
+
+// Both runs begin with the same warnings about options, if there are any.
+std::string join_logs(std::string_view warnings, std::string_view log) {
+    const auto same = std::mismatch(warnings.begin(), warnings.end(), log.begin(), log.end());
+    const std::string_view common(log.begin(), same.second);
+    return std::string(warnings).append(log.substr(common.rfind('\n') + 1));
 }
 
 } // namespace
@@ -65,11 +85,7 @@ PrecompiledHeader::PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std:
                      prefix_.options,
                      {}};
     add_options(input.options, "create");
-    const std::string log = seam.run(toolkit, input, &files_).log;
-    // A precompiled header does not repeat the warnings of its headers.
-    if (const std::string_view first = split(log, '\n').front(); !first.ends_with(end_mark)) {
-        refuse(fmt::format("NVRTC said: {}", first));
-    }
+    warnings_ = warnings_in(seam.run(toolkit, input, &files_).log);
     used_ = seam.used_headers();
     const Seam::Bypass bypass;
     identities_ = identify(used_, seam.record());
@@ -95,7 +111,7 @@ bool PrecompiledHeader::fits(const NvrtcInput& input, bool exact,
 std::optional<NvrtcOutput> PrecompiledHeader::run(const Toolkit& toolkit, NvrtcInput input,
                                                   Seam& seam) {
     if (const Seam::Bypass bypass;
-        identify(used_, seam.record()) != identities_ || !seam.record().adopt(reads_)) {
+        !seam.record().adopt(reads_) || identify(used_, seam.record()) != identities_) {
         return std::nullopt;
     }
     add_options(input.options, "use");
@@ -103,6 +119,7 @@ std::optional<NvrtcOutput> PrecompiledHeader::run(const Toolkit& toolkit, NvrtcI
     if (casts_doubt(output.log)) {
         return std::nullopt;
     }
+    output.log = join_logs(warnings_, output.log);
     return output;
 }
 

@@ -10,8 +10,7 @@ namespace kiln {
 /// that made it. NVRTC itself would use it after a header has changed, so all checks are here.
 class PrecompiledHeader {
 public:
-    /// Throws JITKILN_ERROR_UNSUPPORTED with the reason if it cannot be made, or would lose a
-    /// warning.
+    /// Throws JITKILN_ERROR_UNSUPPORTED with the reason if it cannot be made.
     PrecompiledHeader(const Toolkit& toolkit, Prefix prefix, std::string directory, Seam& seam);
 
     /// Whether `input` starts with the prefix, and is compiled in the same way with the same
@@ -31,6 +30,7 @@ private:
     std::string directory_;
     PchFiles files_;
     Reads reads_;
+    std::string warnings_; // which NVRTC does not repeat
     std::vector<UsedHeader> used_;
     std::vector<FileRecord::Identity> identities_; // of those
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.hpp"
+#include "worker/stamp.hpp"
 
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace kiln {
 struct FileRead {
     std::string path; // as the compiler spelt it: a relative one starts from the step's directory
     Digest content;   // of the very bytes that the compiler was given, before transcoding
-    KILN_FIELDS(path, content)
+    Stamp stamp{};    // while the file has this stamp, it has that content
+    KILN_FIELDS(path, content, stamp)
 };
 
 struct Reads {

@@ -3,6 +3,7 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "compile/encoding.hpp"
+#include "worker/io.hpp"
 #include "worker/source_scan.hpp"
 
 #include <fcntl.h>
@@ -29,6 +30,13 @@ bool describes_machine(const std::string& path) {
     struct stat status {};
     return !path.starts_with("/dev/shm/") &&
            (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0);
+}
+
+Descriptor file_in_memory(std::string_view bytes) {
+    Descriptor file(memfd_create("jitkiln-input", MFD_CLOEXEC));
+    const bool is_ready = file && file_size_is_allowed(bytes.size()) &&
+                          write_all(file.get(), bytes) && lseek(file.get(), 0, SEEK_SET) == 0;
+    return is_ready ? std::move(file) : Descriptor();
 }
 
 } // namespace
@@ -156,15 +164,31 @@ std::FILE* Seam::open_stream(const char* path, const char* mode, bool may_be_hea
 }
 
 int Seam::open_descriptor(const char* path, int flags, mode_t mode) {
-    if (is_looking_ahead()) {
-        return open(path, flags, mode);
-    }
     const std::string name = spelling(path);
+    if (is_looking_ahead()) {
+        return open_ahead(name, flags, mode);
+    }
     const Access access = decide(name, (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY);
     if (access != Access::serve) {
         return access == Access::pass ? open(path, flags, mode) : -1;
     }
     return copy_to_descriptor(name);
+}
+
+// compile() passes over a header that it cannot read, so a failure such as EIO must be noticed
+// here.
+int Seam::open_ahead(const std::string& path, int flags, mode_t mode) {
+    struct stat status {};
+    if ((flags & O_ACCMODE) == O_RDONLY && !describes_machine(path)) {
+        record_.glance(path);
+        if (record_.peek(path, status) == 0 && S_ISREG(status.st_mode) &&
+            access(path.c_str(), R_OK) == 0) {
+            if (Descriptor copy = file_in_memory(read_file(path, limits::source_bytes))) {
+                return copy.release();
+            }
+        }
+    }
+    return open(path.c_str(), flags, mode);
 }
 
 int Seam::get_status(const char* path, struct stat& status) {
@@ -180,9 +204,12 @@ int Seam::get_status(const char* path, struct stat& status) {
         }
     }
     // It compares $PWD with ".", to spell the directory in line information.
-    if (is_looking_ahead() || name == "." || path == environment("PWD") ||
-        describes_machine(name)) {
+    if (name == "." || path == environment("PWD") || describes_machine(name)) {
         return stat(path, &status);
+    }
+    if (is_looking_ahead()) {
+        record_.glance(name);
+        return record_.peek(name, status);
     }
     return record_.look_up(name, status);
 }
@@ -242,12 +269,10 @@ Blob Seam::header_text(const std::string& path) {
 // The reader may map the file or ask its size, so it needs a real descriptor.
 int Seam::copy_to_descriptor(const std::string& path) {
     const Blob& bytes = record_.read(path, limits::input_bytes);
-    Descriptor copy(memfd_create("jitkiln-input", MFD_CLOEXEC));
-    if (copy && write_all(copy.get(), bytes.view()) && lseek(copy.get(), 0, SEEK_SET) == 0) {
+    if (Descriptor copy = file_in_memory(bytes.view())) {
         return copy.release();
     }
-    record_.forbid_caching(
-        fmt::format("'{}' could not be copied to memory: {}", path, system_message(errno)));
+    record_.forbid_caching(fmt::format("'{}' could not be copied to memory", path));
     return open(path.c_str(), O_RDONLY | O_CLOEXEC);
 }
 

@@ -68,6 +68,7 @@ private:
     std::string spelling(std::string_view path) const;
     Access decide(const std::string& path, bool writes);
     Blob header_text(const std::string& path);
+    int open_ahead(const std::string& path, int flags, mode_t mode);
     int copy_to_descriptor(const std::string& path);
     void note_used(const std::string& path, std::size_t bytes, bool in_memory);
 

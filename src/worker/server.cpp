@@ -16,8 +16,7 @@ namespace {
 // An idle worker stays in no directory of the user's, which would keep its file system busy.
 class Visit {
 public:
-    explicit Visit(const std::string& directory)
-        : directory_(directory.starts_with('/') && chdir(directory.c_str()) == 0 ? directory : "") {
+    explicit Visit(const std::string& directory) : directory_(enter(directory) ? directory : "") {
         // NVRTC spells the directory in line information as $PWD does.
         setenv("PWD", directory_.empty() ? "/" : directory_.c_str(), 1);
         if (directory_.empty()) {
@@ -32,6 +31,14 @@ public:
     const std::string& directory() const { return directory_; }
 
 private:
+    static bool enter(const std::string& directory) {
+        const bool is_named = directory.starts_with('/');
+        const bool has_entered = is_named && chdir(directory.c_str()) == 0;
+        if (const int code = errno; is_named && !has_entered && !means_no_file(code)) {
+            fail(JITKILN_ERROR_IO, "cannot enter '{}': {}", directory, system_message(code));
+        }
+        return has_entered;
+    }
     static void leave() { [[maybe_unused]] const int result = chdir("/"); }
 
     std::string directory_;

@@ -54,6 +54,17 @@ int __real_unlink(const char*);
 ssize_t __real_read(int, void*, size_t);
 ssize_t __real_write(int, const void*, size_t);
 DIR* __real_opendir(const char*);
+int __real_fstat64(int, struct stat*);
+int __real_lstat64(const char*, struct stat*);
+int __real_ftruncate64(int, off_t);
+int __real_futimens(int, const timespec*);
+int __real_fsync(int);
+int __real_close(int);
+char* __real_realpath(const char*, char*);
+char* __real_getcwd(char*, size_t);
+int __real_pipe2(int*, int);
+int __real_socketpair(int, int, int, int*);
+int __real_posix_spawn(pid_t*, const char*, const void*, const void*, char* const*, char* const*);
 
 int __wrap_open64(const char* path, int flags, ...) {
     va_list rest;
@@ -101,6 +112,55 @@ ssize_t __wrap_write(int fd, const void* data, size_t size) {
 
 DIR* __wrap_opendir(const char* path) {
     return fails("list", path) ? nullptr : __real_opendir(path);
+}
+
+int __wrap_fstat64(int fd, struct stat* status) {
+    return fails("fstat") ? -1 : __real_fstat64(fd, status);
+}
+
+int __wrap_lstat64(const char* path, struct stat* status) {
+    return fails("lstat", path) ? -1 : __real_lstat64(path, status);
+}
+
+int __wrap_ftruncate64(int fd, off_t size) {
+    return fails("truncate") ? -1 : __real_ftruncate64(fd, size);
+}
+
+int __wrap_futimens(int fd, const timespec* times) {
+    return fails("touch") ? -1 : __real_futimens(fd, times);
+}
+
+int __wrap_fsync(int fd) {
+    return fails("sync") ? -1 : __real_fsync(fd);
+}
+
+// Linux frees the descriptor even if it reports an error.
+int __wrap_close(int fd) {
+    const int result = __real_close(fd);
+    return fails("close") ? -1 : result;
+}
+
+char* __wrap_realpath(const char* path, char* buffer) {
+    return fails("resolve", path) ? nullptr : __real_realpath(path, buffer);
+}
+
+char* __wrap_getcwd(char* buffer, size_t size) {
+    return fails("getcwd") ? nullptr : __real_getcwd(buffer, size);
+}
+
+int __wrap_pipe2(int* ends, int flags) {
+    return fails("pipe") ? -1 : __real_pipe2(ends, flags);
+}
+
+int __wrap_socketpair(int domain, int type, int protocol, int* ends) {
+    return fails("socket") ? -1 : __real_socketpair(domain, type, protocol, ends);
+}
+
+int __wrap_posix_spawn(pid_t* id, const char* path, const void* files, const void* attributes,
+                       char* const* arguments, char* const* variables) {
+    return fails("spawn", path)
+               ? errno
+               : __real_posix_spawn(id, path, files, attributes, arguments, variables);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier)

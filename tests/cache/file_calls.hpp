@@ -1,4 +1,4 @@
-// Watches and fails the cache's file calls, which the linker sends here with --wrap.
+// Watches and fails the library's file calls, which the linker sends here with --wrap.
 #pragma once
 
 #include <functional>

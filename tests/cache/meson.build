@@ -2,8 +2,9 @@ cache_site = static_library('cache-site', 'site.cpp',
   dependencies: [test_dep, core_dep], override_options: test_options)
 
 wrapped_calls = []
-foreach call : ['fcntl64', 'fstatat64', 'mkdir', 'open64', 'opendir', 'read', 'rename', 'stat64',
-                'unlink', 'write']
+foreach call : ['close', 'fcntl64', 'fstat64', 'fstatat64', 'fsync', 'ftruncate64', 'futimens',
+                'getcwd', 'lstat64', 'mkdir', 'open64', 'opendir', 'pipe2', 'posix_spawn', 'read',
+                'realpath', 'rename', 'socketpair', 'stat64', 'unlink', 'write']
   wrapped_calls += '-Wl,--wrap=' + call
 endforeach
 
@@ -11,11 +12,17 @@ test('cache', executable('test-cache',
     'bounds.cpp', 'damage.cpp', 'file_calls.cpp', 'sharing.cpp', 'staleness.cpp',
     link_with: cache_site, link_args: wrapped_calls,
     dependencies: [test_dep, core_dep], override_options: test_options),
-  suite: 'host', timeout: 300)
+  suite: ['host', 'threads'], timeout: 300)
+
+test('cache-faults', executable('test-cache-faults', 'faults.cpp', 'file_calls.cpp',
+    objects: libjitkiln.extract_all_objects(recursive: false),
+    link_with: cache_site, link_args: wrapped_calls,
+    dependencies: [test_dep, core_dep], override_options: test_options),
+  depends: worker, suite: 'host', timeout: 900)
 
 test('cache-steps', executable('test-cache-steps', 'steps.cpp',
     link_with: cache_site, dependencies: [test_dep, core_dep], override_options: test_options),
-  depends: worker, suite: 'host', timeout: 300)
+  depends: worker, suite: ['host', 'threads'], timeout: 300)
 
 test('cache-settings', executable('test-cache-settings', 'settings.cpp',
     dependencies: [test_dep, jitkiln_dep], override_options: test_options),

@@ -104,7 +104,7 @@ Query cancellable(Query query, const Cancel& cancel) {
 
 } // namespace
 
-TEST_CASE("sixteen threads or processes that ask for one key build it once") {
+TEST_CASE("sixteen threads or processes that ask for one key build it once", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     for (int index = 0; index < 16; ++index) {
         crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
@@ -116,7 +116,7 @@ TEST_CASE("sixteen threads or processes that ask for one key build it once") {
     CHECK(files_under(crowd.site.settings.directory).size() == 2); // the entry and the usage
 }
 
-TEST_CASE("threads share a result that neither store can keep") {
+TEST_CASE("threads share a result that neither store can keep", "[threads]") {
     Crowd crowd(false);
     crowd.site.settings.memory_limit = crowd.site.settings.disk_limit = 1;
     for (int index = 0; index < 4; ++index) {
@@ -128,7 +128,7 @@ TEST_CASE("threads share a result that neither store can keep") {
     CHECK(crowd.builds.get() == 1);
 }
 
-TEST_CASE("different keys never wait for each other") {
+TEST_CASE("different keys never wait for each other", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     // Keys that share a folder are the likeliest to collide.
     for (int candidate = 0; crowd.askers.size() < 4; ++candidate) {
@@ -143,7 +143,7 @@ TEST_CASE("different keys never wait for each other") {
     CHECK(crowd.all_succeeded());
 }
 
-TEST_CASE("after a failed or uncacheable build, those who waited build side by side") {
+TEST_CASE("after a failed or uncacheable build, those who waited build side by side", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     const bool fails = GENERATE(false, true);
     const Build first = [fails](const ShouldStop&) {
@@ -191,7 +191,7 @@ TEST_CASE("a waiter that runs out of patience builds for itself") {
     CHECK(slow.succeeded());
 }
 
-TEST_CASE("cancelling a waiter leaves the build that it waited for") {
+TEST_CASE("cancelling a waiter leaves the build that it waited for", "[threads]") {
     Cancel cancel;
     Crowd crowd(GENERATE(false, true));
     Asker& first = crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
@@ -206,7 +206,8 @@ TEST_CASE("cancelling a waiter leaves the build that it waited for") {
     CHECK(first.succeeded());
 }
 
-TEST_CASE("a cancelled build goes on while another thread waits for it, and no longer") {
+TEST_CASE("a cancelled build goes on while another thread waits for it, and no longer",
+          "[threads]") {
     const bool waiter_leaves = GENERATE(false, true);
     Cancel first;
     Cancel second;
@@ -222,7 +223,7 @@ TEST_CASE("a cancelled build goes on while another thread waits for it, and no l
     CHECK(crowd.all_succeeded());
 }
 
-TEST_CASE("when a build is cancelled, one of those who waited takes over") {
+TEST_CASE("when a build is cancelled, one of those who waited takes over", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     const Build cancelled = [](const ShouldStop&) -> Built {
         fail(JITKILN_ERROR_CANCELLED, "stopped");

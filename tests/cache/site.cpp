@@ -90,7 +90,7 @@ Build giving(std::string result) {
 }
 
 std::string text_of(const Answer& answer) {
-    return answer.variant ? std::string(answer.variant->result.view()) : "(not kept)";
+    return answer.variant ? std::string(answer.variant->result) : "(not kept)";
 }
 
 std::vector<std::string> files_under(const std::string& folder) {

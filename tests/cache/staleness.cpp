@@ -284,7 +284,8 @@ TEST_CASE("a hit costs at most about one call for each header, and lists no fold
     CHECK(listings == 0);
 }
 
-TEST_CASE("an edit of any one of many headers is seen, also where the file system is slow") {
+TEST_CASE("an edit of any one of many headers is seen, also where the file system is slow",
+          "[threads]") {
     const bool is_slow = GENERATE(false, true);
     Site site;
     const Build build = many_headers(site, 400);

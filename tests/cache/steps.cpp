@@ -158,6 +158,48 @@ TEST_CASE("a changed answer of __has_include rebuilds") {
     CHECK(size_seen(bench.compile(request)) == 1);
 }
 
+TEST_CASE("a user's header that comes to hide a standard one rebuilds") {
+    Workbench bench;
+    const CompileRequest request = request_for(
+        "#include <math.h>\n#ifndef N\n#define N 1\n#endif\n__device__ char data[N];", {"-Iown"});
+    CHECK(size_seen(bench.compile(request)) == 1);
+    const std::string header = bench.sources.write("own/math.h", "#define N 2\n");
+    CHECK(size_seen(bench.compile(request)) == 2);
+    edit_in_disguise(header, "#define N 3\n");
+    CHECK(size_seen(bench.compile(request)) == 3);
+}
+
+TEST_CASE("an include path that is a link to the toolkit's rebuilds when it is pointed elsewhere") {
+    Workbench bench;
+    const std::string link = bench.sources / "cuda";
+    REQUIRE(symlink(find_toolkit(std::nullopt).include_paths.at(0).c_str(), link.c_str()) == 0);
+    const CompileRequest request = request_for(
+        "#include <library_types.h>\n#ifndef N\n#define N 1\n#endif\n__device__ char data[N];",
+        {"-I" + link});
+    CHECK(size_seen(bench.compile(request)) == 1);
+    bench.sources.write("own/library_types.h", "#define N 2\n");
+    REQUIRE(unlink(link.c_str()) == 0);
+    REQUIRE(symlink("own", link.c_str()) == 0);
+    CHECK(size_seen(bench.compile(request)) == 2);
+}
+
+TEST_CASE("no file name in a result belongs to the directory of an earlier build") {
+    Workbench bench;
+    const Scratch elsewhere;
+    const std::string header = "__device__ char data[] = __FILE__;\n#warning here\n";
+    bench.sources.write("sub/n.h", header);
+    elsewhere.write("sub/n.h", header);
+    const CompileRequest request =
+        GENERATE(request_for("#include \"sub/n.h\"\n"), request_for("#include <n.h>\n", {"-Isub"}));
+    const auto first = bench.compile(request).result;
+    CHECK_THAT(first->log, has("sub/n.h") && !has("/././"));
+    CHECK_FALSE(contains(first->image.view(), "/././"));
+    bench.context.directory = elsewhere.path();
+    const auto second = bench.compile(request).result;
+    CHECK_THAT(second->log, !has(bench.sources.path()));
+    CHECK_FALSE(contains(second->image.view(), bench.sources.path()));
+}
+
 TEST_CASE("after a header is edited during compiles, the next one sees its last text") {
     Workbench bench;
     const std::string header = bench.sources.write("n.h", "#define N 1\n");
@@ -296,7 +338,7 @@ TEST_CASE("what a toolkit offers is learnt once, and is not counted") {
     CHECK(counters.workers_started + counters.disk_hits + counters.misses == 0);
 }
 
-TEST_CASE("sixteen threads compile one source once") {
+TEST_CASE("sixteen threads compile one source once", "[threads]") {
     Workbench bench;
     std::vector<std::future<Outcome<CompileResult>>> threads(16);
     for (auto& thread : threads) {

@@ -21,11 +21,15 @@ void ignoring_refusal(const Body& body) {
 }
 
 void read_entry(std::string_view bytes) {
-    for (const std::string_view encoded : kiln::parse_entry({}, bytes)) {
-        const auto variant = kiln::decode<kiln::Variant>(encoded);
+    const kiln::Blob storage{std::string(bytes)};
+    for (const std::string_view encoded : kiln::parse_entry({}, storage.view())) {
+        const kiln::Variant variant = *kiln::read_variant(storage, encoded);
+        if (!encoded.starts_with(kiln::encode(variant))) {
+            std::abort();
+        }
         kiln::reads_of(variant.manifest);
-        ignoring_refusal([&] { kiln::decode<kiln::CompileResult>(variant.result.view()); });
-        ignoring_refusal([&] { kiln::decode<kiln::LinkResult>(variant.result.view()); });
+        ignoring_refusal([&] { kiln::decode<kiln::CompileResult>(variant.result); });
+        ignoring_refusal([&] { kiln::decode<kiln::LinkResult>(variant.result); });
     }
 }
 
@@ -44,8 +48,8 @@ std::vector<std::string> fuzz_seeds() {
     linked.reflection = compiled.reflection;
     const Reads reads{{{"a.h", {}}, {"/b/c.h", {}}}, {"d.h"}, {"e/f.h", "e/g/h.h"}, ""};
     const Manifest manifest = make_manifest(reads, {{"/libnvrtc.so", {}}}, "");
-    const std::string first = encode(Variant{manifest, Blob(encode(compiled)), "host", 1});
-    const std::string second = encode(Variant{manifest, Blob(encode(linked)), "host", 2});
+    const std::string first = encode(Variant{manifest, encode(compiled), "host", 1});
+    const std::string second = encode(Variant{manifest, encode(linked), "host", 2});
     return {first, second, encode(first, second), make_entry({}, {first, second})};
 }
 

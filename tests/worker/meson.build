@@ -1,9 +1,17 @@
 threaded_nvrtc = shared_module('threaded-nvrtc', 'threaded_nvrtc.cpp', dependencies: [dl, threads])
 
+failing_calls = []
+foreach call : ['chdir', 'fstat64', 'fstatat64', 'fstatfs64', 'openat64', 'read']
+  failing_calls += '-Wl,--wrap=' + call
+endforeach
+failing_worker = executable('failing-worker', 'failing_worker.cpp',
+  objects: worker.extract_all_objects(recursive: false),
+  link_args: failing_calls, dependencies: core_dep, export_dynamic: true)
+
 test('worker', executable('test-worker',
     'host.cpp', 'in_process.cpp', 'pool.cpp', 'precompiled.cpp', 'reads.cpp', 'resources.cpp',
     'rig.cpp', 'source_scan.cpp',
     dependencies: [test_dep, core_dep], override_options: test_options),
-  depends: [worker, threaded_nvrtc],
-  suite: 'host',
+  depends: [worker, failing_worker, threaded_nvrtc],
+  suite: ['host', 'threads'],
   timeout: 600)

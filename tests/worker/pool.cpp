@@ -78,7 +78,7 @@ TEST_CASE("a crash of the compiler fails that step alone") {
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
 }
 
-TEST_CASE("a worker that is killed in a step is reported with the signal") {
+TEST_CASE("a worker that is killed in a step is reported with the signal", "[threads]") {
     Rig rig;
     auto step = rig.start(rig.hanging_source());
     kill(rig.await_worker(1), SIGKILL);
@@ -87,7 +87,7 @@ TEST_CASE("a worker that is killed in a step is reported with the signal") {
     CHECK_THAT(error.message, has("signal 9"));
 }
 
-TEST_CASE("a worker that died while idle is replaced without an error") {
+TEST_CASE("a worker that died while idle is replaced without an error", "[threads]") {
     Rig rig;
     rig.compile(saxpy);
     for (std::size_t round = 1; round <= 3; ++round) {
@@ -117,7 +117,7 @@ TEST_CASE("a step is stopped at its memory limit, and the next one is not") {
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
 }
 
-TEST_CASE("cancelling ends a running step, and one that waits for a worker") {
+TEST_CASE("cancelling ends a running step, and one that waits for a worker", "[threads]") {
     Rig rig;
     std::atomic<bool> stop_running{false};
     rig.settings.worker_count = 1;
@@ -134,7 +134,7 @@ TEST_CASE("cancelling ends a running step, and one that waits for a worker") {
     CHECK(eventually([&] { return process_state(worker) == 0; }));
 }
 
-TEST_CASE("many steps share as many workers as are allowed") {
+TEST_CASE("many steps share as many workers as are allowed", "[threads]") {
     Rig rig;
     rig.settings.worker_count = 3;
     auto slow = rig.start(rig.hanging_source());
@@ -150,7 +150,7 @@ TEST_CASE("many steps share as many workers as are allowed") {
     CHECK(rig.pool->workers_started() <= 3);
 }
 
-TEST_CASE("an idle worker ends and is reaped, and the pool goes on") {
+TEST_CASE("an idle worker ends and is reaped, and the pool goes on", "[threads]") {
     kiln::PoolTuning tuning;
     tuning.idle = 1ms;
     Rig rig(tuning);

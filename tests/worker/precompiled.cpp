@@ -28,8 +28,8 @@ kiln::PoolTuning eager() {
     return tuning;
 }
 
-struct Rig : test::Rig {
-    Rig() : test::Rig(eager()) {
+struct PchRig : test::Rig {
+    PchRig() : test::Rig(eager()) {
         folder.write("late/heavy.h", "#include <small.h>\n" + ballast);
         folder.write("late/small.h", "#define NAME first\n");
     }
@@ -66,7 +66,7 @@ struct Rig : test::Rig {
 } // namespace
 
 TEST_CASE("CUB gives the same image, log, names and reads with precompiled includes") {
-    Rig rig;
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -96,8 +96,8 @@ __global__ void careless() { int unused; }
     CHECK(rig.logged(" the includes of").size() == 1);
 }
 
-TEST_CASE("precompiled includes serve edits below them, and report their errors") {
-    Rig rig;
+TEST_CASE("precompiled includes serve edits below them, and report their errors", "[threads]") {
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -115,7 +115,7 @@ TEST_CASE("precompiled includes serve edits below them, and report their errors"
 }
 
 TEST_CASE("precompiled includes are never used once they are stale") {
-    Rig rig;
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -168,7 +168,7 @@ TEST_CASE("precompiled includes are never used once they are stale") {
 }
 
 TEST_CASE("an edit of a header in memory is seen through precompiled includes") {
-    Rig rig;
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -180,7 +180,7 @@ TEST_CASE("an edit of a header in memory is seen through precompiled includes") 
 }
 
 TEST_CASE("a file that takes over the inode of a precompiled header is not mistaken for it") {
-    Rig rig;
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -195,7 +195,7 @@ TEST_CASE("a file that takes over the inode of a precompiled header is not mista
 }
 
 TEST_CASE("a template in the includes still sees an overload below them") {
-    Rig rig;
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -211,23 +211,32 @@ extern "C" __global__ void k(int* p) { *p = call(Tag()); }
     CHECK(rig.uses() == 1);
 }
 
-TEST_CASE("includes that give a warning, or use the clock, are not precompiled") {
-    Rig rig;
+TEST_CASE("precompiled includes repeat their warnings, in order") {
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
-    const auto [text, sign] = GENERATE(
-        table<std::string, std::string>({{"__device__ void f() { int unused; }\n", "unused"},
-                                         {"__device__ char now[] = __TIME__;\n", "__TIME__"}}));
-    rig.folder.write("late/small.h", text);
-    rig.build(test::source(heavy_source));
-    CHECK_THAT(rig.await_attempt(), has("did not precompile") && has(sign));
-    const auto step = rig.build(test::source(heavy_source));
-    CHECK_THAT(step.result.log + step.reads.uncacheable, has(sign));
+    rig.folder.write("late/small.h", "__device__ void f() { int above; }\n");
+    const auto request = test::source("#include <heavy.h>\n__device__ void g() { int below; }\n");
+    const auto plain = rig.warm_up(request);
+    CHECK_THAT(plain.result.log, has("above") && has("below"));
+    CHECK(rig.build(request).result.log == plain.result.log);
+    CHECK(rig.uses() == 1);
 }
 
-TEST_CASE("precompiling gives way to a build that needs its place") {
-    Rig rig;
+TEST_CASE("includes that use the clock are not precompiled") {
+    PchRig rig;
+    if (rig.lacks_pch()) {
+        return;
+    }
+    rig.folder.write("late/small.h", "__device__ char now[] = __TIME__;\n");
+    rig.build(test::source(heavy_source));
+    CHECK_THAT(rig.await_attempt(), has("did not precompile") && has("__TIME__"));
+    CHECK_THAT(rig.build(test::source(heavy_source)).reads.uncacheable, has("__TIME__"));
+}
+
+TEST_CASE("precompiling gives way to a build that needs its place", "[threads]") {
+    PchRig rig;
     if (rig.lacks_pch()) {
         return;
     }
@@ -245,7 +254,7 @@ TEST_CASE("precompiling gives way to a build that needs its place") {
 }
 
 TEST_CASE("precompiled includes are kept in memory alone, and may die with their worker") {
-    Rig rig;
+    PchRig rig;
     const test::ScopedVariable variable("TMPDIR", rig.folder / "missing");
     if (rig.lacks_pch()) {
         return;

@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <map>
@@ -155,6 +156,60 @@ TEST_CASE("a file that is edited in the middle of a step is recorded as the comp
     const auto [result, reads] = step.get();
     CHECK_THAT(std::string(result.image.view()), has(".entry before"));
     CHECK(files_of(reads) == Files{{"a.h", hash(before)}});
+}
+
+TEST_CASE("any one file call of a worker may fail, and the wrong header is never taken") {
+    const test::Scratch shared;
+    const std::string path = shared.write("countdown", "\xff\xff\xff\xff");
+    const test::ScopedVariable variable("KILN_TEST_COUNTDOWN", path);
+    const kiln::Descriptor countdown(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    const auto exchange = [&](int next) {
+        int left = 0;
+        REQUIRE(pread(countdown.get(), &left, sizeof left, 0) == sizeof left);
+        REQUIRE(pwrite(countdown.get(), &next, sizeof next, 0) == sizeof next);
+        return left;
+    };
+    Rig rig({}, test::build_path("tests/worker/failing-worker"));
+    // Each of the three has something else to fall back on: a later folder, or a standard header.
+    rig.folder.write("first/a.h", "#include \"math.h\"\n");
+    rig.folder.write("first/math.h", "#if __has_include(<b.h>)\n#define NAME right\n#endif\n");
+    rig.folder.write("first/b.h", "");
+    rig.folder.write("second/a.h", "");
+    const auto compile = [&] {
+        return rig.ptx("#include <a.h>" + named_kernel, {"-Ifirst", "-I" + rig.folder / "second"});
+    };
+    compile();
+    int errors = 0;
+    for (int failing = 0, left = -1; left < 0; ++failing) {
+        exchange(failing);
+        std::string ptx;
+        const kiln::Error error = error_of([&] { ptx = compile(); });
+        left = exchange(-1);
+        INFO("call " << failing << ": " << error.message);
+        if (error.status == JITKILN_OK) {
+            REQUIRE_THAT(ptx, has(".entry right"));
+        } else {
+            REQUIRE(error.status == JITKILN_ERROR_IO);
+            REQUIRE_THAT(error.message, has("Input/output error"));
+            ++errors;
+        }
+    }
+    CHECK(errors > 5);
+    CHECK_THAT(compile(), has(".entry right"));
+    CHECK(rig.pool->workers_started() == 1);
+}
+
+TEST_CASE("a header that changes between the look ahead and the compile is not cached") {
+    Rig rig;
+    rig.folder.write("a.h", "\n");
+    rig.folder.write("math.h", "#define NAME own\n");
+    const std::string text =
+        rig.pause_at("looked.h") + rig.pause_at("edited.h") + "#include \"a.h\"" + named_kernel;
+    auto step = std::async(std::launch::async, [&] { return rig.compile(text); });
+    rig.release("looked.h");
+    rig.folder.write("a.h", "#include \"math.h\"\n");
+    rig.release("edited.h");
+    CHECK_THAT(step.get().reads.uncacheable, has("'a.h' changed"));
 }
 
 TEST_CASE("a program that uses the clock is not cached, wherever it does") {

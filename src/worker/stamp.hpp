@@ -7,6 +7,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
+#include <string>
 
 namespace kiln {
 
@@ -33,7 +35,18 @@ struct Stamp {
     bool is_settled(FileTime now) const;
 };
 
-/// Whether the file system of `fd` keeps a ctime apart from the mtime that users can set.
-bool keeps_change_times(int fd);
+struct StampedBytes {
+    std::string bytes;
+    Stamp status; // as the file had it when it was opened
+    Stamp stamp;  // the same if any later edit is sure to change it, else none
+};
+
+/// The first `most` bytes of a regular file. Nothing if it is none, cannot be read, is larger than
+/// `limit`, or does not have the size that it claims.
+std::optional<StampedBytes> read_stamped(const std::string& path, std::uint64_t limit,
+                                         std::uint64_t most = UINT64_MAX);
+
+/// Whether a look-up that failed so shows that there is no file. EIO or ESTALE do not.
+bool means_no_file(int code);
 
 } // namespace kiln

@@ -1,0 +1,246 @@
+// Whole builds through the public interface, while file calls fail and processes are killed.
+#include "../../capi/compiler_handle.hpp"
+
+#include "base/file.hpp"
+#include "file_calls.hpp"
+#include "site.hpp"
+
+#include <jitkiln/jitkiln.hpp>
+
+#include <sys/wait.h>
+
+#include <csignal>
+#include <future>
+#include <random>
+
+namespace {
+
+using namespace std::chrono_literals;
+using test::eventually;
+
+// The size of `data` shows which header a build saw.
+class Project {
+public:
+    Project() {
+        folder.write("main.cu", "#include <n.h>\n__device__ char data[N];\n");
+        folder.write("second/n.h", "#define N 1\n");
+        folder.write("other.ptx", ".version 7.8\n.target sm_80\n.address_size 64\n"
+                                  ".visible .entry other() { ret; }\n");
+        edit();
+    }
+
+    /// No earlier build has seen the new text.
+    void edit() { folder.write("first/n.h", fmt::format("#define N {}\n", ++size)); }
+
+    jitkiln::Compiler new_compiler() const {
+        jitkiln::Compiler compiler;
+        compiler.raw()->value = std::make_shared<kiln::Compiler>(worker_);
+        return compiler.set_cache_directory(folder / "cache");
+    }
+
+    jitkiln::Program program(const jitkiln::Compiler& compiler, bool links = false) const {
+        jitkiln::Program program(compiler);
+        program.add_source_file(folder / "main.cu").add_target("sm_80");
+        program.add_include_path(folder / "first").add_include_path(folder / "second");
+        if (links) {
+            program.add_input_file(folder / "other.ptx");
+        }
+        return program;
+    }
+
+    void check(const jitkiln::Binary& binary) const {
+        REQUIRE(binary.target().symbol("data").size == size);
+    }
+
+    test::Scratch folder;
+    std::size_t size = 1;
+
+private:
+    std::string worker_ = test::build_path("jitkiln-worker");
+};
+
+class Baseline {
+public:
+    /// Waits until this process has no child, and no descriptor that it lacked at first.
+    bool is_restored() const {
+        return eventually([&] {
+            siginfo_t child{};
+            return open_descriptors() <= descriptors_ &&
+                   waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0;
+        });
+    }
+
+private:
+    static std::size_t open_descriptors() { return kiln::list_directory("/proc/self/fd").size(); }
+
+    std::size_t descriptors_ = open_descriptors();
+};
+
+// Runs `round` for each N, with a function that builds while the Nth file call of this thread
+// fails, and then once more with none failing. Gives the number of calls.
+using Journey = std::function<jitkiln::Binary()>;
+int sweep(Project& project, const std::function<void(const std::function<void(Journey)>&)>& round) {
+    int made = 0;
+    for (int failing = 0; failing <= made; ++failing) {
+        round([&](const Journey& journey) {
+            made = 0;
+            std::string failed;
+            jitkiln::Binary binary;
+            try {
+                const test::FileCalls calls([&, own = gettid()](auto call, auto path) {
+                    if (gettid() != own || made++ != failing) {
+                        return 0;
+                    }
+                    failed = fmt::format("call {} failed: {} {}", failing, call, path);
+                    return EIO;
+                });
+                binary = journey();
+            } catch (const jitkiln::Error& error) {
+                INFO(failed << "; " << error.what());
+                REQUIRE(error.status() != JITKILN_ERROR_INTERNAL);
+                REQUIRE(!failed.empty());
+            }
+            INFO(failed);
+            if (binary) {
+                project.check(binary);
+            }
+            project.check(journey());
+        });
+    }
+    return made;
+}
+
+// 1,000 is the full count.
+int kill_count() {
+    return std::stoi(kiln::environment("JITKILN_TEST_KILLS").value_or("40"));
+}
+
+} // namespace
+
+TEST_CASE("any one file call of a compiler's first build may fail") {
+    const Baseline baseline;
+    Project project;
+    CHECK(sweep(project, [&](const auto& attempt) {
+              project.new_compiler().clear_cache();
+              const jitkiln::Compiler compiler = project.new_compiler().set_worker_count(1);
+              attempt([&] { return project.program(compiler).build(); });
+          }) > 50);
+    CHECK(baseline.is_restored());
+}
+
+TEST_CASE("any one file call of a rebuild and its link may fail") {
+    Project project;
+    std::optional<jitkiln::Compiler> compiler;
+    const auto build = [&] { return project.program(*compiler, true).build(); };
+    const Baseline baseline;
+    compiler = project.new_compiler();
+    project.check(build());
+    CHECK(sweep(project, [&](const auto& attempt) {
+              project.edit();
+              attempt(build);
+          }) > 50);
+    compiler.reset();
+    CHECK(baseline.is_restored());
+}
+
+TEST_CASE("any one file call of a warm start, of bundles and of trimming may fail") {
+    const Baseline baseline;
+    Project project;
+    test::let_stamps_settle();
+    project.program(project.new_compiler(), true).build();
+    const std::string bundle = project.folder / "saved.jkb";
+    CHECK(sweep(project, [&](const auto& attempt) {
+              const jitkiln::Compiler compiler = project.new_compiler();
+              attempt([&] {
+                  project.program(compiler, true).build().save_bundle(bundle);
+                  compiler.trim_cache();
+                  return jitkiln::Binary::open_file(compiler, bundle);
+              });
+          }) > 50);
+    CHECK(baseline.is_restored());
+}
+
+TEST_CASE("workers that are killed at random cost at most the build that they were running") {
+    const Baseline baseline;
+    int crashes = 0;
+    {
+        Project project;
+        std::vector<int> started;
+        jitkiln::Compiler compiler = project.new_compiler();
+        compiler.set_log_callback(JITKILN_SEVERITY_DEBUG, [&](auto, std::string_view message) {
+            if (message.starts_with("started worker ")) {
+                started.push_back(std::stoi(std::string(message.substr(message.rfind(' ')))));
+            }
+        });
+        // Kills fall anywhere from a worker's start to a little after its step, however slow the
+        // machine is.
+        const auto begin = std::chrono::steady_clock::now();
+        project.check(project.program(compiler).build());
+        const auto span = (std::chrono::steady_clock::now() - begin) * 3 / 2;
+        std::mt19937 random(1);
+        for (int kills = 0; kills < kill_count();) {
+            project.edit();
+            const jitkiln::Job job = project.program(compiler).start();
+            std::this_thread::sleep_for(span * (random() % 1000) / 1000);
+            job.ended(); // which delivers the log
+            // The pool may have reaped it, and the number may be another process's by now.
+            if (siginfo_t child{};
+                waitid(P_PID, started.back(), &child, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+                child.si_pid == 0 && kill(started.back(), SIGKILL) == 0) {
+                ++kills;
+            }
+            try {
+                project.check(job.binary());
+            } catch (const jitkiln::Error& error) {
+                INFO(error.what());
+                REQUIRE(error.status() == JITKILN_ERROR_CRASHED);
+                ++crashes;
+            }
+            if (random() % 4 == 0) {
+                project.check(project.program(compiler).build());
+            }
+        }
+    }
+    CHECK(crashes > 0);
+    CHECK(baseline.is_restored());
+}
+
+TEST_CASE("cache writers that are killed at random leave hits or misses, and block nobody") {
+    constexpr int keys = 8;
+    constexpr std::size_t size = 100'000;
+    const auto text_for = [](int key) { return std::string(size, static_cast<char>('a' + key)); };
+    test::Site site;
+    // Too small for all keys, so that the writers keep storing and sweeping.
+    site.settings.disk_limit = keys / 2 * size;
+    const auto is_right = [&](int key) {
+        return test::text_of(site.obtain(test::giving(text_for(key)), std::to_string(key))) ==
+                   text_for(key) &&
+               site.logged.find("damaged") == std::string::npos &&
+               site.logged.find("no sign of life") == std::string::npos;
+    };
+    std::mt19937 random(1);
+    const test::SharedCount wrong;
+    const auto start_writer = [&] {
+        const test::SharedCount running;
+        auto writer = std::make_unique<test::Child>([&] {
+            for (running.add(); is_right(static_cast<int>(random() % keys));) {
+            }
+            wrong.add();
+            return false;
+        });
+        REQUIRE(running.reaches(1));
+        return writer;
+    };
+    std::array<std::unique_ptr<test::Child>, 2> writers{start_writer(), start_writer()};
+    for (int kills = 0; kills < kill_count(); ++kills) {
+        std::this_thread::sleep_for(1us * (random() % 3000));
+        std::unique_ptr<test::Child>& victim = writers.at(random() % writers.size());
+        victim.reset();
+        REQUIRE(is_right(static_cast<int>(random() % keys)));
+        victim = start_writer();
+    }
+    writers = {};
+    CHECK(wrong.get() == 0);
+    site.disk().clear();
+    CHECK(test::files_under(site.settings.directory) == std::vector<std::string>{"jitkiln-usage"});
+}
