@@ -108,7 +108,17 @@ std::string first_complaint(const LinkerRun& run) {
             return each.line == 0 ? each.text : fmt::format("line {}: {}", each.line, each.text);
         }
     }
+    if (run.log.starts_with("ERROR 9: finish")) {
+        return "this nvJitLink prints its reason and does not return it; see the log";
+    }
     return run.log.empty() ? "it gave no reason" : run.log.substr(0, run.log.find('\n'));
+}
+
+/// Function bodies are parsed late, and LLVM's complaints about them name no input.
+bool is_bitcode_error(std::string_view log) {
+    return contains(log, "error: Unexpected end of file") ||
+           contains(log, "error: Invalid abbrev") || contains(log, "error: Invalid record") ||
+           contains(log, "error: Malformed block");
 }
 
 Error with_log(jitkiln_status status, std::string message, const LinkerRun& run) {
@@ -186,7 +196,7 @@ void check_inputs_were_read(const LinkerRun& run, const std::vector<const Image*
     for (const Image* input : inputs) {
         if (contains(run.log, input->name + ": parse ") ||
             contains(run.log, input->name + " (1, 0): parse ") ||
-            (inputs.size() == 1 && contains(run.log, "Unexpected end of file"))) {
+            (inputs.size() == 1 && is_bitcode_error(run.log))) {
             throw with_log(
                 JITKILN_ERROR_BAD_IMAGE,
                 fmt::format("'{}' is truncated or damaged: nvJitLink {} cannot parse its "

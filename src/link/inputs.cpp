@@ -136,6 +136,16 @@ Choice choose_code(const Unit& unit, const LinkRequest& request, std::uint32_t l
     return first_obstacle ? *first_obstacle : wrong_architecture(unit, request.architecture);
 }
 
+LinkerRun compile_alone(const LinkUnit& unit, const NvJitLink& api, Architecture target,
+                        std::vector<std::string> options) {
+    if (unit.architecture.suffix == 'a') {
+        target.suffix = 'a';
+    }
+    options.insert(options.end(),
+                   {"-arch=" + target.as_real().name(), "-lto", "-ptx", keep_linkage_option});
+    return run_linker(api, std::move(options), {&unit.code});
+}
+
 } // namespace
 
 bool LinkInputs::has_device_runtime() const {
@@ -204,12 +214,7 @@ void reveal_lto_ir(LinkUnit& unit, const NvJitLink& api, Architecture target) {
     if (unit.unpacked_size > largest_revealed_lto_ir) {
         return;
     }
-    if (unit.architecture.suffix == 'a') {
-        target.suffix = 'a';
-    }
-    const LinkerRun run = run_linker(
-        api, {"-arch=" + target.as_real().name(), "-lto", "-ptx", "-O0", keep_linkage_option},
-        {&unit.code});
+    const LinkerRun run = compile_alone(unit, api, target, {"-O0"});
     if (!run.succeeded) {
         check_inputs_were_read(run, {&unit.code}, api.version);
         return;
@@ -219,6 +224,15 @@ void reveal_lto_ir(LinkUnit& unit, const NvJitLink& api, Architecture target) {
     } catch (const Error&) {
         unit.linkage.reset(); // PTX of a later kind: the link goes on with nvJitLink's own checks
     }
+}
+
+void take_out_of_lto(LinkUnit& unit, const NvJitLink& api, const LinkRequest& request) {
+    LinkerRun run = compile_alone(unit, api, request.architecture, request.options);
+    if (!run.succeeded) {
+        throw linker_error(run, {&unit.code});
+    }
+    unit.code = {unit.code.name, JITKILN_FORMAT_PTX, Blob(std::move(run.image))};
+    unit.linkage = read_linkage(unit.code);
 }
 
 } // namespace kiln

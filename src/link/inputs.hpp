@@ -56,4 +56,7 @@ bool is_device_runtime_name(std::string_view lowered_name);
 /// nvJitLink cannot read it.
 void reveal_lto_ir(LinkUnit& unit, const NvJitLink& api, Architecture target);
 
+/// Turns LTO-IR into the PTX that a build without LTO would have made of its source.
+void take_out_of_lto(LinkUnit& unit, const NvJitLink& api, const LinkRequest& request);
+
 } // namespace kiln

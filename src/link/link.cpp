@@ -246,6 +246,9 @@ LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
     if (needs_device_runtime(inputs)) {
         add_device_runtime(inputs, toolkit, request, api.version);
     }
+    while (const LinkUnit* unit = select_units(inputs).overridden_lto_ir()) {
+        take_out_of_lto(inputs.units[unit - inputs.units.data()], api, request);
+    }
     try {
         return Link(api, request, inputs).run();
     } catch (const Error& error) {

@@ -266,6 +266,21 @@ bool Selection::reaches_into_lto_ir() const {
     });
 }
 
+const LinkUnit* Selection::overridden_lto_ir() const {
+    const auto is_overridden = [&](const LinkSymbol& symbol) {
+        if (!symbol.is_defined || !symbol.is_weak) {
+            return false;
+        }
+        const Occurrence& taken = definitions.at(symbol.name);
+        return !taken.symbol->is_weak && !taken.unit->is_lto_ir();
+    };
+    const auto found = std::find_if(units.begin(), units.end(), [&](const LinkUnit* unit) {
+        return unit->is_lto_ir() &&
+               std::any_of(unit->symbols().begin(), unit->symbols().end(), is_overridden);
+    });
+    return found != units.end() ? *found : nullptr;
+}
+
 Selection select_units(const LinkInputs& inputs) {
     return Selector(inputs).select();
 }

@@ -21,6 +21,9 @@ struct Selection {
     bool is_all_lto_ir() const;
     /// Whether machine code or PTX uses, or defines too, something that LTO-IR defines.
     bool reaches_into_lto_ir() const;
+    /// LTO-IR with a weak definition that machine code or PTX replaces, or null. LTO does not see
+    /// the strong one, and would optimize by the weak one.
+    const LinkUnit* overridden_lto_ir() const;
 };
 
 /// Takes the members of archives that other units need, then those that have kernels and fit in.

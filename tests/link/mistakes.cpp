@@ -157,6 +157,22 @@ TEST_CASE("a strong definition takes the place of a weak one in any mix and orde
     for_each_mix(strong, weak, check);
 }
 
+TEST_CASE("LTO does not take a weak definition's result for that of the strong one") {
+    const char* const weak = R"(
+        namespace lib { inline __device__ __noinline__ float twice(float) { return 0; } }
+        __device__ float keep(float x) { return lib::twice(x); })";
+    const char* const strong = R"(
+        namespace lib { __device__ float twice(float x) {
+            __shared__ float tile[64];
+            tile[threadIdx.x] = x;
+            __syncthreads();
+            return tile[threadIdx.y];
+        } })";
+    for_each_mix(weak, strong, [](Program made) {
+        CHECK(linked(made.add_source(calls_twice)).kernel("run").static_shared_bytes == 256);
+    });
+}
+
 TEST_CASE("a prototype that does not match its definition is an error in any mix") {
     const char* const caller = "extern \"C\" __device__ float f(float, int);\n"
                                "__global__ void k(float* p) { *p = f(*p, 1); }";
@@ -273,7 +289,9 @@ TEST_CASE("constants that are too large only together are an error") {
                "(char* p) { *p = " + name + "[*p]; }";
     };
     for_each_mix(source("a"), source("b"), [](const Program& made) {
-        check_fails(made, JITKILN_ERROR_LINK, {"too much global constant data"});
+        const jitkiln::Error error = failure([&] { made.build(); });
+        check_error(error, JITKILN_ERROR_LINK, {"'first', 'second'"});
+        CHECK_THAT(error.log(), has("too much global constant data"));
     });
 }
 
@@ -312,6 +330,9 @@ TEST_CASE("a truncated input is named, and costs no worker") {
 TEST_CASE("after nvJitLink has refused machine code, the next link works") {
     Compiler own;
     own.set_worker_count(1).set_cache_mode(JITKILN_CACHE_OFF);
+    if (compiler().toolkit_info().nvjitlink_version < 13000) {
+        return skip("this nvJitLink does not look at a cubin's ABI");
+    }
     std::string cubin = as_input("cubin", defines_twice);
     cubin[7] = 1; // an ABI that is no CUDA's
     Program refused = program(calls_twice, own).set_time_limit(60);
