@@ -171,9 +171,7 @@ class OneCache(Case):
         return self.execute(*JULIA, "-e", f"using Jitkiln; {text}", path).stdout
 
     def with_python(self, path: Path) -> str:
-        text = (
-            "print(jitkiln.Program(targets=['sm_90']).add_file(sys.argv[1]).build().cache)"
-        )
+        text = "print(jitkiln.Program(targets=['sm_90']).add_file(sys.argv[1]).build().cache)"
         command = (PYTHON / "bin/python", "-c", f"import jitkiln, sys; {text}", path)
         return self.execute(*command, env={"PYTHONPATH": str(PYTHON / "site")}).stdout.strip()
 

@@ -14,7 +14,7 @@ end
 
 case("an interrupt cancels a build") do
     compiler = Compiler(; workers = 1)
-    builder = @async build(program(ENDLESS, compiler))
+    builder = @async build(configure!(program(ENDLESS, compiler); time_limit = nothing))
     @test timedwait(() -> Jitkiln.counters(compiler).workers_started > 0, 600) === :ok
     schedule(builder, InterruptException(); error = true)
     @fails TaskFailedException "InterruptException" wait(builder)
@@ -62,14 +62,14 @@ case("tasks on several threads build, fail and log at once") do
 end
 
 case("a thread that waits inside the library lets the collector run") do
-    job, entered = Job(program(ENDLESS)), Threads.Atomic{Bool}(false)
-    block() = Jitkiln.ask(Int32, Jitkiln.C.jitkiln_job_wait, job, entered[] ? -1.0 : 0.0)
-    block()
-    waiter = Threads.@spawn (entered[] = true; block())
-    @test timedwait(() -> entered[], 600) === :ok
-    GC.gc(false)
-    cancel!(job)
-    @test fetch(waiter) == 1
+    job = Job(configure!(program(ENDLESS); time_limit = 120))
+    wait_in_c(seconds) = Jitkiln.ask(Int32, Jitkiln.C.jitkiln_job_wait, job, seconds)
+    @test wait_in_c(0.0) == 0
+    # This task is the one to block: it is bound to its thread, which a spawned one might take.
+    collector = Threads.@spawn (Libc.systemsleep(0.2); GC.gc(false); cancel!(job))
+    wait_in_c(-1.0)
+    wait(collector)
+    @fails :cancelled "cancelled" fetch(job)
 end
 
 alive() = (GC.gc(); Jitkiln.trim(); map(standin_count, ["libraries", "allocations", "streams"]))
