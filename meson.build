@@ -63,10 +63,11 @@ worker = executable('jitkiln-worker', worker_sources,
 subdir('capi')
 version_script = meson.current_source_dir() / 'capi/jitkiln.map'
 # nodelete: background threads and the driver's callbacks may outlive a dlclose.
+# now: binding all symbols at once costs less than binding them during the first build.
 libjitkiln = shared_library('jitkiln', capi_sources,
   dependencies: core_dep,
   gnu_symbol_visibility: 'inlineshidden',
-  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete'],
+  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-z,nodelete', '-Wl,-z,relro,-z,now'],
   link_depends: ['capi/jitkiln.map', worker],
   soversion: abi_version,
   install: true,

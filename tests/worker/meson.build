@@ -1,4 +1,6 @@
-threaded_nvrtc = shared_module('threaded-nvrtc', 'threaded_nvrtc.cpp', dependencies: [dl, threads])
+# Its functions all have one type, which UBSan would hold against their callers.
+threaded_nvrtc = shared_module('threaded-nvrtc', 'threaded_nvrtc.cpp', dependencies: [dl, threads],
+  cpp_args: '-fno-sanitize=all')
 
 failing_calls = []
 foreach call : ['chdir', 'fstat64', 'fstatat64', 'fstatfs64', 'openat64', 'read']
