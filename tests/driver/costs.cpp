@@ -8,7 +8,7 @@ using namespace test;
 
 namespace {
 
-using Cost = std::array<std::int64_t, 3>; // allocations, locks, driver calls
+using Cost = std::array<std::int64_t, 3>; // allocations, locks of a mutex, driver calls
 
 Cost cost_of(const std::function<void()>& call) {
     const Growth calls("calls");
@@ -77,22 +77,27 @@ TEST_CASE_METHOD(Rig, "a specialized launch allocates nothing, and a change adds
     const Kernel filter = load(spec_source + "JITKILN_SPEC(float4, more, {});").kernel("filter");
     const Stream stream;
     const auto launch = [&] { filter.launch({1, 1, 0, stream}, nullptr); };
-    CHECK(cost_of_repeat(launch) == Cost{0, 2, 3});
+    CHECK(cost_of_repeat(launch) == Cost{0, 0, 3});
     int radius = 100;
     CHECK(cost_of_repeat([&] {
               filter.set_spec("radius", ++radius);
               launch();
-          }) == Cost{0, 3, 4});
+          }) == Cost{0, 0, 4});
     for (const jitkiln_spec_mode mode : {JITKILN_SPEC_MODE_FOLDED, JITKILN_SPEC_MODE_ADAPTIVE}) {
         filter.set_spec_mode(mode);
-        CHECK(cost_of_repeat(launch) == Cost{0, 2, 3});
+        CHECK(cost_of_repeat(launch) == Cost{0, 0, 3});
     }
 }
 
 TEST_CASE_METHOD(Rig, "memory and descriptors stay flat over 10000 loads") {
     const std::array binaries = {build(plain_source), build(stateful_source)};
     const std::array streams = {free_stream(), free_stream()};
-    check_flat(5000, [&] {
+#ifdef __SANITIZE_ADDRESS__
+    constexpr int rounds = 500; // it is several times slower, and finds leaks by itself
+#else
+    constexpr int rounds = 5000;
+#endif
+    check_flat(rounds, [&] {
         const Module plain = binaries[0].load();
         plain.symbol("ns::table").write(Table{});
         plain.kernel("plain").launch({1, 1}, nullptr, 1.0F);

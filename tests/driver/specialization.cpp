@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <deque>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -245,6 +246,30 @@ TEST_CASE_METHOD(Rig, "threads that share a handle never see half a change", "[t
         }
     });
     CHECK(torn == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a launch that the driver holds up does not hold up another stream's",
+                 "[threads]") {
+    const bool has_constants = GENERATE(false, true);
+    const Kernel first =
+        load(has_constants ? spec_source : "__global__ void filter(int*) {}").kernel("filter");
+    const Kernel second = has_constants ? with_radius(first, 4) : first;
+    const std::array streams = {free_stream(), free_stream()};
+    const auto launch_second = [&] { second.launch({1, 1, 0, streams[1]}, nullptr); };
+    first.launch({1, 1, 0, streams[0]}, nullptr);
+    launch_second();
+
+    std::future<void> other;
+    std::future_status status = std::future_status::deferred;
+    std::function<void()> meanwhile = [&] {
+        other = std::async(std::launch::async, launch_second);
+        status = other.wait_for(std::chrono::minutes(1));
+    };
+    standin_delay_launch([](void* call) { (*static_cast<std::function<void()>*>(call))(); },
+                         &meanwhile);
+    first.launch({1, 1, 0, streams[0]}, nullptr);
+    REQUIRE(status == std::future_status::ready);
+    other.get();
 }
 
 TEST_CASE_METHOD(Rig, "streams with the same values share a copy, and the others are bounded") {

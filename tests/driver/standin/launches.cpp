@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 #include <span>
+#include <utility>
 
 namespace standin {
 namespace {
@@ -167,6 +168,9 @@ extern "C" {
 int cuLaunchKernel(cu::Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    cu::Stream stream, void** values, void** extra) {
+    if (const auto delay = std::exchange(thread().delay, nullptr)) {
+        delay(thread().delay_data);
+    }
     const cu::LaunchConfig config{
         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, nullptr, 0};
     return call(__func__, [&] { launch(config, function, values, extra); });
@@ -196,6 +200,11 @@ int cuOccupancyMaxActiveClusters(int* clusters, cu::Function function,
         *clusters = static_cast<int>(entry.active_blocks(volume(facts.block), facts.shared_bytes) *
                                      entry.device.multiprocessors / volume(facts.cluster));
     });
+}
+
+void standin_delay_launch(void (*callback)(void*), void* user_data) {
+    thread().delay = callback;
+    thread().delay_data = user_data;
 }
 
 int32_t standin_get_launch(uint64_t number, standin_launch* facts) {

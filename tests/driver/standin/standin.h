@@ -49,6 +49,9 @@ void standin_fail(const char* function, uint64_t nth, int32_t code);
 /* As after a kernel's fault: all work in the context returns `code`, until it is reset. */
 void standin_fault(void* context, int32_t code);
 
+/* The thread's next cuLaunchKernel first calls `callback`, as a driver that is slow to take it. */
+void standin_delay_launch(void (*callback)(void*), void* user_data);
+
 /* ==== Counts ================================================================================== */
 
 /* Returns -1 if there is no such count.

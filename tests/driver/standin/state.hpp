@@ -193,6 +193,8 @@ struct Thread {
     std::array<Handle, 32> contexts{};
     std::size_t depth = 0;
     int capture_mode = 0;
+    void (*delay)(void*) = nullptr; // of the next launch
+    void* delay_data = nullptr;
     bool is_inside = false;
     bool is_in_callback = false;
 };
