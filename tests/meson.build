@@ -18,7 +18,7 @@ python_env = {
   'CXX': ' '.join(cxx.cmd_array())}
 
 foreach folder : ['base', 'toolkit', 'compile', 'link', 'image', 'worker', 'cache', 'program',
-                  'api', 'cli', 'driver', 'gpu', 'cpp']
+                  'api', 'cli', 'cases', 'driver', 'gpu', 'cpp']
   subdir(folder)
 endforeach
 # These examine the plain binary, link other programs with it, or run none of its code.

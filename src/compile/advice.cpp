@@ -1,9 +1,11 @@
 #include "compile/advice.hpp"
 
+#include "base/file.hpp"
 #include "base/text.hpp"
 #include "compile/command_line.hpp"
 #include "compile/host_code.hpp"
 #include "compile/standard_headers.hpp"
+#include "image/host_libraries.hpp"
 
 #include <algorithm>
 
@@ -79,8 +81,13 @@ std::string about_host_code(const Message& error) {
                "cub/warp/... and use those.";
     }
     if (contains(file, "thrust/") || error.says("namespace \"thrust")) {
-        return "Most of Thrust is host-only. In a kernel, use <algorithm> and <numeric>, or "
+        return "This part of Thrust is host-only with this toolkit. In a kernel, use <algorithm> "
+               "and <numeric>, or "
                "cub/block/... and cub/warp/....";
+    }
+    if (std::string hint = error.says("is undefined") ? host_library_hint(error.quoted()) : "";
+        !hint.empty()) {
+        return fmt::format("'{}' is host-only; {}.", error.quoted(), hint);
     }
     if (is_host_code_error(error) || error.says("exception handling")) {
         return "This is host-only code. Mark it __device__ if kernels use it, or else put it under "
@@ -116,6 +123,30 @@ std::string about(const Message& error, const Toolkit& toolkit, const CompileReq
 }
 
 } // namespace
+
+std::optional<std::string> advise_on_headers(const Messages& errors, const Toolkit& toolkit,
+                                             const Sources& sources) {
+    const auto is_about_std = [](const Message& error) {
+        return error.is_error() && has_word(error.printed, "std");
+    };
+    std::set<std::string> lacking;
+    for (const Sources::Entry& entry : sources.entries()) {
+        for (const Include& include : entry.file.directives().includes) {
+            const auto has_it = [&](const std::string& folder) {
+                return is_file(fmt::format("{}/cuda/std/{}", folder, include.name));
+            };
+            if (is_forwarded_header(include.name) && !include.name.starts_with("cst") &&
+                std::ranges::none_of(toolkit.include_paths, has_it)) {
+                lacking.insert(fmt::format("<{}>", include.name));
+            }
+        }
+    }
+    if (lacking.empty() || std::ranges::none_of(errors, is_about_std)) {
+        return std::nullopt;
+    }
+    return fmt::format("The toolkit in {} does not support {} in device code; a newer one may.",
+                       toolkit.root, join({lacking.begin(), lacking.end()}, ", "));
+}
 
 std::vector<std::string> advise(const Messages& errors, const Toolkit& toolkit,
                                 const CompileRequest& request) {

@@ -251,6 +251,10 @@ private:
         if (advice.empty()) {
             advice = advise(messages, toolkit_, request_);
         }
+        if (std::optional<std::string> line =
+                advise_on_headers(messages, toolkit_, plan_.sources)) {
+            advice.push_back(std::move(*line));
+        }
         throw compile_error(request_.name, messages, advice);
     }
 

@@ -137,8 +137,11 @@ std::optional<std::string> clean_text(std::string_view bytes, std::string_view n
         narrowed = narrow(bytes, *encoding, name);
         text = narrowed;
     }
+    // DOS editors end a file with Ctrl-Z.
+    const bool has_end_mark = text.ends_with('\x1A');
+    text.remove_suffix(has_end_mark ? 1 : 0);
     const bool has_mark = text.starts_with(utf8_mark);
-    if (!encoding && !has_mark && text.find('\r') == std::string_view::npos &&
+    if (!encoding && !has_mark && !has_end_mark && text.find('\r') == std::string_view::npos &&
         (text.empty() || text.ends_with('\n'))) {
         refuse_nul(text, name);
         return std::nullopt;

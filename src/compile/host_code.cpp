@@ -18,6 +18,10 @@ struct HostCode::Faults {
 
 namespace {
 
+bool may_be_macro(std::string_view word) {
+    return word.starts_with('_') || looks_like_macro(word);
+}
+
 bool is_data_member(const Declaration& declaration) {
     return declaration.owner != Declaration::none && declaration.kind == Declaration::other &&
            !declaration.has("static") && !declaration.has("using") && !declaration.has("typedef") &&
@@ -154,6 +158,10 @@ bool HostCode::mend(const Messages& errors, Sources& sources) {
                 found.host_variables.emplace_back(
                     place.at > declaration->head.data() ? pointed_word(error) : declaration->name);
             }
+        } else if (declaration->kind == Declaration::function &&
+                   !declaration->has_any(device_words_)) {
+            // Its true head may be in a later branch of an #if, which counts as its body.
+            found.is_host_function |= error.says("a host function");
         }
     }
     bool changed = false;
@@ -258,7 +266,11 @@ bool HostCode::mend_function(const Faults& faults, Sources::Entry& entry,
         std::any_of(annotated_.begin(), annotated_.end(), [&](const Declaration* other) {
             return other->name == function.name && other->body.empty();
         });
-    if (!faults.is_host_function && !annotated_.contains(&function) && !is_declared_before) {
+    // Under -default-device it speaks of none.
+    const bool is_plainly_host = !faults.in_body.empty() && is_host_name(faults.in_body[0]) &&
+                                 std::ranges::none_of(function.words, may_be_macro);
+    if (!faults.is_host_function && !annotated_.contains(&function) && !is_declared_before &&
+        !is_plainly_host) {
         return false;
     }
     if (function.name == "main" && function.scope.empty() && function.owner == Declaration::none) {
@@ -306,11 +318,9 @@ const char* HostCode::annotation_place(const Declaration& declaration) const {
 
 // As an inline function, it is in relocatable code only if that calls it.
 void HostCode::annotate(SourceFile& file, const Declaration& function) {
-    const bool may_be_inline =
-        function.has("inline") || function.has("constexpr") || function.has("static") ||
-        std::any_of(function.words.begin(), function.words.end(), [](std::string_view word) {
-            return word.starts_with('_') || looks_like_macro(word);
-        });
+    const bool may_be_inline = function.has("inline") || function.has("constexpr") ||
+                               function.has("static") ||
+                               std::ranges::any_of(function.words, may_be_macro);
     const bool is_emitted = function.owner == Declaration::none && !function.body.empty() &&
                             !done_.contains({&function, Keep::head});
     file.insert(annotation_place(function),

@@ -93,6 +93,17 @@ bool takes_arguments(std::string_view word) {
            (word.starts_with("__") && word.ends_with("__"));
 }
 
+// Such as APP_NAMESPACE_BEGIN or __END_DECLS, which belong to no declaration.
+bool is_bracket_macro(std::string_view word) {
+    if (!looks_like_macro(word) || first_word(word) != word) {
+        return false;
+    }
+    const std::vector<std::string_view> parts = split(word, '_');
+    return parts.size() > 1 && std::any_of(parts.begin(), parts.end(), [](std::string_view part) {
+               return is_one_of(part, {"BEGIN", "END", "OPEN", "CLOSE", "PUSH", "POP"});
+           });
+}
+
 class OutlineReader {
 public:
     explicit OutlineReader(const Tokens& all) {
@@ -173,6 +184,8 @@ private:
         while (!at_end() && !accept("}")) {
             if (peek(1) == ":" && is_one_of(peek(), {"public", "protected", "private"})) {
                 at_ += 2;
+            } else if (is_bracket_macro(peek()) && peek(1) != "(" && peek(1) != "=") {
+                ++at_;
             } else if (!accept(";") && !read_namespace(scope, depth)) {
                 read_declaration(scope, owner, depth);
             }
@@ -211,7 +224,8 @@ private:
         progress.head = at_;
         read_head(progress);
         progress.head_end = progress.body = progress.body_end = at_;
-        if (declaration.kind == Declaration::function && (peek() == ":" || peek() == "{")) {
+        if (declaration.kind == Declaration::function && is_one_of(peek(), {":", "{", "try"})) {
+            accept("try");
             read_function_body();
             progress.body_end = at_;
         } else if (progress.is_class || !is_lone_macro(progress)) {
@@ -266,7 +280,7 @@ private:
 
     void read_head(Progress& progress) {
         Declaration& declaration = progress.declaration;
-        while (!at_end() && !is_one_of(peek(), {";", "}", "{", "=", ":"})) {
+        while (!at_end() && !is_one_of(peek(), {";", "}", "{", "=", ":", "try"})) {
             if (peek() == "operator") {
                 read_operator(progress);
             } else if (tokens_[at_].kind == Token::word) {
@@ -342,6 +356,10 @@ private:
             skip();
         }
         if (peek() == "{") {
+            skip();
+        }
+        while (accept("catch")) {
+            skip();
             skip();
         }
     }

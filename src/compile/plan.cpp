@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "compile/cccl.hpp"
 #include "compile/respell.hpp"
 #include "compile/signature.hpp"
 #include "toolkit/nvrtc.hpp"
@@ -36,9 +37,8 @@ bool mend_host_code(Plan& plan, const Messages& errors) {
     for (const std::string& name : plan.host_code.take_launched()) {
         plan.names.guess(name);
     }
-    // NVRTC stops at 100 errors, and a header of host functions has one for each.
     if (changed && errors.size() >= 100) {
-        plan.more_options.insert("-Xcudafe=--error_limit=10000");
+        plan.more_options.insert(no_error_limit);
     }
     return changed;
 }
@@ -53,30 +53,6 @@ bool default_to_device(Plan& plan, const Messages& errors) {
 bool allow_annotated_lambdas(Plan& plan, const Messages& errors) {
     return any_says(errors, "requires --extended-lambda") &&
            plan.more_options.insert("-Xcudafe=--extended-lambda").second;
-}
-
-// A shared header may include these for the host's sake. Their namespaces stay, for
-// using-directives.
-bool drop_host_includes(Plan& plan, const Messages& errors) {
-    const auto is_in_cccl = [](const Message& error) {
-        return contains(error.diagnostic.file, "thrust/") ||
-               contains(error.diagnostic.file, "cub/");
-    };
-    if (std::none_of(errors.begin(), errors.end(), is_in_cccl)) {
-        return false;
-    }
-    bool changed = false;
-    for (Sources::Entry& entry : plan.sources.entries()) {
-        for (const Include& include : entry.file.directives().includes) {
-            const std::string_view spelt = include.with_quotes();
-            if (is_host_cccl_header(include.name) && !entry.file.is_removed(spelt.data())) {
-                entry.file.replace(spelt, include.name.starts_with("cub/") ? "<cub/cub.cuh>"
-                                                                           : "<jitkiln/thrust.h>");
-                changed = true;
-            }
-        }
-    }
-    return changed;
 }
 
 // The host's library works in any dialect, and libcu++ does not.
@@ -108,11 +84,13 @@ constexpr Remedy all_remedies[] = {
     {[](Plan& plan, const Messages& errors) { return plan.prelude.add_empty_header(errors); },
      false, false},
     {raise_dialect, false, false},
-    {drop_host_includes, false, false},
+    {mend_cccl_includes, false, false},
     {[](Plan& plan, const Messages& errors) { return plan.prelude.withdraw_clashes(errors); }, true,
      false},
     {[](Plan& plan, const Messages& errors) { return respell(errors, plan.sources); }, true, false},
     {[](Plan& plan, const Messages& errors) { return plan.prelude.add_missing(errors); }, true,
+     false},
+    {[](Plan& plan, const Messages& errors) { return plan.prelude.replace_move(errors); }, true,
      false},
     {allow_annotated_lambdas, false, false},
     {mend_host_code, false, false},

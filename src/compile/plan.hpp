@@ -10,6 +10,9 @@
 
 namespace kiln {
 
+/// NVRTC stops at 100 errors, and a header of host functions has one for each.
+inline constexpr const char* no_error_limit = "-Xcudafe=--error_limit=10000";
+
 struct Plan {
     Plan(const Toolkit& toolkit, const CompileRequest& request, const CompileOptions& options);
 

@@ -21,9 +21,9 @@ constexpr const char* optional_headers[] = {"jitkiln/rare.h",   "jitkiln/gnu.h",
                                             host_macros_header, dependent_launch_header};
 
 // Under nvcc, code gets much of these through other headers.
-constexpr const char* basic_std_headers[] = {"algorithm", "array",   "cstddef",     "functional",
-                                             "iterator",  "limits",  "type_traits", "tuple",
-                                             "utility",   "numeric", "cstring"};
+constexpr const char* basic_std_headers[] = {
+    "algorithm",   "array", "cstddef", "functional", "iterator", "limits",
+    "type_traits", "tuple", "utility", "numeric",    "cstring",  "cuda/std/cmath"};
 
 // Whether a line of one of our headers is one of those that define the name.
 bool defines(std::string_view line, std::string_view name) {
@@ -182,6 +182,17 @@ bool Prelude::add_missing(const Messages& errors) {
     return changed;
 }
 
+bool Prelude::replace_move(const Messages& errors) {
+    const bool is_needed = std::any_of(errors.begin(), errors.end(), [](const Message& error) {
+        return error.says("function template \"std::move\"") ||
+               error.says("function template \"std::forward\"");
+    });
+    if (is_needed) {
+        add("utility");
+    }
+    return is_needed && !std::exchange(replaces_move_, true);
+}
+
 bool Prelude::add_empty_header(const Messages& errors) {
     return std::any_of(errors.begin(), errors.end(), [&](const Message& error) {
         return error.says("open source file") && is_host_system_header(error.quoted()) &&
@@ -216,6 +227,9 @@ std::string Prelude::fill(NvrtcInput& input, bool old_libcudacxx) const {
             input.headers[standard_name(name, old_libcudacxx)] =
                 is_cut ? without_names(text.view(), withdrawn_) : text;
         }
+    }
+    if (replaces_move_) {
+        input.options.emplace_back("--builtin-move-forward=false");
     }
     for (const std::string& name : empty_headers_) {
         input.headers[name] = Blob("\n");

@@ -12,10 +12,13 @@ public:
     Prelude(const Sources& sources, const CompileRequest& request, const CompileOptions& options);
 
     /// Each of these says whether it has changed anything.
+    bool add(std::string_view header);
     /// Takes out the names that the source turns out to define for itself.
     bool withdraw_clashes(const Messages& errors);
     /// Adds what is too slow or too rare for every compile, if the errors ask for it.
     bool add_missing(const Messages& errors);
+    /// Takes std::move and std::forward from libcu++, if NVRTC's own hide or rival those.
+    bool replace_move(const Messages& errors);
     /// Offers an empty header for one of the host's that NVRTC has missed.
     bool add_empty_header(const Messages& errors);
     /// Leaves only the standard headers, if the errors may be the prelude's doing.
@@ -27,14 +30,13 @@ public:
     std::string fill(NvrtcInput& input, bool old_libcudacxx) const;
 
 private:
-    bool add(std::string_view header);
-
     std::set<std::string, std::less<>> withdrawn_;
     std::vector<std::string> extras_;
     std::set<std::string> empty_headers_;
     bool has_nvrtc_integers_ = false;
     bool is_bare_ = false;
     bool hides_host_ = false;
+    bool replaces_move_ = false;
 };
 
 /// Whether the message is about a header of ours, or about a macro of ours that was defined anew.

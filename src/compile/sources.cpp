@@ -60,7 +60,8 @@ Blob take_text(const Blob& text, std::string_view name, bool exact) {
 
 // NVRTC copes with CRLF and with a missing final newline.
 bool differs_in_more_than_line_ends(std::string_view bytes, std::string_view cleaned) {
-    return bytes.starts_with("\xEF\xBB\xBF") || contains(bytes, std::string_view("\0", 1)) ||
+    return bytes.starts_with("\xEF\xBB\xBF") || bytes.ends_with('\x1A') ||
+           contains(bytes, std::string_view("\0", 1)) ||
            std::count(cleaned.begin(), cleaned.end(), '\n') >
                std::count(bytes.begin(), bytes.end(), '\n') +
                    (bytes.ends_with('\r') || bytes.ends_with('\n') ? 0 : 1);

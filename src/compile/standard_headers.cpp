@@ -30,7 +30,8 @@ constexpr std::string_view host_only_headers =
     "signal.h stdalign.h stdarg.h stdbool.h stddef.h stdio.h stdlib.h string.h strings.h "
     "sys/mman.h "
     "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wchar.h wctype.h climits "
-    "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp";
+    "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
+    "channel_descriptor.h driver_functions.h cuda_gl_interop.h";
 
 // Offered only after NVRTC has missed them, so __has_include does not find them.
 constexpr std::string_view rare_host_headers =
@@ -120,6 +121,10 @@ bool is_taken_by_old_libcudacxx(std::string_view name) {
     return contains(old_libcudacxx_names, fmt::format(" {} ", name));
 }
 
+bool is_forwarded_header(std::string_view name) {
+    return first_word(name) == name && has_word(forwarded, name);
+}
+
 bool is_host_system_header(std::string_view name) {
     constexpr std::string_view folders =
         " arpa asm bits experimental ext linux net netinet parallel sys tr1 ";
@@ -127,17 +132,6 @@ bool is_host_system_header(std::string_view name) {
     return name.ends_with("intrin.h") || contains(rare_host_headers, fmt::format(" {} ", name)) ||
            (slash != std::string_view::npos &&
             contains(folders, fmt::format(" {} ", name.substr(0, slash))));
-}
-
-bool is_host_cccl_header(std::string_view name) {
-    constexpr std::string_view small_parts =
-        " complex.h functional.h limits.h pair.h swap.h tuple.h version.h ";
-    if (!name.starts_with("thrust/")) {
-        return name.starts_with("cub/device/device_") || name == "cub/util_allocator.cuh";
-    }
-    name.remove_prefix(name.find('/') + 1);
-    return !name.starts_with("iterator/") && !name.starts_with("random") &&
-           !contains(small_parts, fmt::format(" {} ", name));
 }
 
 bool is_host_library_name(std::string_view name) {

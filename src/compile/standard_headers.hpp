@@ -20,11 +20,11 @@ bool adjusts_toolkit_integers(std::string_view name);
 /// header in memory of that name, so ours must go by another.
 bool is_taken_by_old_libcudacxx(std::string_view name);
 
+/// Whether the standard header is forwarded to libcu++, where that has it.
+bool is_forwarded_header(std::string_view name);
+
 /// Whether a header that NVRTC cannot find is one of the system's or the host compiler's.
 bool is_host_system_header(std::string_view name);
-
-/// Whether a header of Thrust or CUB holds containers or algorithms that the host launches.
-bool is_host_cccl_header(std::string_view name);
 
 /// Whether `std::name`, or `name` on its own, is a part of the host's libraries.
 bool is_host_library_name(std::string_view name);

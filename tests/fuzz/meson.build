@@ -5,6 +5,9 @@ fuzz_entries += 'cache_entry'
 fuzz_entries += 'image'
 fuzz_entries += 'messages'
 fuzz_entries += 'names'
+fuzz_entries += 'options'
+fuzz_entries += 'signature'
+fuzz_entries += 'source'
 
 replay_main = static_library('replay-main', '../support/replay.cpp', dependencies: core_dep,
   override_options: test_options)

@@ -389,3 +389,58 @@ __global__ void k(int* v, int n) {
     std::swap(v[0], v[1]);
     v[0] = *std::lower_bound(v, v + n, 3) + *std::max_element(v, v + n) + std::count(v, v + n, 2) + std::exchange(v[1], 2);
 }
+//// both kinds of std::move
+// nvcc: no
+// since: 12090
+#include <utility>
+#include <cuda/std/utility>
+#include <array>
+#include <algorithm>
+template<class T> __device__ void f(T&& t){ auto a = std::move(t); auto b = std::forward<T>(t); using std::move; auto c = move(t); using std::swap; swap(a,b); }
+__global__ void k(int* o){ f(*o); f(std::array<int,2>{}); std::move(o,o+2,o+4); }
+//// the rest of <cmath>
+// nvcc: no
+// since: 12090
+// options: -std=c++20 --expt-relaxed-constexpr
+#include <cmath>
+__global__ void k(float* o,double*d){ *o = std::lerp(o[0],o[1],o[2]) + std::fpclassify(*o) + std::isnormal(*o) + std::hypot(1.f,2.f,*o)+ std::nanf("") + std::isgreater(*o,1.f); std::float_t f=1; *d=f; }
+//// formats of integers
+#define __STDC_FORMAT_MACROS
+#define _USE_MATH_DEFINES
+#include <inttypes.h>
+#include <math.h>
+__global__ void k(int64_t* o){ printf("%" PRId64 " %" PRIuFAST32 " %" PRIxLEAST64, *o, *o, *o); *o = WCHAR_MAX; }
+//// error numbers and rounding modes
+#include <cerrno>
+#include <cfenv>
+__global__ void k(int* o){ *o = EINVAL + ERANGE + FE_TONEAREST; }
+//// a standard header named by a macro
+#define H <cstdint>
+#include H
+#define STR(x) #x
+#include STR(limits)
+__global__ void k(std::uint64_t* o){ *o = std::numeric_limits<int>::digits + UINT64_MAX; }
+//// headers that nvcc has always read
+#include <cuda_runtime.h>
+#include <cuda_fp16.h>
+#include <channel_descriptor.h>
+__global__ void k(float* o, cudaTextureObject_t t){ *o=tex1Dfetch<float>(t,0); }
+//// Thrust's iterators
+// since: 13000
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+#include <thrust/extrema.h>
+#include <thrust/swap.h>
+__global__ void k(int* o){ thrust::counting_iterator<int> c(0); *o = c[2] + thrust::min(1,2); thrust::swap(o[0],o[1]); }
+//// Thrust's algorithms in a kernel
+// since: 13000
+#include <thrust/binary_search.h>
+#include <thrust/device_vector.h>
+#include <thrust/execution_policy.h>
+#include <thrust/reduce.h>
+#include <thrust/sort.h>
+__global__ void k(int* v, int n) {
+    thrust::sort(thrust::seq, v, v + n);
+    v[0] = thrust::reduce(thrust::device, v, v + n) + *thrust::lower_bound(thrust::seq, v, v + n, 3);
+}
+int main() { thrust::device_vector<int> v(9); k<<<1, 1>>>(v.data().get(), 9); }

@@ -259,3 +259,81 @@ void reference(float* v, int n) {
 bool same(const char* a, const char* b) { return strcmp(a, b) == 0 && strlen(a); }
 long double precise(long double x) { return sqrtl(x); }
 __global__ void k(float* v) { *v = expf(*v); }
+//// static members and arrays
+constexpr int t[3]={1,2,3};
+constexpr int get(int i){return t[i];}
+struct C { static constexpr int N=4; static const int M=5; static constexpr float F=2.f; static int dyn; static int f(){return dyn;} };
+const int C::M;
+enum class E {a}; inline E operator|(E a,E){return a;}
+inline constexpr int z = 3;
+const char* names[] = {"a","b"};
+extern const int ext;
+__global__ void k(int* o){ constexpr int v=get(1); *o = v + t[2] + C::N + C::M + C::F + z; }
+//// initializers and default arguments
+#include <cstdlib>
+#include <cstdio>
+static int seed = rand();
+static FILE* logf_ = stderr;
+struct O { int n = 4; int seed = rand(); };
+void f(int x = rand());
+int g() noexcept try { return 1; } catch(...) { return 0; }
+__global__ void k(int* o){ *o=1; }
+//// helpers with no annotation in a kernel
+// nvcc: no
+inline float sq(float x){return x*x;}
+struct V{ float x; float get() const {return x;} V operator+(V o) const {return {x+o.x};} };
+template<class T> T tw(T x){return x+x;}
+__global__ void k(float* o){ *o=sq(*o)+tw(V{1}).get(); }
+//// a class that the host constructs and destroys
+struct B { float* p; __host__ B(int n){ cudaMalloc(&p,n);} __host__ ~B(){ cudaFree(p);} __device__ float& operator[](int i) const {return p[i];} };
+__global__ void k(B b, B* c){ b[0]=(*c)[1]; }
+//// the runtime's types and error checks
+#include <cuda_runtime.h>
+#include <stdio.h>
+#define gpuErrchk(ans) { gpuAssert((ans), __FILE__, __LINE__); }
+inline void gpuAssert(cudaError_t code, const char *file, int line, bool abort=true){ if (code != cudaSuccess){ fprintf(stderr,"GPUassert: %s %s %d\n", cudaGetErrorString(code), file, line); if (abort) exit(code);} }
+cudaDeviceProp prop; cudaStream_t streams[4]; static cudaTextureObject_t tex;
+__global__ void k(float* o){ *o=1; }
+__host__ void run(){ dim3 g(1); k<<<g,g>>>(nullptr); gpuErrchk(cudaDeviceSynchronize()); }
+int main(void){ run(); }
+//// a head in each branch of an #if
+#ifdef FOO
+void f(int a) {
+#else
+void f(float a) {
+#endif
+  cudaDeviceSynchronize(); getchar();
+}
+__global__ void k(float* o){ *o=1; }
+//// a launcher with the name of its kernel
+float rsqrtf2(float x){return 1/sqrtf(x);}
+inline int max3(int a,int b,int c){return max(a,max(b,c));}
+inline float2 operator+(float2 a,float2 b){return make_float2(a.x+b.x,a.y+b.y);}
+void init(float*,int); __global__ void init(float* o){ *o=1; }
+void init(float* p,int n){ init<<<1,n>>>(p); }
+//// namespaces that macros open
+#define NS_BEGIN namespace a { namespace b {
+#define NS_END } }
+NS_BEGIN
+int helper(){ return getchar(); }
+static int counter = 0;
+__global__ void k(float* o){ *o=1; }
+NS_END
+NS_BEGIN
+template<class T> T other(T x){ return x; }
+NS_END
+//// host code in an extern "C" block
+extern "C" {
+int counter;
+__global__ void k(float* o){ *o=1; }
+void go(float* o){ k<<<1,1>>>(o); }
+}
+//// a program that sorts with Thrust
+// since: 12090
+#include <thrust/device_vector.h>
+#include <thrust/sort.h>
+#include <thrust/functional.h>
+#include <thrust/random.h>
+struct F { __host__ __device__ int operator()(int x) const {return x;} };
+__global__ void k(int* o){ *o = F()(1); }
+int main(){ thrust::device_vector<int> v(3); thrust::sort(v.begin(),v.end()); k<<<1,1>>>(thrust::raw_pointer_cast(v.data())); }

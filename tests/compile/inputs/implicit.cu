@@ -184,3 +184,32 @@ __global__ void k(uint64_t* o, T a, type b) { *o = INFINITY > 0 ? value : 0; }
 //// a slip is still an error
 // error: identifier "INFINITTY" is undefined
 __global__ void k(float* o) { *o = INFINITTY; }
+//// code that counts on libcu++'s long long
+// nvcc: no
+#include <cuda/std/cstdint>
+__global__ void k(cuda::std::uint64_t* o){ atomicAdd(o, 1); }
+//// own size_t and NULL
+// nvcc: no
+typedef unsigned long size_t; typedef long ptrdiff_t;
+#define NULL 0
+typedef unsigned char byte; typedef long long ssize_t;
+__global__ void k(size_t* o, ssize_t s){ *o = 1; }
+//// own integer types, made by a macro
+// nvcc: no
+#define DEF(n,t) typedef t n##_t;
+DEF(int64,long long) DEF(uint64, unsigned long long) DEF(int8, char)
+__global__ void k(int64_t* o){ *o = 1; }
+//// own definitions behind a test for a macro
+// nvcc: no
+#ifndef INT_MAX
+#define INT_MAX 2147483647
+typedef unsigned long long my64;
+#endif
+__global__ void k(my64* o){ *o = INT_MAX; }
+//// own traits beside C headers
+// nvcc: no
+#include <cstddef>
+#include <cstdlib>
+#include <cmath>
+namespace std { template <class A, class B> struct is_same { static constexpr bool value = false; }; template<class T> struct remove_reference{using type=T;}; enum class byte : unsigned char {}; }
+__global__ void k(std::size_t* o){ *o = std::is_same<int,int>::value + std::abs(1); }

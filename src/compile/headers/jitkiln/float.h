@@ -1,4 +1,4 @@
-// <float.h>. Device code has no long double.
+// <float.h>. Device code computes a long double as a double.
 #pragma once
 
 #define FLT_RADIX 2
@@ -31,3 +31,7 @@
 #define DBL_EPSILON 2.22044604925031308085e-16
 #define DBL_TRUE_MIN 4.94065645841246544177e-324
 #define DBL_HAS_SUBNORM 1
+
+#define LDBL_MANT_DIG 64
+#define LDBL_DIG 18
+#define LDBL_EPSILON 1.08420217248550443401e-19L

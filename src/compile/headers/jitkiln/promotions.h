@@ -6,6 +6,8 @@
 extern "C++" {
 namespace __jitkiln {
 
+struct alignas(16) __max_align { long long __words[4]; };
+
 // Overloads that give the type in which an argument is computed.
 template <class _Tp> struct __exactly {};
 template <class _Tp> __device__ auto __real(__exactly<_Tp>) -> decltype((_Tp*)0 + _Tp(), 0.0);

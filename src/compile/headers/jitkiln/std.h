@@ -35,6 +35,8 @@ using ::uint_fast32_t;
 using ::uint_fast64_t;
 using ::uintptr_t;
 using ::uintmax_t;
+typedef float float_t;
+typedef double double_t;
 using ::size_t;
 using ::ptrdiff_t;
 using ::clock_t;
@@ -109,6 +111,7 @@ using ::trunc; using ::truncf;
 using ::pow;
 #else
 typedef decltype(nullptr) nullptr_t;
+typedef __jitkiln::__max_align max_align_t;
 using __jitkiln::__math::acos;
 using __jitkiln::__math::acosh;
 using __jitkiln::__math::asin;
