@@ -81,7 +81,7 @@ bool mend_names(Plan& plan, const Messages& errors) {
 }
 
 constexpr Remedy all_remedies[] = {
-    {[](Plan& plan, const Messages& errors) { return plan.prelude.add_empty_header(errors); },
+    {[](Plan& plan, const Messages& errors) { return plan.prelude.add_missed_header(errors); },
      false, false},
     {raise_dialect, false, false},
     {mend_cccl_includes, false, false},

@@ -96,6 +96,26 @@ bool is_fixed_width_integer(std::string_view name) {
     return (name.starts_with("int") || name.starts_with("uint")) && name.ends_with("_t");
 }
 
+// One name for two headers: ours, and the file of the old libcu++ that it includes in quotes.
+std::string shared_with_old_libcudacxx(std::string_view name) {
+    return fmt::format(
+        "#ifdef __cuda_std__\n#include <cuda/std/detail/libcxx/include/{0}>\n#endif\n"
+        "#if __has_include(<cuda/std/{0}>)\n#include <cuda/std/{0}>\n#endif\n"
+        "#include <{1}>\n",
+        name, standard_name(name, true));
+}
+
+// The names in __has_include(<name>) and __has_include("name").
+std::vector<std::string_view> tested_headers(std::string_view text) {
+    constexpr std::string_view test = "__has_include";
+    std::vector<std::string_view> names;
+    for (std::size_t at = 0; (at = text.find(test, at)) != std::string_view::npos;) {
+        at = std::min(text.find_first_not_of(" (<\"", at + test.size()), text.size());
+        names.push_back(first_word(text.substr(at)));
+    }
+    return names;
+}
+
 Blob without_names(std::string_view text, const std::set<std::string, std::less<>>& names) {
     std::string kept;
     for (const std::string_view line : split(text, '\n')) {
@@ -130,6 +150,11 @@ Prelude::Prelude(const Sources& sources, const CompileRequest& request,
     for (const Sources::Entry& entry : sources.entries()) {
         if (uses_host_macro(entry.file.text())) {
             add(host_macros_header);
+        }
+        for (const std::string_view name : tested_headers(entry.file.text())) {
+            if (is_taken_by_old_libcudacxx(name)) {
+                missed_headers_.emplace(name);
+            }
         }
     }
 }
@@ -193,10 +218,12 @@ bool Prelude::replace_move(const Messages& errors) {
     return is_needed && !std::exchange(replaces_move_, true);
 }
 
-bool Prelude::add_empty_header(const Messages& errors) {
+bool Prelude::add_missed_header(const Messages& errors) {
     return std::any_of(errors.begin(), errors.end(), [&](const Message& error) {
-        return error.says("open source file") && is_host_system_header(error.quoted()) &&
-               empty_headers_.emplace(error.quoted()).second;
+        return error.says("open source file") &&
+               (is_host_system_header(error.quoted()) ||
+                is_taken_by_old_libcudacxx(error.quoted())) &&
+               missed_headers_.emplace(error.quoted()).second;
     });
 }
 
@@ -231,8 +258,9 @@ std::string Prelude::fill(NvrtcInput& input, bool old_libcudacxx) const {
     if (replaces_move_) {
         input.options.emplace_back("--builtin-move-forward=false");
     }
-    for (const std::string& name : empty_headers_) {
-        input.headers[name] = Blob("\n");
+    for (const std::string& name : missed_headers_) {
+        input.headers.try_emplace(
+            name, Blob(is_host_system_header(name) ? "\n" : shared_with_old_libcudacxx(name)));
     }
     std::string text = has_nvrtc_integers_ ? "#define __JITKILN_NVRTC_INTEGERS\n" : "";
     text += hides_host_ ? "#undef __host__\n#define __host__\n" : "";

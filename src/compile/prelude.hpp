@@ -19,8 +19,8 @@ public:
     bool add_missing(const Messages& errors);
     /// Takes std::move and std::forward from libcu++, if NVRTC's own hide or rival those.
     bool replace_move(const Messages& errors);
-    /// Offers an empty header for one of the host's that NVRTC has missed.
-    bool add_empty_header(const Messages& errors);
+    /// Offers a header that NVRTC has missed, if it is the host's or a standard one.
+    bool add_missed_header(const Messages& errors);
     /// Leaves only the standard headers, if the errors may be the prelude's doing.
     bool withdraw_all(const Messages& errors);
     /// Makes __host__ mean nothing, since NVRTC refuses a function that has no other annotation.
@@ -32,7 +32,7 @@ public:
 private:
     std::set<std::string, std::less<>> withdrawn_;
     std::vector<std::string> extras_;
-    std::set<std::string> empty_headers_;
+    std::set<std::string> missed_headers_;
     bool has_nvrtc_integers_ = false;
     bool is_bare_ = false;
     bool hides_host_ = false;

@@ -6,7 +6,7 @@
 //   // error: TEXT       it fails, and the message holds the text
 //   // log: TEXT         the log holds the text, or is empty for "none"
 //   // kernels: N        and likewise symbols; else there is at least one kernel
-//   // since: VERSION    an older toolkit may lack something, if the error says so
+//   // since: VERSION    an older or partial toolkit may lack something, if the error says so
 //   // nvcc: no          it is written for NVRTC, or counts on more than nvcc gives
 #include "support.hpp"
 #include "support/tools.hpp"
@@ -104,8 +104,10 @@ void check_input(const Input& input) {
     try {
         check_result(input, compile_input(input));
     } catch (const kiln::Error& error) {
-        if (input.has("since") &&
-            kiln::examine_toolkit(test::toolkit()).nvrtc_version < std::stoul(input.get("since"))) {
+        if (input.has("since") && kiln::contains(error.message, "is one of CUDA's headers")) {
+            WARN(error.message);
+        } else if (input.has("since") && kiln::examine_toolkit(test::toolkit()).nvrtc_version <
+                                             std::stoul(input.get("since"))) {
             CHECK_THAT(error.message, test::has("toolkit"));
         } else if (input.has("error")) {
             CHECK_THAT(error.message, test::has(input.get("error")));

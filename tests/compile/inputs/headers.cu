@@ -278,7 +278,6 @@ __global__ void k(int* o) { *o = 1; }
 #include <math_constants.h>
 #include <driver_types.h>
 #include <builtin_types.h>
-#include <cuda_profiler_api.h>
 #include <nvrtc.h>
 __global__ void k(float4* o, CUdeviceptr p) { *o = make_float4(CUDART_PI_F, CUDART_INF_F, CUDA_VERSION, p); }
 //// headers of the host's CUDA libraries
