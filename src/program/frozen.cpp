@@ -4,8 +4,12 @@
 #include "image/names.hpp"
 #include "program/build.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <condition_variable>
 #include <unordered_map>
+#include <utility>
 
 namespace kiln {
 namespace {
@@ -69,6 +73,8 @@ private:
 } // namespace
 
 struct FrozenProgram::State {
+    using Key = std::pair<std::string, std::uint32_t>; // a member, and the device's capability
+
     explicit State(const Program& program) : recipe(program, *program.compiler->engine()) {
         for (const std::string& name : program.names) {
             members.emplace(comparable_name(name), "");
@@ -108,12 +114,30 @@ struct FrozenProgram::State {
         }
     }
 
+    // Adds nothing if the member must be built again. The lock is given up during the build.
+    void add_member(const Key& key, const std::shared_ptr<const Cancel>& cancel,
+                    std::unique_lock<std::mutex>& lock) {
+        const Order order = order_for(key.first, key.second);
+        lock.unlock();
+        Steps steps(recipe.program.compiler->engine(), step_context(recipe.program, cancel));
+        BinaryPtr binary = kiln::build(recipe, order, steps);
+        lock.lock();
+        if (agrees(*binary)) {
+            headers.add(steps.reads());
+            fix_max_shared_bytes(*binary);
+            binaries.emplace(key, std::move(binary));
+        }
+    }
+
     const Recipe recipe;
     std::mutex mutex; // guards the rest, and is never held during a build
     std::unordered_map<std::string, std::string> members; // by comparable name
-    std::map<std::pair<std::string, std::uint32_t>, BinaryPtr> binaries;
+    std::map<Key, BinaryPtr> binaries;
     std::map<Architecture, std::uint32_t> max_shared_bytes;
     Headers headers;
+    // The process in which a thread is building the member. A forked child has no such thread.
+    std::map<Key, pid_t> builders;
+    std::condition_variable build_ended;
 };
 
 FrozenProgram::FrozenProgram(const Program& program) : state_(std::make_unique<State>(program)) {}
@@ -144,16 +168,27 @@ BinaryPtr FrozenProgram::build(const std::string& member, std::uint32_t capabili
     const std::pair key(member, needs_device() ? capability : 0);
     std::unique_lock lock(state.mutex);
     while (!state.binaries.contains(key)) {
-        const Order order = state.order_for(member, key.second);
-        lock.unlock();
-        Steps steps(compiler()->engine(), step_context(state.recipe.program, cancel));
-        BinaryPtr binary = kiln::build(state.recipe, order, steps);
-        lock.lock();
-        if (!state.binaries.contains(key) && state.agrees(*binary)) {
-            state.headers.add(steps.reads());
-            state.fix_max_shared_bytes(*binary);
-            state.binaries.emplace(key, std::move(binary));
+        if (cancel) {
+            cancel->check();
         }
+        if (std::exchange(state.builders[key], getpid()) == getpid()) {
+            state.build_ended.wait_for(lock, Cancel::interval);
+            continue;
+        }
+        const auto end_turn = [&] {
+            state.builders.erase(key);
+            state.build_ended.notify_all();
+        };
+        try {
+            state.add_member(key, cancel, lock);
+        } catch (...) {
+            if (!lock.owns_lock()) {
+                lock.lock();
+            }
+            end_turn();
+            throw;
+        }
+        end_turn();
     }
     return state.binaries.at(key);
 }

@@ -98,10 +98,34 @@ TEST_CASE("the first member with a kernel fixes JITKILN_MAX_SHARED_BYTES") {
     CHECK_THROWS_WITH(frozen.build("k<4096>", 0, nullptr), has("4096") && has("230400"));
 }
 
-TEST_CASE("members that race agree on JITKILN_MAX_SHARED_BYTES, or one does not fit") {
+TEST_CASE("members that race agree on JITKILN_MAX_SHARED_BYTES, or one does not fit", "[threads]") {
     FrozenProgram frozen(program(tiled));
     auto small = std::async(std::launch::async, [&] { return frozen.build("k<256>", 0, nullptr); });
     const jitkiln_status large = status_of([&] { frozen.build("k<512>", 0, nullptr); });
     CHECK((large == JITKILN_OK || large == JITKILN_ERROR_LIMIT));
     CHECK(max_shared(small.get()) == 232448 - (large == JITKILN_OK ? 512 : 256));
+}
+
+TEST_CASE("threads that want one member build it once, even with no cache", "[threads]") {
+    Program made = program(templates);
+    made.compiler = std::make_shared<Compiler>(build_path("jitkiln-worker"));
+    made.compiler->configure([](Settings& settings) { settings.cache_mode = JITKILN_CACHE_OFF; });
+    FrozenProgram frozen(made);
+    const auto build_in_threads = [&](const std::string& member) {
+        std::vector<std::future<jitkiln_status>> threads(4);
+        for (auto& thread : threads) {
+            thread = std::async(std::launch::async, [&] {
+                return status_of([&] { frozen.build(member, 0, nullptr); });
+            });
+        }
+        std::vector<jitkiln_status> statuses;
+        statuses.reserve(threads.size());
+        for (auto& thread : threads) {
+            statuses.push_back(thread.get());
+        }
+        return statuses;
+    };
+    CHECK(build_in_threads("k<int>") == std::vector<jitkiln_status>(4, JITKILN_OK));
+    CHECK(made.compiler->counters().compiles == 1);
+    CHECK(build_in_threads("k<none>") == std::vector<jitkiln_status>(4, JITKILN_ERROR_COMPILE));
 }
