@@ -1,6 +1,7 @@
 #include "program/specs.hpp"
 
 #include "base/text.hpp"
+#include "image/names.hpp"
 #include "program/describe.hpp"
 #include "program/values.hpp"
 
@@ -51,8 +52,15 @@ struct IntegerRange {
 
 Parsed parse_integer(std::string_view text, std::uint32_t size, IntegerRange range) {
     const bool negative = strip_sign(text);
-    const bool is_hex = strip(text, "0x") || strip(text, "0X");
-    const std::optional<Wide> magnitude = parse_digits(text, is_hex ? 16 : 10);
+    const unsigned base = strip(text, "0x") || strip(text, "0X")   ? 16
+                          : strip(text, "0b") || strip(text, "0B") ? 2
+                                                                   : 10;
+    const std::string_view digits = text.substr(0, text.find_last_not_of("uUlL") + 1);
+    // 010 is refused, since it is eight in C++ and ten to most people.
+    if (text.size() - digits.size() > 3 || (base == 10 && digits.size() > 1 && digits[0] == '0')) {
+        return std::nullopt;
+    }
+    const std::optional<Wide> magnitude = parse_digits(digits, base);
     if (!magnitude || size > sizeof(Wide)) {
         return std::nullopt;
     }
@@ -74,7 +82,8 @@ std::optional<T> parse_real(std::string_view text) {
         std::from_chars(text.data(), text.data() + text.size(), value,
                         is_hex ? std::chars_format::hex : std::chars_format::general);
     const std::string_view rest(end, text.data() + text.size());
-    if (error != std::errc() || text.starts_with('-') || !(rest.empty() || rest == "f")) {
+    if (error != std::errc() || text.starts_with('-') ||
+        !(rest.empty() || rest == "f" || rest == "F")) {
         return std::nullopt;
     }
     return negative ? -value : value;
@@ -129,7 +138,10 @@ Parsed parse_number(std::string_view text, jitkiln_scalar scalar, std::uint32_t 
     case JITKILN_SCALAR_FLOAT64:
         return parse_float<double>(text);
     case JITKILN_SCALAR_NONE: // an integer that the host declared, or a pointer
-        return parse_integer(text == "true" ? "1" : text == "false" ? "0" : text, size, {});
+        return parse_integer(text == "true"                         ? "1"
+                             : text == "false" || text == "nullptr" ? "0"
+                                                                    : text,
+                             size, {});
     default:
         return parse_integer(text, size, {.below_zero = false});
     }
@@ -156,12 +168,42 @@ struct Layout {
     std::uint32_t count = 0; // 0 if it is not made of numbers
 };
 
+// CUDA's vector types and std::array are their elements and nothing else.
+jitkiln_scalar element_by_name(std::string_view name) {
+    constexpr std::pair<std::string_view, jitkiln_scalar> vectors[] = {
+        {"char", JITKILN_SCALAR_INT8},      {"uchar", JITKILN_SCALAR_UINT8},
+        {"short", JITKILN_SCALAR_INT16},    {"ushort", JITKILN_SCALAR_UINT16},
+        {"int", JITKILN_SCALAR_INT32},      {"uint", JITKILN_SCALAR_UINT32},
+        {"long", JITKILN_SCALAR_INT64},     {"ulong", JITKILN_SCALAR_UINT64},
+        {"longlong", JITKILN_SCALAR_INT64}, {"ulonglong", JITKILN_SCALAR_UINT64},
+        {"float", JITKILN_SCALAR_FLOAT32},  {"double", JITKILN_SCALAR_FLOAT64},
+        {"__half", JITKILN_SCALAR_FLOAT16}, {"__nv_bfloat16", JITKILN_SCALAR_BFLOAT16}};
+    name = trim(name.substr(0, name.ends_with(']') ? name.find('[') : name.size()));
+    if (name == "dim3") {
+        return JITKILN_SCALAR_UINT32;
+    }
+    for (auto [stem, scalar] : vectors) {
+        if (name.size() == stem.size() + 1 && name.starts_with(stem) && name.back() >= '1' &&
+            name.back() <= '4') {
+            return scalar;
+        }
+    }
+    constexpr std::string_view array = "::array<";
+    const std::size_t open = name.find('<') + 1;
+    if ((name.starts_with("std::") || name.starts_with("cuda::std::")) &&
+        name.substr(0, open).ends_with(array) && name.ends_with('>')) {
+        return describe_type(name.substr(open, name.rfind(',') - open)).scalar;
+    }
+    return JITKILN_SCALAR_NONE;
+}
+
 Layout layout_of(const SpecConstant& spec) {
     const ValueType& type = spec.type;
     if (type.kind == JITKILN_KIND_POINTER || type.kind == JITKILN_KIND_INTEGER) {
         return {type.scalar, 1};
     }
     jitkiln_scalar scalar = type.scalar != JITKILN_SCALAR_NONE ? type.scalar : type.element;
+    scalar = scalar != JITKILN_SCALAR_NONE ? scalar : element_by_name(type.name);
     if (scalar == JITKILN_SCALAR_COMPLEX64 || scalar == JITKILN_SCALAR_COMPLEX128) {
         scalar =
             scalar == JITKILN_SCALAR_COMPLEX64 ? JITKILN_SCALAR_FLOAT32 : JITKILN_SCALAR_FLOAT64;

@@ -38,11 +38,14 @@ TEST_CASE("an integer must lie in the range of its type") {
     CHECK(integer(JITKILN_SCALAR_INT8, " +0x7f ") == "\x7f");
     CHECK(integer(JITKILN_SCALAR_UINT64, "18446744073709551615") == bytes_of(UINT64_MAX));
     CHECK(integer(JITKILN_SCALAR_INT128, "-1") == std::string(16, '\xff'));
+    CHECK(integer(JITKILN_SCALAR_UINT64, "0xffULL") == bytes_of<std::uint64_t>(255));
+    CHECK(integer(JITKILN_SCALAR_INT8, "0b101") == "\5");
+    CHECK(parse({"", JITKILN_KIND_POINTER}, 8, "nullptr") == std::string(8, '\0'));
     CHECK(integer(JITKILN_SCALAR_BOOL, "true") == bytes_of(true));
     CHECK(parse({"", JITKILN_KIND_INTEGER}, 1, "255") ==
           parse({"", JITKILN_KIND_INTEGER}, 1, "-1"));
-    for (const char* text :
-         {"128", "-129", "", "-", "0x", "1.0", "1e2", "1 2", "--1", "1,2", "true"}) {
+    for (const char* text : {"128", "-129", "", "-", "0x", "1.0", "1e2", "1 2", "--1", "1,2",
+                             "true", "010", "u", "0b2"}) {
         CHECK(integer(JITKILN_SCALAR_INT8, text) == refused);
     }
     CHECK(integer(JITKILN_SCALAR_UINT32, "-1") == refused);
@@ -80,4 +83,18 @@ TEST_CASE("an array takes all its numbers, and any type takes its bytes") {
     for (const char* text : {"hex:01", "hex:01fg", "hex:01ff00", "1"}) {
         CHECK(parse(opaque, 2, text) == refused);
     }
+}
+
+TEST_CASE("CUDA's vector types and std::array take their elements") {
+    const auto named = [](const char* type, std::uint32_t size, std::string_view text) {
+        return parse({type, JITKILN_KIND_BYTES}, size, text);
+    };
+    CHECK(named("float3", 12, "1,2,0.5") == bytes_of(std::array{1.0F, 2.0F, 0.5F}));
+    CHECK(named("dim3", 12, "{8, 4, 1}") == bytes_of(std::array{8, 4, 1}));
+    CHECK(named("char2 [2]", 4, "1,2,3,-1") == "\1\2\3\xff");
+    CHECK(named("cuda::std::__4::array<short, 2ul>", 4, "-1,7") ==
+          bytes_of(std::array<short, 2>{-1, 7}));
+    CHECK(named("uchar2", 2, "1,-1") == refused);
+    CHECK(named("dim2", 8, "1,2") == refused);
+    CHECK(named("mine::array<int, 2>", 8, "1,2") == refused);
 }
