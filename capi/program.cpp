@@ -31,6 +31,11 @@ void add(std::vector<T>& items, T item, const char* what) {
     items.push_back(std::move(item));
 }
 
+template <class Set>
+void check_room(const Set& items, const std::string& key, const char* what) {
+    check_count(items.size() + 1 - items.count(key), limits::items, what);
+}
+
 std::string word(const char* pointer, const char* name) {
     const std::string_view value = text(pointer, name);
     if (trim(value).empty()) {
@@ -132,7 +137,7 @@ jitkiln_status jitkiln_program_add_header(jitkiln_program* program, const char* 
                                           const char* text, size_t size, jitkiln_error** error) {
     return change(program, error, [&](Program& value) {
         std::string key = word(name, "name");
-        check_count(value.headers.size() + 1 - value.headers.count(key), limits::items, "headers");
+        check_room(value.headers, key, "headers");
         value.headers.insert_or_assign(std::move(key),
                                        copy_bytes(text, size, limits::source_bytes, "text"));
     });
@@ -308,23 +313,34 @@ jitkiln_status jitkiln_program_set_specs(jitkiln_program* program, const char* c
             defaults[std::move(name)] = {std::string(bytes(data, size_of(type), "values[i]")),
                                          type};
         }
-        defaults.merge(value.specs.defaults); // which cannot fail, and keeps the new values
-        value.specs.defaults = std::move(defaults);
+        std::map<std::string, SpecDefault>& all = value.specs.defaults;
+        const auto is_new = [&](const auto& entry) { return !all.contains(entry.first); };
+        check_count(all.size() + std::count_if(defaults.begin(), defaults.end(), is_new),
+                    limits::items, "specialization constants");
+        for (const auto& [name, given] : defaults) {
+            all.erase(name);
+        }
+        all.merge(defaults); // which cannot fail
     });
 }
 
 jitkiln_status jitkiln_program_set_spec_text(jitkiln_program* program, const char* name,
                                              const char* text, jitkiln_error** error) {
     return change(program, error, [&](Program& value) {
-        value.specs.defaults.insert_or_assign(spec_name(name, "name"),
-                                              SpecDefault{word(text, "text")});
+        std::string key = spec_name(name, "name");
+        check_room(value.specs.defaults, key, "specialization constants");
+        value.specs.defaults.insert_or_assign(std::move(key),
+                                              SpecDefault{std::string(capi::text(text, "text"))});
     });
 }
 
 jitkiln_status jitkiln_program_fold_spec(jitkiln_program* program, const char* name,
                                          jitkiln_error** error) {
-    return change(program, error,
-                  [&](Program& value) { value.folded_specs.insert(spec_name(name, "name")); });
+    return change(program, error, [&](Program& value) {
+        std::string key = spec_name(name, "name");
+        check_room(value.folded_specs, key, "specialization constants");
+        value.folded_specs.insert(std::move(key));
+    });
 }
 
 jitkiln_status jitkiln_program_build(const jitkiln_program* program, jitkiln_binary** binary,

@@ -141,6 +141,9 @@ NvrtcInput Plan::input() const {
 
     std::string preamble = request->exact ? "" : prelude.fill(input, old_libcudacxx);
     input.headers[probe_header] = standard_headers().at(probe_header);
+    if (sources.uses("JITKILN_MAX_SHARED_BYTES")) {
+        preamble += "#define __JITKILN_SEES_MAX_SHARED_BYTES\n"; // for the request's preamble
+    }
     preamble += fmt::format("#include <{}>\n{}\n", probe_header, request->preamble);
     preamble += options->definitions;
     if (!options->pre_includes.empty()) {

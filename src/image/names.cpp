@@ -38,14 +38,6 @@ std::string_view without_static_prefix(std::string_view name) {
     return name;
 }
 
-/// LTO calls the second static thing of one name NAME$2.
-std::string_view without_number(std::string_view name) {
-    const std::size_t mark = name.find_last_not_of("0123456789");
-    return mark != npos && mark > 0 && mark + 1 < name.size() && name[mark] == '$'
-               ? name.substr(0, mark)
-               : name;
-}
-
 std::optional<std::string> try_demangle(std::string_view name) {
     if (!name.starts_with("_Z")) {
         return std::nullopt;
@@ -153,8 +145,15 @@ std::string_view without_return_type(std::string_view name) {
 
 } // namespace
 
+std::string_view without_lto_suffix(std::string_view name) {
+    const std::size_t mark = name.find_last_not_of("0123456789");
+    return mark != npos && mark > 0 && mark + 1 < name.size() && name[mark] == '$'
+               ? name.substr(0, mark)
+               : name;
+}
+
 std::string demangle(std::string_view lowered_name) {
-    const std::string_view name = without_number(without_static_prefix(lowered_name));
+    const std::string_view name = without_lto_suffix(without_static_prefix(lowered_name));
     auto text = try_demangle(name);
     text = text ? text : outline(name);
     return text ? without_invented_scopes(*text) : std::string(name);

@@ -7,6 +7,9 @@
 
 namespace kiln {
 
+/// LTO tells the equal static names of several sources apart: "count", "count$2".
+std::string_view without_lto_suffix(std::string_view name);
+
 /// With the parameter list. A name that is not mangled comes back as it is. Of one that has more
 /// than 1,024 letters only the outline is told: "ns::scale<...>".
 std::string demangle(std::string_view lowered_name);

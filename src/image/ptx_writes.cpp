@@ -24,6 +24,9 @@ public:
             const std::string_view word = tokens_.take();
             if (word == "=") {
                 read_initializer();
+            } else if (word == ".section") {
+                while (tokens_.take() != "}") { // debug data, which names every variable
+                }
             } else if (word == "{") {
                 read_body();
                 found_ |= has_register_params && !sources_.empty();
@@ -73,9 +76,7 @@ private:
         const bool is_arithmetic = is_among(arithmetic);
         std::vector<std::string_view> results;
         bool is_result = is_arithmetic;
-        // The data of a debug section has no semicolon, and ends with the section's brace.
-        for (std::size_t depth = 0;
-             (depth > 0 || tokens_.peek() != "}") && !tokens_.take_if(";");) {
+        for (std::size_t depth = 0; !tokens_.take_if(";");) {
             const std::string_view word = tokens_.take();
             depth += word == "{" ? 1 : 0;
             depth -= word == "}" ? 1 : 0;

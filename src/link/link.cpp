@@ -75,7 +75,8 @@ public:
             throw linker_error(run, images);
         }
         const Image image{"the linked code", request_.format, Blob(std::move(run.image))};
-        LinkResult result{image.bytes, run.log, read_linker_log(run.log), reflect(image)};
+        LinkResult result{image.bytes, run.log, read_linker_log(run.log), reflect(image),
+                          selection_.is_all_lto_ir()};
         check_output(read_linkage(image), run.log);
         hide_device_runtime(result.reflection);
         for (const auto* reasons : {&inputs_.left_out, &selection_.left_out}) {

@@ -24,7 +24,8 @@ struct LinkResult {
     std::string log;
     std::vector<Diagnostic> diagnostics;
     Reflection reflection;
-    KILN_FIELDS(image, log, diagnostics, reflection)
+    bool is_all_lto_ir = false; // so the same inputs can be linked to PTX
+    KILN_FIELDS(image, log, diagnostics, reflection, is_all_lto_ir)
 };
 
 /// Runs nvJitLink in this process, and adds the toolkit's libcudadevrt.a if the code needs it.

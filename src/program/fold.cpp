@@ -1,7 +1,7 @@
 #include "program/fold_kit.hpp"
 
 #include "base/text.hpp"
-#include "image/units.hpp"
+#include "image/image.hpp"
 #include "program/describe.hpp"
 #include "program/hardware.hpp"
 #include "program/markers.hpp"
@@ -13,17 +13,6 @@
 
 namespace kiln {
 namespace {
-
-bool is_all_lto_ir(const LinkRequest& link) {
-    for (const Image& input : link.inputs) {
-        for (const Unit& unit : list_units(input)) {
-            if (best_code(unit, JITKILN_FORMAT_LTO_IR, link.architecture) == nullptr) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
 
 // NVRTC puts what has no linkage, as in an unnamed namespace, into a namespace of this name.
 bool is_local(std::string_view lowered_name) {
@@ -141,18 +130,18 @@ void set_folded(SpecConstant& spec, const std::string& value, const FoldKit* kit
 } // namespace
 
 std::shared_ptr<const FoldKit> make_fold_kit(const Target& target, LinkRequest link,
-                                             const Reflection& linked, const StepContext& context) {
+                                             const LinkResult& linked, const StepContext& context) {
     if (target.specs.empty() || !link.lto) {
         return nullptr;
     }
     FoldKit kit;
-    const std::set<std::string> declared = declared_in_lto_ir(link, linked);
+    const std::set<std::string> declared = declared_in_lto_ir(link, linked.reflection);
     for (const SpecConstant& spec : target.specs) {
         if (declared.contains(spec.name) && !is_local(spec.symbol)) {
             kit.replaceable.emplace(spec.name, spec.symbol);
         }
     }
-    kit.reaches_ptx = is_all_lto_ir(link);
+    kit.reaches_ptx = linked.is_all_lto_ir;
     if (kit.replaceable.empty() && !kit.reaches_ptx) {
         return nullptr;
     }
@@ -169,9 +158,10 @@ std::string fold_obstacle(const Target& target, std::size_t spec) {
         return {};
     }
     if (kit == nullptr || !kit->reaches_ptx) {
-        return fmt::format("'{}' may be read by code that was not linked from LTO-IR, such as a "
-                           "cubin, PTX, or a source compiled with -G or with no nvJitLink at hand",
-                           constant.name);
+        return fmt::format(
+            "'{}' may be read by code that was not linked from LTO-IR, such as a "
+            "cubin, PTX, the device runtime, or a source that was built with no nvJitLink",
+            constant.name);
     }
     if (!initial_value(target.images.front(), constant.symbol)) {
         return fmt::format("the variable that holds '{}' starts with addresses", constant.name);

@@ -18,7 +18,7 @@ struct FoldKit {
 
 /// Null if no constant of the target can be folded. `linked` is what `link` gave.
 std::shared_ptr<const FoldKit> make_fold_kit(const Target& target, LinkRequest link,
-                                             const Reflection& linked, const StepContext& context);
+                                             const LinkResult& linked, const StepContext& context);
 
 /// As fold(), within a build.
 Target fold_target(const Target& target, const FoldValues& values, Steps& steps);

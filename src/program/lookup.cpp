@@ -55,13 +55,20 @@ NameIndex::NameIndex(const std::vector<SymbolInfo>& symbols, const Expressions& 
 
 void NameIndex::index_exact_names() {
     for (std::size_t i = 0; i < items_.size(); ++i) {
-        unique_.emplace(items_[i].lowered_name, i);
+        const std::string_view lowered_name = items_[i].lowered_name;
+        exact_.emplace(lowered_name, i);
+        if (const std::string_view stem = without_lto_suffix(lowered_name); stem != lowered_name) {
+            exact_.emplace(stem, i);
+        }
         plain_.emplace(items_[i].name, i);
     }
     for (const auto& [expression, lowered_name] : expressions_) {
-        if (const auto item = unique_.find(lowered_name); item != unique_.end()) {
-            const std::size_t index = item->second;
-            unique_.insert_or_assign(expression, index);
+        const std::vector<std::size_t> meant = values_at(exact_, lowered_name);
+        if (!meant.empty()) {
+            exact_.erase(expression);
+        }
+        for (const std::size_t item : meant) {
+            exact_.emplace(expression, item);
         }
     }
 }
@@ -76,8 +83,8 @@ void NameIndex::index_spellings() const {
         }
     }
     for (const auto& [expression, lowered_name] : expressions_) {
-        if (const auto item = unique_.find(expression); item != unique_.end()) {
-            spellings_.emplace(comparable_name(expression), item->second);
+        for (const std::size_t item : values_at(exact_, expression)) {
+            spellings_.emplace(comparable_name(expression), item);
         }
     }
 }
@@ -85,8 +92,8 @@ void NameIndex::index_spellings() const {
 std::vector<std::size_t> NameIndex::matches(std::string_view name) const {
     const std::string_view bare = name.starts_with('&') ? name.substr(1) : name;
     for (const std::string_view spelling : {name, bare}) {
-        if (const auto item = unique_.find(spelling); item != unique_.end()) {
-            return {item->second};
+        if (exact_.contains(spelling)) {
+            return values_at(exact_, spelling);
         }
     }
     if (plain_.contains(bare)) {
@@ -122,6 +129,15 @@ void NameIndex::fail_missing(std::string_view name) const {
 
 void NameIndex::fail_ambiguous(std::string_view name,
                                const std::vector<std::size_t>& choices) const {
+    const auto stem = [&](std::size_t i) { return without_lto_suffix(items_[i].lowered_name); };
+    if (std::all_of(choices.begin(), choices.end(),
+                    [&](std::size_t choice) { return stem(choice) == stem(choices.front()); })) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT,
+             "the {} name '{}' is ambiguous: {} sources each have a static or const one of their "
+             "own; give them different names, or define it in one source and declare it extern in "
+             "the others",
+             noun_, name, choices.size());
+    }
     std::vector<std::string> shown;
     for (const std::size_t choice : choices) {
         const Item& item = items_[choice];

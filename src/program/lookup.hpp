@@ -39,7 +39,8 @@ private:
     const char* noun_;
     const Expressions& expressions_;
     std::vector<Item> items_;
-    std::unordered_map<std::string_view, std::size_t> unique_; // expressions and lowered names
+    // By expression and lowered name, which the static items of several sources can share.
+    std::unordered_multimap<std::string_view, std::size_t> exact_;
     std::unordered_multimap<std::string_view, std::size_t> plain_;
     // Evening out spellings costs time that most programs never need to spend.
     mutable std::once_flag spellings_indexed_;

@@ -14,6 +14,7 @@ inline constexpr std::string_view max_shared_macro = "JITKILN_MAX_SHARED_BYTES";
 struct SharedMacro {
     enum Form : std::uint8_t {
         literal,
+        trial,     // a literal that may be too large, so static_assert is turned off
         traced,    // a use leaves a marker in the image, or is an error in #if
         forbidden, // a use is an error
     };

@@ -13,18 +13,14 @@ namespace {
 
 constexpr std::string_view folded_prefix = "jitkiln_folded_";
 
-// jitkiln_detail::__spec<ns::jitkiln_spec_radius, float [3], float>
+constexpr std::string_view spec_prefix = "__jitkiln_spec_";
+
+// ns::__jitkiln_spec_radius<float [3], float, true>
 struct Marker {
     std::string name;      // "ns::radius"
     std::string type;      // "float [3]"
     std::string item_type; // of an array's elements, or under an enum
 };
-
-[[noreturn]] void fail_marker(const SymbolInfo& symbol) {
-    fail(JITKILN_ERROR_BAD_IMAGE,
-         "cannot read the specialization constant behind {}; the name of its type may be too long",
-         symbol.lowered_name);
-}
 
 std::vector<std::string> template_arguments(std::string_view name) {
     std::vector<std::string> arguments;
@@ -43,24 +39,23 @@ std::vector<std::string> template_arguments(std::string_view name) {
     return arguments;
 }
 
+// The types stay empty if their names are too long to demangle.
 Marker read_marker(const SymbolInfo& symbol) {
-    constexpr std::string_view tag = "jitkiln_spec_";
-    // LTO tells equal local names apart by a suffix such as "$3".
-    const std::string_view lowered = symbol.lowered_name;
-    std::vector<std::string> arguments =
-        template_arguments(plain_name(lowered.substr(0, lowered.rfind('E') + 1)));
-    if (arguments.size() != 3) {
-        fail_marker(symbol);
-    }
-    std::string& name = arguments[0];
+    std::string name = symbol.name.substr(0, symbol.name.find('<'));
     const std::size_t scope = name.rfind(':') + 1;
-    if (name.compare(scope, tag.size(), tag) != 0) {
-        fail_marker(symbol);
+    if (name.compare(scope, spec_prefix.size(), spec_prefix) != 0) {
+        fail(JITKILN_ERROR_BAD_IMAGE, "cannot read the specialization constant behind {}",
+             symbol.lowered_name);
     }
-    return {name.erase(scope, tag.size()), arguments[1], arguments[2]};
+    name.erase(scope, spec_prefix.size());
+    const std::vector<std::string> arguments = template_arguments(symbol.name);
+    return arguments.size() == 3 ? Marker{name, arguments[0], arguments[1]} : Marker{name, {}, {}};
 }
 
 ValueType type_of(const Marker& marker) {
+    if (marker.type.empty()) {
+        return {};
+    }
     ValueType type = describe_type(marker.type);
     const ValueType item = describe_type(marker.item_type);
     if (marker.type.ends_with(']') && !contains(marker.type, "(*)")) {
@@ -94,6 +89,15 @@ const SymbolInfo& variable_of(const Marker& marker, const Reflection& reflection
              "specialization constant '{}': {} __constant__ variables have this name, and one "
              "must; sources share a constant only outside unnamed namespaces",
              marker.name, found.size());
+    }
+    const auto is_namesake = [&](const SymbolInfo& symbol) {
+        return &symbol != found.front() && symbol.lowered_name == found.front()->lowered_name;
+    };
+    if (std::any_of(reflection.symbols.begin(), reflection.symbols.end(), is_namesake)) {
+        fail(JITKILN_ERROR_LINK,
+             "specialization constant '{}': another source has a static or const variable of this "
+             "name, and the driver cannot tell the two apart; rename one",
+             marker.name);
     }
     return *found.front();
 }
@@ -161,7 +165,7 @@ std::map<std::string, Declaration> read_declarations(const std::vector<Image>& i
 } // namespace
 
 bool is_spec_marker(const SymbolInfo& symbol) {
-    return contains(symbol.lowered_name, "14jitkiln_detail6__specI");
+    return symbol.space == JITKILN_SPACE_CONSTANT && contains(symbol.lowered_name, spec_prefix);
 }
 
 std::string marked_spec_name(const SymbolInfo& marker) {

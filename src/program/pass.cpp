@@ -42,9 +42,13 @@ void check_names(const Target& target, const std::vector<std::string>& names, bo
     const NameIndex kernels(target.reflection.kernels, target.lowered_names);
     const NameIndex symbols(target.reflection.symbols, target.lowered_names);
     for (const std::string& name : names) {
-        if ((!is_linked && target.lowered_names.contains(name)) || !kernels.matches(name).empty() ||
-            !symbols.matches(name).empty() ||
+        if ((!is_linked && target.lowered_names.contains(name)) ||
             any(target.specs, [&](const SpecConstant& spec) { return spec.name == name; })) {
+            continue;
+        }
+        if (const NameIndex& index = kernels.matches(name).empty() ? symbols : kernels;
+            !index.matches(name).empty()) {
+            index.find(name); // which refuses an ambiguous one
             continue;
         }
         std::vector<std::string> known;
@@ -137,11 +141,8 @@ private:
         append(target_.images, inputs_);
     }
 
-    // Without LTO, constants still work in symbol mode. NVRTC has no LTO for debug code.
-    bool can_keep_lto_ir() const {
-        return !task_.steps.toolkit().nvjitlink.empty() &&
-               !any(recipe_.options.link_options, [](const auto& word) { return word == "-g"; });
-    }
+    // Without LTO, constants still work in symbol mode.
+    bool can_keep_lto_ir() const { return !task_.steps.toolkit().nvjitlink.empty(); }
 
     bool expects_specs() const {
         return !target_.spec_settings.declarations.empty() ||
@@ -197,7 +198,7 @@ private:
         append(target_.diagnostics, linked->diagnostics);
         finish(linked->reflection);
         target_.fold_kit =
-            make_fold_kit(target_, std::move(request), linked->reflection, task_.steps.context());
+            make_fold_kit(target_, std::move(request), *linked, task_.steps.context());
         look_for_state();
     }
 

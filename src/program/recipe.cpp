@@ -80,14 +80,6 @@ Source make_source(const Program& program, const Input& input, Blob text) {
         source.options.push_back("-I" + path);
     }
     source.options.insert(source.options.end(), input.options.begin(), input.options.end());
-
-    const auto mentions = [&](std::string_view macro) {
-        return contains(source.text.view(), macro) ||
-               std::any_of(source.options.begin(), source.options.end(),
-                           [&](const std::string& word) { return contains(word, macro); });
-    };
-    source.mentions_spec = mentions(spec_macro);
-    source.mentions_max_shared = mentions(max_shared_macro);
     if (!program.exact && read_build_options(source.options, false).records_directory) {
         source.saved = save_for_debuggers(program, input);
     }
@@ -112,16 +104,18 @@ void add_input(Recipe& recipe, const Input& input) {
     recipe.sources.push_back(make_source(recipe.program, input, std::move(bytes)));
 }
 
-void note_mentions_in_headers(Recipe& recipe) {
-    bool spec = false;
-    bool max_shared = false;
-    for (const auto& [name, text] : recipe.program.headers) {
-        spec = spec || contains(text.view(), spec_macro);
-        max_shared = max_shared || contains(text.view(), max_shared_macro);
-    }
+void note_mentions(Recipe& recipe, std::string_view word, bool Source::*flag) {
+    const auto in_any = [&](const std::vector<std::string>& texts) {
+        return std::any_of(texts.begin(), texts.end(),
+                           [&](const std::string& text) { return contains(text, word); });
+    };
+    const auto& headers = recipe.program.headers;
+    const bool in_all = in_any(recipe.program.names) ||
+                        std::any_of(headers.begin(), headers.end(), [&](const auto& header) {
+                            return contains(header.second.view(), word);
+                        });
     for (Source& source : recipe.sources) {
-        source.mentions_spec |= spec;
-        source.mentions_max_shared |= max_shared;
+        source.*flag = in_all || contains(source.text.view(), word) || in_any(source.options);
     }
 }
 
@@ -208,7 +202,9 @@ Recipe::Recipe(Program description, Engine& engine) : program(std::move(descript
     for (const Input& input : program.inputs) {
         add_input(*this, input);
     }
-    note_mentions_in_headers(*this);
+    note_mentions(*this, spec_macro, &Source::mentions_spec);
+    note_mentions(*this, max_shared_macro, &Source::mentions_max_shared);
+    note_mentions(*this, "static_assert", &Source::mentions_assertion);
     options = gather_options(program, sources);
     for (const std::string& library : options.libraries) {
         images.push_back(read_library(library, *this, engine));

@@ -16,7 +16,8 @@ struct Source {
     // Whether the macro's name occurs in memory. Headers on disk may use it all the same.
     bool mentions_spec = false;
     bool mentions_max_shared = false;
-    SavedPaths saved{}; // if it is compiled with line information
+    bool mentions_assertion = false; // static_assert
+    SavedPaths saved{};              // if it is compiled with line information
 };
 
 /// A binary that was added as an input.

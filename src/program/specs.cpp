@@ -3,6 +3,7 @@
 #include "image/image.hpp"
 #include "program/describe.hpp"
 #include "program/lookup.hpp"
+#include "program/markers.hpp"
 #include "program/values.hpp"
 
 #include <algorithm>
@@ -73,6 +74,7 @@ SpecConstant declare(const Target& target, const SpecDeclaration& declaration) {
     if (bytes && bytes->size() == variable.size) {
         spec.default_value = bytes->substr(spec.offset, spec.size);
     }
+    spec.folded = first_bytes(target, folded_marker_name(spec.name)).has_value();
     return spec;
 }
 

@@ -81,10 +81,12 @@ Target build_unmeasured(const TargetTask& task) {
 // unless a header on disk turns out to use it.
 class Measurement {
 public:
-    Measurement(const TargetTask& task, std::uint32_t limit)
-        : task_(task), limit_(limit),
-          mentioned_(std::any_of(task.recipe.sources.begin(), task.recipe.sources.end(),
-                                 [](const Source& source) { return source.mentions_max_shared; })) {
+    Measurement(const TargetTask& task, std::uint32_t limit) : task_(task), limit_(limit) {
+        for (const Source& source : task.recipe.sources) {
+            mentioned_ |= source.mentions_max_shared;
+            mentioned_by_all_ &= source.mentions_max_shared;
+            is_muted_ |= source.mentions_max_shared && source.mentions_assertion;
+        }
     }
 
     Target run() {
@@ -97,7 +99,9 @@ public:
             fail(JITKILN_ERROR_LIMIT, "static shared memory takes {} bytes of the {} there are. {}",
                  taken, limit_, growth_advice);
         }
-        Target target = taken == 0 ? std::move(first) : pass_at(limit_ - taken).target;
+        const bool is_final = taken == 0 && !is_muted_;
+        Target target =
+            is_final ? std::move(first) : pass_with({SharedMacro::literal, limit_ - taken}).target;
         if (static_shared_bytes(target) != taken) {
             fail(JITKILN_ERROR_COMPILE,
                  "static shared memory is {} bytes with the macro at {}, and {} with it at {}. {}",
@@ -108,42 +112,50 @@ public:
     }
 
 private:
-    Pass pass_at(std::uint32_t bytes) const {
-        SharedMacros macros = literal_for_all(bytes);
-        if (!used_on_disk_) {
-            macros.others = {SharedMacro::traced, limit_};
-        }
-        return run_pass(task_, macros);
+    Pass pass_with(SharedMacro macro) const {
+        return run_pass(task_,
+                        {macro, used_on_disk_ ? macro : SharedMacro{SharedMacro::traced, limit_}});
     }
 
     Target first_pass() {
-        try {
-            Pass pass = pass_at(limit_);
-            used_on_disk_ |= pass.traced_max_shared;
-            return std::move(pass.target);
-        } catch (Error& error) {
-            if (contains(error.log, "too much shared data")) {
-                explain_growth(error);
-                throw;
-            }
-            const bool all_literal =
-                used_on_disk_ ||
-                std::all_of(task_.recipe.sources.begin(), task_.recipe.sources.end(),
-                            [](const Source& source) { return source.mentions_max_shared; });
-            if (all_literal || error.status != JITKILN_ERROR_COMPILE ||
-                !may_blame_shared_macro(error.log)) {
-                throw;
+        for (;;) {
+            try {
+                Pass pass =
+                    pass_with({is_muted_ ? SharedMacro::trial : SharedMacro::literal, limit_});
+                used_on_disk_ |= pass.traced_max_shared;
+                return std::move(pass.target);
+            } catch (Error& error) {
+                if (contains(error.log, "too much shared data")) {
+                    explain_growth(error);
+                    throw;
+                }
+                if (error.status != JITKILN_ERROR_COMPILE || !try_another_way(error.log)) {
+                    throw;
+                }
             }
         }
-        used_on_disk_ = true; // where the traced form does not compile, as in #if
-        return first_pass();
+    }
+
+    bool try_another_way(std::string_view log) {
+        if (!used_on_disk_ && !mentioned_by_all_ && may_blame_shared_macro(log)) {
+            used_on_disk_ = true; // where the traced form does not compile, as in #if
+        } else if (is_muted_) {
+            is_muted_ = false; // an assertion may be what explains the failure
+            was_muted_ = true;
+        } else if (!was_muted_ && (mentioned_ || used_on_disk_) &&
+                   contains(log, "static assertion failed")) {
+            is_muted_ = true;
+        } else {
+            return false;
+        }
+        return true;
     }
 
     // Too much static shared memory is the macro's doing if a small value of it cures that.
     void explain_growth(Error& error) const {
         constexpr std::uint32_t small = 4096;
         try {
-            run_pass(task_, literal_for_all(small));
+            run_pass(task_, {{SharedMacro::trial, small}, {SharedMacro::trial, small}});
         } catch (const Error&) {
             return;
         }
@@ -152,8 +164,12 @@ private:
 
     const TargetTask& task_;
     std::uint32_t limit_;
-    bool mentioned_;
+    bool mentioned_ = false;
+    bool mentioned_by_all_ = true;
     bool used_on_disk_ = false;
+    // An assertion about the macro may hold only for its final value, so the first pass skips them.
+    bool is_muted_ = false;
+    bool was_muted_ = false;
 };
 
 Target build_code(const TargetTask& task) {

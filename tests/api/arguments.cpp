@@ -1,6 +1,8 @@
 // Wrong arguments, through the C functions themselves.
 #include "support.hpp"
 
+#include <unistd.h>
+
 #include <cmath>
 
 using namespace test;
@@ -42,6 +44,16 @@ TEST_CASE("sizes and counts beyond the limits are refused before anything is rea
         made.add_name("k");
     }
     check_error(failure([&] { made.add_name("k"); }), limit, {"100000 names"});
+}
+
+TEST_CASE("a file beyond the limits is refused by its size") {
+    const Scratch scratch;
+    const std::string path = scratch.write("huge", "");
+    REQUIRE(truncate(path.c_str(), (off_t{2} << 30) + 1) == 0);
+    check_fails(program().add_source_file(path), JITKILN_ERROR_LIMIT, {"huge", "268435456"});
+    check_fails(program().add_input_file(path), JITKILN_ERROR_LIMIT, {"huge", "2147483648"});
+    check_error(failure([&] { Binary::open_file(compiler(), path); }), JITKILN_ERROR_LIMIT,
+                {"huge"});
 }
 
 TEST_CASE("a failed build gives no binary") {

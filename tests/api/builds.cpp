@@ -53,6 +53,34 @@ TEST_CASE("a lone source takes one compile and no link, and the next build none"
     CHECK(program(saxpy, later).build().cache_outcome() == JITKILN_CACHE_OUTCOME_OFF);
 }
 
+TEST_CASE("a hit gives all that a miss gives") {
+    const Scratch scratch;
+    const auto build = [&] {
+        return program(R"(
+            enum class Edge : short { clamp };
+            constexpr int taps[] = {1, 2, 1};
+            JITKILN_SPEC(int, radius, 1);
+            __device__ int room();
+            template <class T> __global__ void k(T* p, Edge) { int idle; *p = taps[radius] + room(); }
+            using real = float;)",
+                       fresh_compiler(scratch))
+            .add_source("__device__ int room() { return JITKILN_MAX_SHARED_BYTES; }")
+            .add_name("k<real>")
+            .add_option("-Xptxas=-v")
+            .set_shared_needs(0, 300000)
+            .set_spec("radius", 2)
+            .fold_spec("radius")
+            .build();
+    };
+    const Binary miss = build();
+    const Binary hit = build();
+    CHECK(miss.cache_outcome() == JITKILN_CACHE_OUTCOME_MISS);
+    CHECK(hit.cache_outcome() == JITKILN_CACHE_OUTCOME_HIT);
+    CHECK_THAT(hit.target().log(), has("idle") && has("registers") && has("tuned for"));
+    CHECK(hit.target().kernel("k<real>").params.at(1).scalar == JITKILN_SCALAR_INT16);
+    CHECK((hit.bundle() == miss.bundle()));
+}
+
 TEST_CASE(
     "a kernel is found by its expression, its C++ name in any spelling, or its lowered name") {
     const auto target = program(R"(

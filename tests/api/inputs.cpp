@@ -1,9 +1,7 @@
 // Programs of several sources and inputs.
 #include "support.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "support/tools.hpp"
 
 using namespace test;
 
@@ -28,26 +26,6 @@ Program& add_bytes(Program& made, const std::string& name, const std::string& by
     return made.add_input(name, bytes.data(), bytes.size());
 }
 
-// An archive of one member, as `ar` writes it.
-std::string archive_of(const std::string& member) {
-    std::string size = std::to_string(member.size());
-    size.resize(10, ' ');
-    return "!<arch>\nm.o/            0           0     0     644     " + size + "`\n" + member +
-           (member.size() % 2 == 0 ? "" : "\n");
-}
-
-bool run(Names words) {
-    std::vector<char*> arguments;
-    for (std::string& word : words) {
-        arguments.push_back(word.data());
-    }
-    arguments.push_back(nullptr);
-    pid_t child = 0;
-    int status = -1;
-    return posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 &&
-           waitpid(child, &status, 0) == child && status == 0;
-}
-
 } // namespace
 
 TEST_CASE("sources call each other with no -rdc, with or without LTO") {
@@ -66,14 +44,24 @@ TEST_CASE("sources call each other with no -rdc, with or without LTO") {
     CHECK(names_of(target.symbols()) == Names{"factor"});
 }
 
-TEST_CASE("a name that nothing defines, or that two sources define apart, is an error") {
+TEST_CASE("a name that nothing defines is an error") {
     check_fails(program(caller).add_source(callee).add_name("fil<int>"), JITKILN_ERROR_NOT_FOUND,
                 {"'fil<int>'"});
-    const std::string own = "static __device__ int own;\n__global__ void k";
-    Program made = program(own + "1() { own = 1; }").add_source(own + "2() { own = 2; }");
-    check_error(failure([&] { made.build().target().symbol("own"); }),
-                JITKILN_ERROR_INVALID_ARGUMENT, {"ambiguous", "source_cu", "source2_cu"});
-    check_fails(made.add_name("own"), JITKILN_ERROR_INVALID_ARGUMENT, {"'own' is ambiguous"});
+}
+
+TEST_CASE("a static name that two sources define is ambiguous, and never one of the two") {
+    const std::string text = R"(
+        static __device__ int own;
+        namespace ns { static __device__ int inner; }
+        static __global__ void k(int* p) { *p = own++ + ns::inner++; })";
+    Program made = program(text).add_source(text).set_lto(GENERATE(false, true));
+    const jitkiln::Target target = made.build().target();
+    CHECK(names_of(target.kernels()) == Names{"k", "k"});
+    constexpr jitkiln_status invalid = JITKILN_ERROR_INVALID_ARGUMENT;
+    check_error(failure([&] { target.symbol("own"); }), invalid, {"'own'", "2 sources"});
+    check_error(failure([&] { target.kernel("_Z1kPi"); }), invalid, {"2 sources"});
+    check_error(failure([&] { target.symbol("ns::inner"); }), invalid, {"source_cu", "source2_cu"});
+    check_fails(made.add_name(GENERATE("own", "k")), invalid, {"is ambiguous"});
 }
 
 TEST_CASE("editing one source of ten recompiles one") {
@@ -152,7 +140,8 @@ TEST_CASE("several sources link to PTX") {
 
 TEST_CASE("a library is found by name in the library paths") {
     const Scratch scratch;
-    scratch.write("lib/libtwice.a", archive_of(image_of(part(callee, JITKILN_OUTPUT_RELOCATABLE))));
+    scratch.write("lib/libtwice.a",
+                  archive_of({{"m.o", image_of(part(callee, JITKILN_OUTPUT_RELOCATABLE))}}));
     check_fails(program(caller).add_library("twice").add_library_path("elsewhere"),
                 JITKILN_ERROR_NOT_FOUND, {"libtwice.a", "elsewhere"});
     Program by_setter = program(caller).add_library("twice").add_library_path(scratch / "lib");
@@ -214,8 +203,8 @@ TEST_CASE("only complete code opens") {
 }
 
 TEST_CASE("a fatbin gives a target for each piece of complete code") {
-    const std::string tool = compiler().toolkit_info().root + "/bin/fatbinary";
-    if (access(tool.c_str(), X_OK) != 0) {
+    const auto tool = find_tool(compiler().toolkit_info().root, "fatbinary");
+    if (!tool) {
         return skip("the toolkit has no fatbinary");
     }
     const Scratch scratch;
@@ -224,9 +213,9 @@ TEST_CASE("a fatbin gives a target for each piece of complete code") {
     const auto file = [&](std::size_t i) {
         return ",file=" + scratch.write(std::to_string(i), built[i].images().at(0).data);
     };
-    REQUIRE(
-        run({tool, "--64", "--create=" + scratch / "k.fatbin", "--image3=kind=elf,sm=90" + file(0),
-             "--image3=kind=elf,sm=80" + file(1), "--image3=kind=ptx,sm=75" + file(2)}));
+    run_tool({*tool, "--64", "--create=" + scratch / "k.fatbin",
+              "--image3=kind=elf,sm=90" + file(0), "--image3=kind=elf,sm=80" + file(1),
+              "--image3=kind=ptx,sm=75" + file(2)});
     Names architectures;
     for (const auto& target : Binary::open_file(compiler(), scratch / "k.fatbin").targets()) {
         architectures.push_back(target.architecture());

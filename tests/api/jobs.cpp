@@ -64,7 +64,7 @@ TEST_CASE("a job that fails has ended, and keeps its error") {
     check_error(failure([&] { unread.binary(); }), JITKILN_ERROR_IO, {"/no/such.cu"});
 }
 
-TEST_CASE("cancelling ends a job at once, wakes its waiters and frees the worker") {
+TEST_CASE("cancelling ends a job at once, wakes its waiters and frees the worker", "[threads]") {
     const Compiler own = Compiler().set_worker_count(1);
     const Job job = endless(own).start();
     CHECK_FALSE(job.wait(0.05));
@@ -79,7 +79,7 @@ TEST_CASE("cancelling ends a job at once, wakes its waiters and frees the worker
     CHECK(program("__device__ int after_cancel;", own).build().target().symbols().size() == 1);
 }
 
-TEST_CASE("cancelling one job leaves another that shares its work") {
+TEST_CASE("cancelling one job leaves another that shares its work", "[threads]") {
     const Program made = program("__device__ int shared_work;");
     const Job first = made.start();
     const Job second = made.start();
@@ -98,7 +98,7 @@ TEST_CASE("a hang, a crash or too much memory fails that build, and the next one
     CHECK(program("__device__ int after_crash;", own).build().target().symbols().size() == 1);
 }
 
-TEST_CASE("many threads build one program at once") {
+TEST_CASE("many threads build one program at once", "[threads]") {
     const Program made = program("__device__ int crowd;");
     std::vector<std::string> images(16);
     std::vector<std::thread> threads;

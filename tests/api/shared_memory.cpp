@@ -62,14 +62,45 @@ TEST_CASE("the macro works when only a header on disk uses it") {
     check_value(Program(plain).set_lto(true).build().target(), hopper - 512);
     check_value(Program(plain).add_option("-std=c++14").build().target(), hopper - 512);
 
-    const auto target = with_header("#define ROOM JITKILN_MAX_SHARED_BYTES\n"
-                                    "#if ROOM == 232448 - 512\n__device__ char exact;\n#endif",
-                                    "512")
-                            .build()
-                            .target();
-    CHECK(names_of(target.symbols()) == Names{"exact"});
+    const Program tested = with_header("#define ROOM JITKILN_MAX_SHARED_BYTES\n"
+                                       "#if ROOM == 232448 - 512\n__device__ char exact;\n#endif",
+                                       "512");
+    CHECK(names_of(tested.build().target().symbols()) == Names{"exact"});
+    CHECK(tested.build().cache_outcome() == JITKILN_CACHE_OUTCOME_HIT);
+
+    // Only the compiler can follow such an include.
+    const auto computed = [&](const std::string& text) {
+        scratch.write("inner.h", text);
+        return with_header("#define INNER <inner.h>\n#include INNER", "512").build().target();
+    };
+    check_value(computed(user), hopper - 512);
+    check_value(computed("#if JITKILN_MAX_SHARED_BYTES > 0\n" + std::string(user) + "#endif"),
+                hopper - 512);
+    check_value(computed("static_assert(JITKILN_MAX_SHARED_BYTES < 232448);" + std::string(user)),
+                hopper - 512);
     check_fails(with_header("#define N (JITKILN_MAX_SHARED_BYTES / 2)", "N"), JITKILN_ERROR_COMPILE,
                 {"must not depend on it"});
+}
+
+TEST_CASE("an assertion sees only the macro's final value") {
+    const std::string asserts =
+        "JITKILN_SPEC(int, n, 1);\n"
+        "static_assert(JITKILN_MAX_SHARED_BYTES + 400 == 232448, \"not all of it\");\n";
+    const Program made = program(asserts + user + kernel("k", "400")).set_spec("n", 2);
+    check_value(made.build().target(), hopper - 400);
+    CHECK(made.build().cache_outcome() == JITKILN_CACHE_OUTCOME_HIT);
+    check_fails(program(asserts + kernel("k", "512")), JITKILN_ERROR_COMPILE, {"not all of it"});
+    check_fails(program(asserts), JITKILN_ERROR_COMPILE, {"not all of it"});
+    check_fails(program(asserts + "nonsense"), JITKILN_ERROR_COMPILE, {"not all of it"});
+}
+
+TEST_CASE("the macro can be a template argument in a name") {
+    const auto target = program("template <int N>" + kernel("k", "400"))
+                            .add_name("k<JITKILN_MAX_SHARED_BYTES>")
+                            .build()
+                            .target();
+    CHECK(target.kernel("k<JITKILN_MAX_SHARED_BYTES>").name == "k<232048>");
+    CHECK(target.symbols().empty());
 }
 
 TEST_CASE("static shared memory that grows with the macro is an error") {

@@ -62,6 +62,28 @@ TEST_CASE("a constant of any trivially copyable type is listed with its type and
     CHECK(type("pair") == Type("Pair<int, int>", JITKILN_KIND_BYTES, 0, 0));
 }
 
+TEST_CASE("a default is whatever could initialize such a variable, with no warning") {
+    const Binary binary = program(R"(
+        #include <cuda_fp16.h>
+        struct Even { int n; __device__ explicit constexpr Even(int half) : n(2 * half) {} };
+        JITKILN_SPEC(__half, h, {});
+        JITKILN_SPEC(float, rounded, 16777217);
+        JITKILN_SPEC(char[4], text, "abc");
+        JITKILN_SPEC(Even, even, Even(4));
+        JITKILN_SPEC(float3, at, {1, 2, 3});
+        __global__ void k(float* p) { *p = __half2float(h) + at.z; })")
+                              .set_spec_text("h", "1.5")
+                              .set_spec_text("at", "4, 5, 6")
+                              .fold_spec("at")
+                              .build();
+    CHECK(binary.target().log().empty());
+    CHECK(default_of<std::uint16_t>(binary, "h") == 0x3e00);
+    CHECK(default_of<float>(binary, "rounded") == 16777216);
+    CHECK(default_of<std::array<char, 4>>(binary, "text") == std::array{'a', 'b', 'c', '\0'});
+    CHECK(default_of<int>(binary, "even") == 8);
+    CHECK(default_of<std::array<float, 3>>(binary, "at") == std::array<float, 3>{4, 5, 6});
+}
+
 TEST_CASE("in symbol mode the default is not folded in, even for a const type") {
     const std::string text = GENERATE(
         as<std::string>(), radius, "namespace blur { JITKILN_SPEC(const int, radius, 3); }",
@@ -158,9 +180,28 @@ TEST_CASE("constants and their defaults outlast output that stops early") {
     check_fails(first.fold_spec("gain"), JITKILN_ERROR_UNSUPPORTED, {"not loadable"});
 }
 
-TEST_CASE("constants work in debug code, in symbol mode") {
-    const Program made = program(std::string(radius) + reader).add_option("-G");
-    CHECK(default_of<int>(made.build(), "blur::radius") == 3);
+TEST_CASE("constants fold in debug code, and beside a device-side launch") {
+    const std::string text = std::string(radius) + reader;
+    const std::string parent = "__global__ void parent(int* p) { k<<<blur::radius, 1>>>(p); }";
+    for (Program made : {program(text).add_option("-G"), program(text + parent)}) {
+        CHECK(default_of<int>(made.build(), "blur::radius") == 3);
+        // What the image itself tells, with none of the program's settings.
+        const std::string cubin =
+            image_of(made.set_spec("blur::radius", 4).fold_spec("blur::radius").build());
+        const Binary opened = Binary::open(compiler(), cubin.data(), cubin.size());
+        CHECK(default_of<int>(opened, "blur::radius") == 4);
+    }
+}
+
+TEST_CASE("a constant is not mistaken for another source's constexpr of its name") {
+    const Binary other = program("constexpr int n = 7;\n__global__ void b(int* p) { *p = n; }")
+                             .set_output(JITKILN_OUTPUT_RELOCATABLE)
+                             .build();
+    check_fails(program("JITKILN_SPEC(int, n, 1);").add_input_binary(other), JITKILN_ERROR_LINK,
+                {"'n'", "rename"});
+    const Binary binary =
+        program("constexpr int n = 7;").add_source("JITKILN_SPEC(int, n, 1);").build();
+    CHECK(default_of<int>(binary, "n") == 1);
 }
 
 TEST_CASE("the host declares constants on parts of a __constant__, which stays a symbol") {
@@ -193,4 +234,15 @@ TEST_CASE("constants of a plain cubin have symbol mode only") {
     made.declare_spec("gain", "settings", 4, JITKILN_TYPE_FLOAT32).set_spec_text("gain", "0.25");
     CHECK(default_of<float>(made.build(), "gain") == 0.25F);
     check_fails(made.fold_spec("gain"), JITKILN_ERROR_UNSUPPORTED, {"'gain'", "LTO-IR"});
+}
+
+TEST_CASE("a constant that the host declared and folded stays folded when declared again") {
+    const auto declare = [](Program made) {
+        return made.declare_spec("taps", "settings", 0, JITKILN_TYPE_INT32);
+    };
+    const std::string cubin =
+        image_of(declare(program(table)).set_spec("taps", 6).fold_spec("taps").build());
+    Program again = declare(program().add_input("k.cubin", cubin.data(), cubin.size()));
+    CHECK(default_of<int>(again.build(), "taps") == 6);
+    check_fails(again.set_spec("taps", 7), JITKILN_ERROR_CONFLICT, {"'taps' is folded"});
 }

@@ -8,6 +8,7 @@ fuzz_entries += 'names'
 fuzz_entries += 'options'
 fuzz_entries += 'signature'
 fuzz_entries += 'source'
+fuzz_entries += 'spec_text'
 
 replay_main = static_library('replay-main', '../support/replay.cpp', dependencies: core_dep,
   override_options: test_options)

@@ -12,6 +12,7 @@ gpu_sources = files(
   'linking.cpp',
   '../link/kinds.cpp',
   'occupancy.cpp',
+  'programs.cpp',
   'shared_memory.cpp',
   'specialization.cpp',
   'symbols.cpp',

@@ -160,7 +160,7 @@ TEST_CASE("constants in global memory are not state, and what can be written is"
     CAPTURE(declaration, body);
     Program made =
         program(declaration + "JITKILN_SPEC(int, n, 1);\n__global__ void k(int* p) {" + body + "}");
-    made.options = {"-lineinfo"};
+    made.options = {body.starts_with("*p = N") ? "-G" : "-lineinfo"};
     const BinaryPtr general = build(made);
     CHECK(general->targets()[0].reflection.has_writable_state == is_state);
     CHECK(read_bundle("", write_bundle(*general)).targets[0].reflection.has_writable_state ==

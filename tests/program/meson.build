@@ -2,4 +2,4 @@ test('program', executable('test-program', 'bundle.cpp', 'fold.cpp', 'frozen.cpp
     'spec_text.cpp',
     dependencies: [test_dep, core_dep, get_variable('cuda_headers', [])],
     override_options: test_options),
-  depends: worker, suite: 'host', timeout: 300)
+  depends: worker, suite: ['host', 'threads'], timeout: 300)
