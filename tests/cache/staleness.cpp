@@ -280,7 +280,7 @@ TEST_CASE("a hit costs at most about one call for each header, and lists no fold
     });
     CHECK(site.obtain(build).source == Source::disk);
     CHECK(count > 0);
-    CHECK(count < headers + 30);
+    CHECK(count < headers + headers / 10);
     CHECK(listings == 0);
 }
 
