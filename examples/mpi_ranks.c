@@ -67,11 +67,9 @@ int main(int argc, char** argv) {
     check(jitkiln_compiler_get_counters(compiler, &counters, &error));
     const uint64_t served = sum_over_ranks(target.kernel_count > 0);
     const uint64_t compiles = sum_over_ranks(counters.compiles);
-    const uint64_t workers = sum_over_ranks(counters.workers_started);
     if (rank == 0) {
-        printf("%" PRIu64 " of %d ranks have the kernel; compiles: %" PRIu64
-               ", workers started: %" PRIu64 "\n",
-               served, ranks, compiles, workers);
+        printf("%" PRIu64 " of %d ranks have the kernel; compiles: %" PRIu64 "\n", served, ranks,
+               compiles);
     }
 
     jitkiln_binary_release(binary);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <cstdarg>
+#include <cstdlib>
 #include <cstring>
 
 #define KILN_WRAPS(name) __asm__(#name) __attribute__((visibility("default"), used))
@@ -25,6 +26,7 @@ int wrap_xstat(int version, const char* path, struct stat* status) KILN_WRAPS(__
 int wrap_xstat64(int version, const char* path, struct stat* status) KILN_WRAPS(__xstat64);
 void* wrap_mmap(void* address, std::size_t size, int protection, int flags, int file, off_t offset)
     KILN_WRAPS(mmap);
+int wrap_mkstemp(char* pattern) KILN_WRAPS(mkstemp);
 int wrap_unlink(const char* path) KILN_WRAPS(unlink);
 char* wrap_getcwd(char* buffer, std::size_t size) KILN_WRAPS(getcwd);
 }
@@ -157,6 +159,17 @@ void* wrap_mmap(void* address, std::size_t size, int protection, int flags, int 
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call returns an address
     return reinterpret_cast<void*>(
         syscall(SYS_mmap, address, size, protection, flags, file, offset));
+}
+
+int wrap_mkstemp(char* pattern) {
+    const auto outside = [&] { return mkostemp(pattern, 0); };
+    return kiln::dispatch(
+        -1,
+        [&](kiln::Seam& seam) {
+            return kiln::is_pch_file(seam, pattern) ? kiln::PchFiles::create_scratch().release()
+                                                    : outside();
+        },
+        outside);
 }
 
 int wrap_unlink(const char* path) {

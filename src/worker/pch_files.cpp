@@ -7,17 +7,15 @@
 #include <unistd.h>
 
 namespace kiln {
-namespace {
 
-Descriptor create_in_memory() {
-    return Descriptor(memfd_create("jitkiln-pch", MFD_CLOEXEC));
+// The scratch file is named for the process, or by newer versions with mkstemp().
+bool PchFiles::owns(std::string_view name) {
+    return name == path || file_name(name) == "edg.XXXXXX" ||
+           (file_name(name).starts_with("edg") && name.ends_with(fmt::format("_{}", getpid())));
 }
 
-} // namespace
-
-bool PchFiles::owns(std::string_view name) {
-    return name == path ||
-           (file_name(name).starts_with("edg") && name.ends_with(fmt::format("_{}", getpid())));
+Descriptor PchFiles::create_scratch() {
+    return Descriptor(memfd_create("jitkiln-pch", MFD_CLOEXEC));
 }
 
 bool PchFiles::imitate_mapping(void* address, std::size_t size, int flags, int file, off_t offset) {
@@ -35,10 +33,10 @@ bool PchFiles::imitate_mapping(void* address, std::size_t size, int flags, int f
 
 std::FILE* PchFiles::open_stream(std::string_view name, const char* mode) {
     if (name == path && mode[0] == 'w') {
-        header_ = create_in_memory();
+        header_ = create_scratch();
     }
     Descriptor file =
-        name == path ? Descriptor(fcntl(header_.get(), F_DUPFD_CLOEXEC, 0)) : create_in_memory();
+        name == path ? Descriptor(fcntl(header_.get(), F_DUPFD_CLOEXEC, 0)) : create_scratch();
     std::FILE* const stream =
         file && lseek(file.get(), 0, SEEK_SET) == 0 ? fdopen(file.get(), mode) : nullptr;
     if (stream != nullptr) {

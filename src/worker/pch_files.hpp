@@ -19,6 +19,7 @@ public:
     static constexpr std::size_t heap_bytes = std::size_t{1} << 30U;
 
     static bool owns(std::string_view name);
+    static Descriptor create_scratch();
 
     /// Does the work of one of NVRTC's calls of mmap() on that heap by cheaper means, if it can.
     /// NVRTC maps its files there in 3,000 pieces, and then faults on half of the pages. Copying

@@ -18,7 +18,7 @@ for compiles in 1 0; do
     output=$("$1" --oversubscribe --mca pml ob1 --mca btl '^tcp,openib,ofi,uct' -n 16 "$2" sm_90)
     echo "$output"
     case $output in
-    "16 of 16 ranks have the kernel; compiles: $compiles,"*) ;;
+    "16 of 16 ranks have the kernel; compiles: $compiles") ;;
     *)
         echo "expected $compiles compiles"
         exit 1

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 
 using kiln::hash;
@@ -243,6 +244,13 @@ TEST_CASE("a compile that writes a file is not cached, and the file is written")
 
 TEST_CASE("the device runtime library that a link adds is recorded byte for byte") {
     Rig rig;
+    const Paths& folders = rig.settings.toolkit.library_paths;
+    if (std::none_of(folders.begin(), folders.end(), [](const std::string& folder) {
+            return kiln::is_file(folder + "/libcudadevrt.a");
+        })) {
+        test::skip("this toolkit has no libcudadevrt.a");
+        return;
+    }
     auto source =
         test::source("__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }");
     source.relocatable = true;
