@@ -74,6 +74,24 @@ void fold_defaults(Target& target, const TargetTask& task) {
     }
 }
 
+// What one source forbids, the link must not do to it, and the others are right without it too.
+std::vector<std::string> strictest(const std::set<std::string>& uneven_options) {
+    std::vector<std::string> kept;
+    std::string registers;
+    for (const std::string& option : uneven_options) {
+        if (option == "-fma=0" || option == "-lineinfo") {
+            kept.push_back(option);
+        } else if (option.starts_with("-maxrregcount=") &&
+                   (registers.empty() || option.size() < registers.size())) {
+            registers = option; // the set is sorted, so the first of the shortest is the least
+        }
+    }
+    if (!registers.empty()) {
+        kept.push_back(registers);
+    }
+    return kept;
+}
+
 class PassRun {
 public:
     PassRun(const TargetTask& task, const SharedMacros& macros)
@@ -185,10 +203,26 @@ private:
         fold_defaults(target_, task_);
     }
 
+    // LTO generates the code of all sources at once, with one set of options.
+    std::vector<std::string> settle_uneven_options() {
+        std::vector<std::string> kept = strictest(recipe_.uneven_options);
+        for (const std::string& option : recipe_.uneven_options) {
+            if (option != "-lineinfo") {
+                const bool is_kept = std::find(kept.begin(), kept.end(), option) != kept.end();
+                warn(target_, recipe_.program.compiler->log(),
+                     fmt::format("LTO takes one set of options for all sources, and only some ask "
+                                 "for {}; it applies to {} of them",
+                                 option, is_kept ? "all" : "none"));
+            }
+        }
+        return kept;
+    }
+
     void link(bool lto) {
         LinkRequest request;
         request.inputs = std::move(target_.images);
-        request.options = recipe_.options.link_options;
+        request.options = lto ? settle_uneven_options() : std::vector<std::string>();
+        append(request.options, recipe_.options.link_options);
         request.architecture = target_.architecture;
         request.format = code_format();
         request.lto = lto;

@@ -121,11 +121,24 @@ void note_mentions(Recipe& recipe, std::string_view word, bool Source::*flag) {
 
 // A link generates code for all sources at once, so it gets only the options that all of them
 // have: one source's --use_fast_math must not reach the others.
-void keep_common(std::vector<std::string>& common, const std::vector<std::string>& own) {
-    std::erase_if(common, [&](const std::string& option) { return !holds(own, option); });
+void keep_common(std::vector<std::string>& common, const std::vector<std::string>& own,
+                 std::set<std::string>& uneven) {
+    for (const std::string& option : own) {
+        if (!holds(common, option)) {
+            uneven.insert(option);
+        }
+    }
+    std::erase_if(common, [&](const std::string& option) {
+        if (holds(own, option)) {
+            return false;
+        }
+        uneven.insert(option);
+        return true;
+    });
 }
 
-BuildOptions gather_options(const Program& program, const std::vector<Source>& sources) {
+BuildOptions gather_options(const Program& program, const std::vector<Source>& sources,
+                            std::set<std::string>& uneven) {
     BuildOptions all =
         read_build_options(sources.empty() ? program.options : sources[0].options, program.exact);
     for (std::size_t i = 1; i < sources.size(); ++i) {
@@ -135,7 +148,7 @@ BuildOptions gather_options(const Program& program, const std::vector<Source>& s
         add_new(all.targets, own.targets);
         add_new(all.libraries, own.libraries);
         add_new(all.library_paths, own.library_paths);
-        keep_common(all.link_options, own.link_options);
+        keep_common(all.link_options, own.link_options, uneven);
     }
     const auto put_first = [](auto& items, auto first) {
         add_new(first, items);
@@ -205,7 +218,7 @@ Recipe::Recipe(Program description, Engine& engine) : program(std::move(descript
     note_mentions(*this, spec_macro, &Source::mentions_spec);
     note_mentions(*this, max_shared_macro, &Source::mentions_max_shared);
     note_mentions(*this, "static_assert", &Source::mentions_assertion);
-    options = gather_options(program, sources);
+    options = gather_options(program, sources, uneven_options);
     for (const std::string& library : options.libraries) {
         images.push_back(read_library(library, *this, engine));
     }

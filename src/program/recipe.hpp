@@ -35,6 +35,8 @@ struct Recipe {
 
     Program program;
     BuildOptions options; // those of the program's setters too
+    /// The options for generating code that some sources have, and others do not.
+    std::set<std::string> uneven_options;
     std::vector<Source> sources;
     std::vector<BundleInput> bundles;
     std::vector<Image> images;    // libraries last

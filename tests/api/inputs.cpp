@@ -84,6 +84,24 @@ TEST_CASE("editing one source of ten recompiles one") {
     CHECK(compiler().counters().links == before.links + 1);
 }
 
+TEST_CASE("under LTO, what one source's options forbid is not done, and the rest is warned of") {
+    const auto build = [](const Names& options) {
+        const std::string body = "(float* p) { p[0] = p[0] * p[1] + p[2]; }";
+        return Program(compiler())
+            .add_source("a.cu", "__global__ void a" + body)
+            .add_source("b.cu", "__global__ void b" + body, options)
+            .add_target("compute_90")
+            .build();
+    };
+    const Binary fused = build({});
+    CHECK_THAT(image_of(fused), has("fma.rn.f32"));
+    CHECK(fused.target().diagnostics().empty());
+    const Binary mixed = build({"-fmad=false", "-ftz=true"});
+    CHECK_THAT(image_of(mixed), !has("fma.rn") && has("mul.rn.f32"));
+    CHECK_THAT(mixed.target().log(),
+               has("-fma=0; it applies to all") && has("-ftz=1; it applies to none"));
+}
+
 TEST_CASE("of several failing sources, the first is reported") {
     const jitkiln::Error error = failure(
         [] { program(saxpy).add_source("b.cu", "wrong b").add_source("c.cu", "wrong c").build(); });
@@ -151,14 +169,18 @@ TEST_CASE("a library is found by name in the library paths") {
 }
 
 TEST_CASE("a lone source that needs a link gets one") {
-    const Binary binary =
+    check_fails(program(caller), JITKILN_ERROR_LINK, {"twice(float)"});
+    if (failure([] { program(saxpy).add_library("cudadevrt").build(); }).status() ==
+        JITKILN_ERROR_NOT_FOUND) {
+        return skip("the toolkit has no libcudadevrt.a");
+    }
+    const std::string cubin = image_of(
         program("__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }")
-            .build();
-    CHECK(Binary::open(compiler(), image_of(binary).data(), image_of(binary).size())
+            .build());
+    CHECK(Binary::open(compiler(), cubin.data(), cubin.size())
               .target()
               .kernel("parent")
               .has_resources);
-    check_fails(program(caller), JITKILN_ERROR_LINK, {"twice(float)"});
 }
 
 TEST_CASE("a lone complete cubin or PTX needs no toolkit, link or device") {

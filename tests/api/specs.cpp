@@ -184,6 +184,10 @@ TEST_CASE("constants fold in debug code, and beside a device-side launch") {
     const std::string text = std::string(radius) + reader;
     const std::string parent = "__global__ void parent(int* p) { k<<<blur::radius, 1>>>(p); }";
     for (Program made : {program(text).add_option("-G"), program(text + parent)}) {
+        const std::string trouble = failure([&] { made.build(); }).what();
+        if (trouble.ends_with("add libcudadevrt.a as an input")) {
+            return skip("the toolkit has no libcudadevrt.a");
+        }
         CHECK(default_of<int>(made.build(), "blur::radius") == 3);
         // What the image itself tells, with none of the program's settings.
         const std::string cubin =
