@@ -16,12 +16,14 @@ Function* real(const char* name) {
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FORWARD(name)                                                                              \
     extern "C" void* name(void* a, void* b, void* c, void* d, void* e, void* f) {                  \
         void* result = nullptr;                                                                    \
         std::thread([&] { result = real(#name)(a, b, c, d, e, f); }).join();                       \
         return result;                                                                             \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 FORWARD(nvrtcAddNameExpression)
 FORWARD(nvrtcCompileProgram)
