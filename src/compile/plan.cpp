@@ -51,7 +51,7 @@ bool default_to_device(Plan& plan, const Messages& errors) {
 
 // NVRTC wants this for an annotation on a lambda even inside a kernel, where nvcc does not.
 bool allow_annotated_lambdas(Plan& plan, const Messages& errors) {
-    return any_says(errors, "requires --extended-lambda") &&
+    return any_says(errors, "annotation on lambda") &&
            plan.more_options.insert("-Xcudafe=--extended-lambda").second;
 }
 

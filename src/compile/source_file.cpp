@@ -72,7 +72,7 @@ const char* SourceFile::find(std::uint32_t line, std::size_t column,
     return text_.data() + std::min(at, end);
 }
 
-void SourceFile::insert(const char* place, std::string text) {
+void SourceFile::insert(const char* place, std::string_view text) {
     insertions_[offset(place)] += text;
 }
 

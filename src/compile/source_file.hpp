@@ -30,7 +30,7 @@ public:
     /// quoted.
     const char* find(std::uint32_t line, std::size_t column, std::string_view quoted) const;
 
-    void insert(const char* place, std::string text);
+    void insert(const char* place, std::string_view text);
     void replace(std::string_view part, std::string text);
     /// Leaves the directives, which may open or close something outside the part.
     void remove(std::string_view part);

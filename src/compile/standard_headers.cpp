@@ -16,9 +16,10 @@ constexpr std::string_view forwarded =
     "array atomic barrier bit bitset charconv chrono concepts cstddef cstdlib cstring ctime "
     "expected functional inplace_vector iterator latch limits linalg mdspan memory numbers numeric "
     "optional random ranges ratio semaphore source_location span string_view tuple type_traits "
-    "utility variant version";
+    "utility variant";
 
 // Device code can use nothing from these, or only what NVRTC and the prelude declare anyway.
+// libcu++ includes <version> before it is ready to be included itself.
 constexpr std::string_view host_only_headers =
     "any cctype cerrno cfenv clocale codecvt condition_variable csetjmp csignal cstdarg cstdbool "
     "cstdio cuchar cwchar cwctype deque exception execution filesystem format forward_list fstream "
@@ -31,7 +32,7 @@ constexpr std::string_view host_only_headers =
     "sys/mman.h "
     "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wchar.h wctype.h climits "
     "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
-    "channel_descriptor.h driver_functions.h cuda_gl_interop.h";
+    "channel_descriptor.h driver_functions.h cuda_gl_interop.h version";
 
 // Offered only after NVRTC has missed them, so __has_include does not find them.
 constexpr std::string_view rare_host_headers =

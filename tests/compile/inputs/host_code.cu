@@ -1,4 +1,5 @@
 //// helpers, constants and tables
+// options: --expt-relaxed-constexpr
 const int tile = 16;
 static const float gain = 2.5f;
 constexpr double table[] = {1, 2, 3};
@@ -260,6 +261,7 @@ bool same(const char* a, const char* b) { return strcmp(a, b) == 0 && strlen(a);
 long double precise(long double x) { return sqrtl(x); }
 __global__ void k(float* v) { *v = expf(*v); }
 //// static members and arrays
+// options: --expt-relaxed-constexpr
 constexpr int t[3]={1,2,3};
 constexpr int get(int i){return t[i];}
 struct C { static constexpr int N=4; static const int M=5; static constexpr float F=2.f; static int dyn; static int f(){return dyn;} };

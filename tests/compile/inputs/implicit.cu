@@ -18,12 +18,14 @@ __global__ void k(uint a, ushort b, ulong c, int8_t d, int64_t e, ssize_t f, ptr
 // nvcc: no
 __global__ void k(uint8_t a, uint32_t b, uint64_t* c, uintptr_t d) { *c = UINT64_MAX - UINT32_C(1) + SIZE_MAX + FLT_DIG; }
 //// math in std
+// options: --expt-relaxed-constexpr
 __global__ void k(float* f, double* d, int i, long l) {
     f[0] = std::sqrt(f[1]) + std::exp(f[2]) + std::abs(f[3]) + std::fmin(f[4], 1.f) + std::isnan(f[5]) + std::signbit(f[6]) +
            std::atan2(f[1], f[2]) + std::copysign(1.f, f[1]) + std::erf(f[1]) + std::round(f[1]) + std::ldexp(f[1], i);
     d[0] = std::pow(d[1], i) + std::sqrt(i) + std::abs(l) + std::floor(i) + std::fmax(f[1], d[1]) + std::log2(l) + std::pow(2, i) + std::frexp(d[2], &i) + std::modf(d[2], d);
 }
 //// math with integer and mixed arguments
+// options: --expt-relaxed-constexpr
 __global__ void k(float* f, double* d, int i, unsigned u) {
     d[0] = sqrt(i) + pow(2, i) + pow(f[0], 2.0) + pow(f[0], 2) + log2(u) + ceil(i / 2) + fmax(f[0], 0) + fabs(i) + exp(1) + fmod(f[0], 2) + atan2(1, i) + floor(u);
 }

@@ -1,4 +1,5 @@
 //// a line from CMake
+// nvcc: no
 // options: -forward-unknown-to-host-compiler -DN=4 -I. -isystem /usr/include -O3 -DNDEBUG --generate-code=arch=compute_80,code=[compute_80,sm_80] -Xcompiler=-fPIC -std=c++17 -MD -MT x.o -MF x.o.d -x cu -c
 #include <math.h>
 #include <stdint.h>

@@ -14,7 +14,9 @@
 #endif
 
 namespace std {
-struct runtime_error { __device__ runtime_error(const char*) {} };
+struct exception { __device__ const char* what() const { return ""; } };
+struct runtime_error : exception { __device__ runtime_error(const char*) {} };
+template <class _Tp> struct iterator_traits : ::cuda::std::iterator_traits<_Tp> {};
 }
 
 // This Thrust tells the traits of its pointer to std alone.
@@ -22,9 +24,6 @@ struct runtime_error { __device__ runtime_error(const char*) {} };
 THRUST_NAMESPACE_BEGIN
 template <class, class, class, class> class pointer;
 THRUST_NAMESPACE_END
-namespace std {
-template <class _Tp> struct iterator_traits : ::cuda::std::iterator_traits<_Tp> {};
-}
 template <class... _Args>
 struct cuda::std::iterator_traits<THRUST_NS_QUALIFIER::pointer<_Args...>>
     : ::std::iterator_traits<THRUST_NS_QUALIFIER::pointer<_Args...>> {};
