@@ -13,6 +13,14 @@ namespace {
 
 constexpr std::size_t most_listed = 10;
 
+std::string quoted_list(std::vector<std::string> names) {
+    const std::size_t count = names.size();
+    names.resize(std::min(count, most_listed));
+    return count == 0 ? ""
+                      : fmt::format("'{}'{}", join(names, "', '"),
+                                    count > most_listed ? " and the rest" : "");
+}
+
 /// A definition with the same C++ name has other parameters, or differs in extern "C".
 std::string near_miss_hint(const MissingSymbol& missing, const LinkInputs& inputs) {
     const std::string wanted = plain_name(missing.name);
@@ -71,14 +79,10 @@ std::string searched_inputs(const std::vector<MissingSymbol>& missing, const Lin
     std::vector<std::string> names;
     for (const LinkUnit& unit : inputs.units) {
         if (unit.role != LinkUnit::Role::runtime && unit.code.name != missing.front().input) {
-            names.push_back("'" + unit.code.name + "'");
+            names.push_back(unit.code.name);
         }
     }
-    if (names.size() > most_listed) {
-        names[most_listed] = fmt::format("and {} more", names.size() - most_listed);
-        names.resize(most_listed + 1);
-    }
-    return join(names, ", ");
+    return quoted_list(names);
 }
 
 std::string_view quoted_after(std::string_view line, std::string_view mark) {
@@ -209,14 +213,20 @@ void check_inputs_were_read(const LinkerRun& run, const std::vector<const Image*
 
 Error linker_error(const LinkerRun& run, const std::vector<const Image*>& inputs) {
     std::vector<std::string> names;
-    for (std::size_t index = 0; index < std::min(inputs.size(), most_listed); ++index) {
-        names.push_back(inputs[index]->name);
+    for (const Image* input : inputs) {
+        names.push_back(input->name);
     }
     return with_log(JITKILN_ERROR_LINK,
-                    fmt::format("cannot link '{}'{}: {}", join(names, "', '"),
-                                inputs.size() > most_listed ? " and the rest" : "",
-                                first_complaint(run)),
+                    fmt::format("cannot link {}: {}", quoted_list(names), first_complaint(run)),
                     run);
+}
+
+std::string quoted_names(const std::vector<Image>& inputs) {
+    std::vector<std::string> names;
+    for (const Image& input : inputs) {
+        names.push_back(input.name);
+    }
+    return quoted_list(names);
 }
 
 } // namespace kiln

@@ -32,6 +32,9 @@ struct LinkResult {
 /// Throws JITKILN_ERROR_LINK or JITKILN_ERROR_BAD_IMAGE, naming the symbol and the input.
 LinkResult link(const Toolkit& toolkit, const LinkRequest& request);
 
+/// For messages: "'a.cu', 'b.o'", cut short if there are many.
+std::string quoted_names(const std::vector<Image>& inputs);
+
 /// False once nvJitLink has refused an input in a way that leaves it unusable in this process. A
 /// worker must then end. link() finds the usual causes before nvJitLink does.
 bool can_link_again();

@@ -16,7 +16,7 @@ std::string describe(const Request& request) {
     if (!request.precompile.empty()) {
         return fmt::format("precompiling the includes of '{}'", request.precompile[0].name);
     }
-    return request.link ? "linking" : "examining the toolkit";
+    return request.link ? "linking " + quoted_names(request.link->inputs) : "examining the toolkit";
 }
 
 Error current_error(const Request& request) {

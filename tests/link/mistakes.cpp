@@ -308,6 +308,7 @@ TEST_CASE("an empty or missing input is named") {
 TEST_CASE("a truncated input is named, and costs no worker") {
     Compiler own;
     own.set_worker_count(1);
+    std::uint64_t workers = 1;
     for (const std::string& kind : every_kind()) {
         const std::string bytes = as_input(kind, defines_twice);
         const std::size_t end = kind == "ptx" ? bytes.rfind('}') : bytes.size() - 1;
@@ -318,13 +319,16 @@ TEST_CASE("a truncated input is named, and costs no worker") {
             add_bytes(made, "short", bytes.substr(0, end * cut / cuts));
             const jitkiln::Error error = failure([&] { made.build(); });
             CHECK_THAT(error.what(), has("'short'"));
-            // Between two declarations, what is left of PTX is PTX.
-            if (kind != "ptx" || error.status() != JITKILN_ERROR_LINK) {
+            if (kind == "ltoir" && error.status() == JITKILN_ERROR_CRASHED &&
+                own.toolkit_info().nvjitlink_version < 13000) {
+                ++workers; // only nvJitLink can tell this one, and CUDA 12's may exit instead
+            } else if (kind != "ptx" || error.status() != JITKILN_ERROR_LINK) {
+                // Between two declarations, what is left of PTX is PTX.
                 check_error(error, JITKILN_ERROR_BAD_IMAGE, {"truncated"});
             }
         }
     }
-    CHECK(own.counters().workers_started == 1);
+    CHECK(own.counters().workers_started <= workers);
 }
 
 TEST_CASE("after nvJitLink has refused machine code, the next link works") {
