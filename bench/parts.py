@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -137,6 +138,15 @@ def cold(bench: Bench) -> None:
         bench.figures[f"{name}.baseline_ms"] = statistics.median(raw for _, raw in pairs)
 
 
+def rebuilds(bench: Bench) -> None:
+    whole("rebuilds")(bench)
+    # The most that these cores can give a batch: raw NVRTC in 16 processes at once.
+    with ThreadPoolExecutor(16) as pool:
+        command = (bench.program, "cold", "cub.cu", bench.target, "raw")
+        slowest = max(pool.map(lambda _: parse(bench.run(*command))["ms"], range(16)))
+    bench.figures["batch_cub.floor"] = slowest / bench.figures["batch_cub.baseline_ms"]
+
+
 def filled_cache(bench: Bench, entries: int) -> Path:
     """A cache with one real entry, and small files with the names that others would have."""
     cache = bench.new_folder()
@@ -162,6 +172,6 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
     "kernels": (whole("kernels"), ("folded_kernel", "lto_callback")),
     "warm": (warm, ("warm_saxpy", "warm_cub")),
     "cold": (cold, ()),
-    "rebuilds": (whole("rebuilds"), ()),
+    "rebuilds": (rebuilds, ()),
     "full_cache": (full_cache, ()),
 }
