@@ -94,6 +94,7 @@ const char* attribute_name(jitkiln_attribute which) {
 Binding::Binding(std::shared_ptr<const Library> code, const Context& where, const Target& target,
                  std::size_t index)
     : library(std::move(code)), info(target.reflection.kernels[index]), context(where),
+      max_grid(where.device->max_grid), max_block(where.device->max_block),
       program_shared(target.max_shared_bytes) {
     for (const Param& param : info.params) {
         // Any value of the right size suits an unknown kind, so it may as well be called bytes.

@@ -25,6 +25,8 @@ struct Binding {
     std::vector<jitkiln_type> types; // of the parameters
     cu::Kernel kernel = nullptr;
     cu::Function function = nullptr;
+    std::array<std::uint32_t, 3> max_grid; // the device's, which spares a launch one cache line
+    std::array<std::uint32_t, 3> max_block;
     std::uint32_t max_threads = 0;
     std::uint32_t static_shared = 0;
     std::uint32_t program_shared = 0; // JITKILN_MAX_SHARED_BYTES

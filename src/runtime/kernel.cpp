@@ -112,6 +112,7 @@ bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
 }
 
 void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
+    module_->prefetch_route(index_);
     const Place place(config.stream);
     const Route& own = module_->route(index_, place);
     Lease lease;

@@ -29,10 +29,9 @@ inline bool is_plain(const Binding& binding, const jitkiln_launch_config& config
     for (std::size_t i = 0; faults == 0 && i < arguments.count; ++i) {
         faults = (arguments.types[i] ^ binding.types[i]) | (arguments.values[i] == nullptr ? 1 : 0);
     }
-    const Device& device = *binding.context.device;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        faults |= config.grid[axis] > device.max_grid[axis] ? 1 : 0;
-        faults |= config.block[axis] > device.max_block[axis] ? 1 : 0;
+        faults |= config.grid[axis] > binding.max_grid[axis] ? 1 : 0;
+        faults |= config.block[axis] > binding.max_block[axis] ? 1 : 0;
     }
     return faults == 0 && config.grid[0] != 0 && config.block[0] != 0 &&
            thread_count(config) <= binding.max_threads &&

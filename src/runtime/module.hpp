@@ -28,6 +28,11 @@ public:
     Log& log() const { return target_.binary->compiler()->log(); }
     Entry& entry(std::size_t kernel) { return kernels_[kernel].entry; }
 
+    /// Starts the loads of route(), so that they overlap the driver calls that come before it.
+    void prefetch_route(std::size_t kernel) const {
+        __builtin_prefetch(kernels_[kernel].newest.load(std::memory_order_relaxed));
+    }
+
     /// The kernel in the context's first copy. Once it exists, this takes no lock.
     const Route& route(std::size_t kernel, const Place& place) {
         for (const KnownRoute* known = kernels_[kernel].newest.load(std::memory_order_acquire);
