@@ -42,7 +42,7 @@ void test::skip(const std::string& reason) {
     std::printf("skipped: %s\n", reason.c_str());
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     // Tests never touch the user's cache, and start from an empty one.
     const test::Scratch cache;
     setenv("JITKILN_CACHE_DIR", cache.path().c_str(), 1);
@@ -52,4 +52,7 @@ int main(int argc, char** argv) {
         return 1;
     }
     return passed == 0 && skipped > 0 ? 77 : 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }
