@@ -213,7 +213,7 @@ bool Prelude::replace_move(const Messages& errors) {
                error.says("function template \"std::forward\"");
     });
     if (is_needed) {
-        add("utility");
+        add("jitkiln/move.h");
     }
     return is_needed && !std::exchange(replaces_move_, true);
 }

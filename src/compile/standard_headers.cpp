@@ -38,7 +38,8 @@ constexpr std::string_view host_only_headers =
 constexpr std::string_view rare_host_headers =
     " aio.h arm_neon.h byteswap.h ciso646 complex.h coroutine cpuid.h cstdalign ctgmath cxxabi.h"
     " endian.h err.h execinfo.h features.h fnmatch.h glob.h grp.h libgen.h mpi.h netdb.h numa.h"
-    " nvToolsExt.h nvml.h poll.h pwd.h regex.h semaphore.h spawn.h stacktrace stdatomic.h "
+    " nvToolsExt.h nvml.h nvrtc.h cuda_profiler_api.h poll.h pwd.h regex.h semaphore.h spawn.h "
+    "stacktrace stdatomic.h "
     "syncstream"
     " syslog.h termios.h tgmath.h threads.h uchar.h utime.h ";
 
