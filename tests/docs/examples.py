@@ -17,14 +17,14 @@ WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-unused-function"]
 
 
 def blocks(*languages):
-    """Yields each block's place, options and text, the last with its lines numbered as there."""
+    """Yields each block's place, options and text, the last on the lines that it has there."""
     for page in PAGES:
         text = page.read_text()
         for match in FENCE.finditer(text):
             language, *options = shlex.split(match[2]) or [""]
             if language in languages and "fragment" not in options:
                 line = text.count("\n", 0, match.start(3)) + 1
-                yield f"{page.name}:{line}", options, f'#line {line} "{page.name}"\n{match[3]}'
+                yield f"{page.name}:{line}", options, "\n" * (line - 1) + match[3]
 
 
 def anchors(page):
