@@ -113,6 +113,7 @@ TEST_CASE("each part of a request is in the key") {
         [&] { request.headers["a.h"] = Blob("// a"); },
         [&] { request.architecture = Architecture::parse("sm_80"); },
         [&] { request.relocatable = true; },
+        [&] { request.exact = true; },
     };
     for (const auto& change : changes) {
         change();
