@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 namespace kiln {
 
@@ -70,6 +71,45 @@ const char* SourceFile::find(std::uint32_t line, std::size_t column,
         at -= std::min(added->second.size(), at - added->first);
     }
     return text_.data() + std::min(at, end);
+}
+
+const std::vector<SourceFile::Renumbering>& SourceFile::renumberings() const {
+    if (outline_->renumberings) {
+        return *outline_->renumberings;
+    }
+    std::vector<Renumbering> all;
+    for (const Token& token : outline_->tokens) {
+        const Tokens words = token.kind == Token::directive ? read_directive(token) : Tokens();
+        // A preprocessor's output leaves out the word.
+        const std::size_t at = !words.empty() && words[0].text == "line" ? 1 : 0;
+        Renumbering next{0, 0, all.empty() ? name_ : all.back().file};
+        if (at >= words.size() ||
+            std::from_chars(words[at].text.begin(), words[at].text.end(), next.number).ec !=
+                std::errc()) {
+            continue;
+        }
+        if (at + 1 < words.size() && words[at + 1].text.size() >= 2) {
+            next.file = words[at + 1].text.substr(1, words[at + 1].text.size() - 2);
+        }
+        next.from = line_of(&token.text.back()) + 1;
+        all.push_back(std::move(next));
+    }
+    return outline_->renumberings.emplace(std::move(all));
+}
+
+const char* SourceFile::find_renumbered(std::string_view file, std::uint32_t line,
+                                        std::size_t column, std::string_view quoted) const {
+    const std::vector<Renumbering>& all = renumberings();
+    for (auto each = all.begin(); each != all.end(); ++each) {
+        const std::uint32_t real = each->from + (line - each->number);
+        if (each->file == file && line >= each->number &&
+            (each + 1 == all.end() || real < each[1].from)) {
+            if (const char* place = find(real, column, quoted)) {
+                return place;
+            }
+        }
+    }
+    return nullptr;
 }
 
 void SourceFile::insert(const char* place, std::string_view text) {

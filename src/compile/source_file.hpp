@@ -30,6 +30,10 @@ public:
     /// quoted.
     const char* find(std::uint32_t line, std::size_t column, std::string_view quoted) const;
 
+    /// The same for a line that has its file and number from a #line directive.
+    const char* find_renumbered(std::string_view file, std::uint32_t line, std::size_t column,
+                                std::string_view quoted) const;
+
     void insert(const char* place, std::string_view text);
     void replace(std::string_view part, std::string text);
     /// Leaves the directives, which may open or close something outside the part.
@@ -41,15 +45,23 @@ public:
     std::string changed_text() const { return changed(0, text_.size()); }
 
 private:
+    struct Renumbering {
+        std::uint32_t from; // the line after the directive
+        std::uint32_t number;
+        std::string file;
+    };
+
     struct Outline {
         Tokens tokens;
         Directives directives;
         std::optional<std::vector<Declaration>> declarations;
         std::vector<std::size_t> line_starts;
+        std::optional<std::vector<Renumbering>> renumberings;
     };
 
     std::size_t offset(const char* place) const { return place - text_.data(); }
     const std::vector<std::size_t>& line_starts() const;
+    const std::vector<Renumbering>& renumberings() const;
     std::string changed(std::size_t begin, std::size_t end) const;
 
     std::string name_;

@@ -275,6 +275,12 @@ Sources::Place Sources::locate(const Message& message) {
     if (name.empty() || exact_) {
         return {};
     }
+    for (Entry& entry : entries_) {
+        if (const char* at = entry.file.find_renumbered(name, message.diagnostic.line,
+                                                        message.column, message.source_line)) {
+            return {&entry, at};
+        }
+    }
     const auto look = [&](std::size_t index) {
         return index == none
                    ? Place{}

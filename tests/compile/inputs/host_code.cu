@@ -339,3 +339,12 @@ void go(float* o){ k<<<1,1>>>(o); }
 struct F { __host__ __device__ int operator()(int x) const {return x;} };
 __global__ void k(int* o){ *o = F()(1); }
 int main(){ thrust::device_vector<int> v(3); thrust::sort(v.begin(),v.end()); k<<<1,1>>>(thrust::raw_pointer_cast(v.data())); }
+//// generated code that renumbers its lines
+#line 10 "model.py"
+#include <vector>
+int calls = 0;
+#line 3
+void prepare() { std::vector<int> v(++calls); }
+# 10 "model.py"
+__global__ void k(int* p) { *p = 1; }
+int main() { std::vector<int> v; k<<<1, 1>>>(v.data()); }
