@@ -9,6 +9,7 @@ using namespace kiln;
 using namespace kiln::capi;
 
 struct jitkiln_error : Counted {
+    // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it is a member, to be handed back
     explicit jitkiln_error(Error error) : value(std::move(error)) {}
     Error value;
 };

@@ -26,7 +26,7 @@ std::vector<int> shape(Returned (*)(Params...)) {
 } // namespace
 
 TEST_CASE("the driver's constants have the values of cuda.h") {
-#define COMPARE(name, value, theirs) CHECK(name == int{theirs});
+#define COMPARE(name, value, theirs) CHECK((name) == int{theirs});
     KILN_DRIVER_CONSTANTS(COMPARE)
 #undef COMPARE
 }
