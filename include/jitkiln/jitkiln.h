@@ -10,6 +10,7 @@
  * Errors. A call that can fail returns a jitkiln_status and takes `error` last. `error` may be
  * NULL. If it is not, *error becomes NULL on success, and on failure an error that the caller
  * releases. A failed call changes nothing, and sets a handle that it would have returned to NULL.
+ * Only a write to the GPU that the driver fails can be left half done; repeating it mends that.
  *
  * Ownership. Handles are opaque and reference counted. A handle returned through a pointer is a
  * new reference that the caller releases. A handle keeps alive all that it needs, so handles can be
@@ -37,8 +38,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define JITKILN_VERSION_MAJOR 0
-#define JITKILN_VERSION_MINOR 9
+#define JITKILN_VERSION_MAJOR 1
+#define JITKILN_VERSION_MINOR 0
 #define JITKILN_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -22,7 +22,7 @@ find_package(jitkiln 99 QUIET)
 if(jitkiln_FOUND)
   message(FATAL_ERROR "a version from the future was found")
 endif()
-find_package(jitkiln 0.9 REQUIRED)
+find_package(jitkiln 1.0 REQUIRED)
 add_executable(demo demo.c)
 target_link_libraries(demo jitkiln::jitkiln)
 """

@@ -26,8 +26,8 @@ const jitkiln_spec_mode = Int32
 const jitkiln_log_callback = Ptr{Cvoid}
 const jitkiln_shared_bytes_callback = Ptr{Cvoid}
 
-const JITKILN_VERSION_MAJOR = UInt32(0)
-const JITKILN_VERSION_MINOR = UInt32(9)
+const JITKILN_VERSION_MAJOR = UInt32(1)
+const JITKILN_VERSION_MINOR = UInt32(0)
 const JITKILN_VERSION_PATCH = UInt32(0)
 const JITKILN_OK = jitkiln_status(0)
 const JITKILN_ERROR_INVALID_ARGUMENT = jitkiln_status(1)

@@ -28,8 +28,8 @@ pub type jitkiln_attribute = i32;
 pub type jitkiln_cache_preference = i32;
 pub type jitkiln_spec_mode = i32;
 
-pub const JITKILN_VERSION_MAJOR: u32 = 0;
-pub const JITKILN_VERSION_MINOR: u32 = 9;
+pub const JITKILN_VERSION_MAJOR: u32 = 1;
+pub const JITKILN_VERSION_MINOR: u32 = 0;
 pub const JITKILN_VERSION_PATCH: u32 = 0;
 pub const JITKILN_OK: jitkiln_status = 0;
 pub const JITKILN_ERROR_INVALID_ARGUMENT: jitkiln_status = 1;
