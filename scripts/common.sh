@@ -41,7 +41,8 @@ need_packages() {
         apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-build_packages=(g++ meson ninja-build pkg-config libfmt-dev libxxhash-dev libcli11-dev
+# Without dpkg-dev, Meson installs in lib64, where neither Debian's loader nor its CMake looks.
+build_packages=(g++ meson ninja-build dpkg-dev pkg-config libfmt-dev libxxhash-dev libcli11-dev
     nlohmann-json3-dev)
 test_packages=("${build_packages[@]}" abigail-tools catch2 cmake python3 openmpi-bin
     libopenmpi-dev)
