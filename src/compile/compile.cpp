@@ -80,6 +80,7 @@ public:
             const Image image{request_.name, request_.format, result.image};
             check_calls(image);
             result.reflection = reflect(image);
+            check_static_shared(result.reflection);
             if (request_.format == JITKILN_FORMAT_CUBIN && !request_.exact) {
                 result.image =
                     drop_unused_variables(image, last_.output.ptx, result.reflection.symbols);
@@ -128,6 +129,23 @@ private:
             in_vain_.insert(&remedy);
         }
         return false;
+    }
+
+    // NVRTC 12.4 lets this through, and later ones do not.
+    void check_static_shared(const Reflection& reflection) const {
+        constexpr std::uint32_t most = 48 * 1024;
+        if (plan_.nvrtc_version >= 12090 || request_.exact ||
+            request_.architecture.suffix != '\0') {
+            return;
+        }
+        for (const KernelInfo& kernel : reflection.kernels) {
+            if (kernel.static_shared_bytes > most) {
+                fail_with({make_message(
+                    JITKILN_SEVERITY_ERROR,
+                    fmt::format("kernel '{}' uses too much shared data ({} bytes, of {})",
+                                kernel.name, kernel.static_shared_bytes, most))});
+            }
+        }
     }
 
     // Device code that calls a host function would otherwise fail only in the link.

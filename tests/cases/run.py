@@ -31,6 +31,11 @@ class Reported(cases.Case):
             words += ["--arch", "sm_90"]
         run = self.execute(JITKILN, "compile", *words, "--", *options, cwd=folder, status=None)
 
+        if "add libcudadevrt.a" in run.stderr:
+            root = json.loads(self.execute(JITKILN, "info", "--json").stdout)["toolkit"]["root"]
+            if not any(Path(root).rglob("libcudadevrt.a")):
+                self.skipTest("this toolkit has no libcudadevrt.a")
+
         may_compile = spec["expect"].startswith("compiles")
         word = spec["expect"].partition("error containing ")[2]
         if may_compile and (run.returncode == 0 or not word):
