@@ -97,8 +97,8 @@ void jitkiln_binary_release(jitkiln_binary* binary) {
     release(binary);
 }
 
-jitkiln_status jitkiln_binary_get_bundle(jitkiln_binary* binary, const void** data, size_t* size,
-                                         jitkiln_error** error) {
+jitkiln_status jitkiln_binary_get_bundle(const jitkiln_binary* binary, const void** data,
+                                         size_t* size, jitkiln_error** error) {
     return guard(error, [&] {
         const void*& first = result(data, "data");
         size_t& count = need(size, "size");
@@ -108,7 +108,7 @@ jitkiln_status jitkiln_binary_get_bundle(jitkiln_binary* binary, const void** da
     });
 }
 
-jitkiln_status jitkiln_binary_save_bundle(jitkiln_binary* binary, const char* path,
+jitkiln_status jitkiln_binary_save_bundle(const jitkiln_binary* binary, const char* path,
                                           jitkiln_error** error) {
     return guard(error, [&] {
         replace_file(std::string(text(path, "path")), write_bundle(*need(binary, "binary").value));

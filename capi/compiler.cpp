@@ -8,7 +8,7 @@ using namespace kiln::capi;
 
 namespace {
 
-Compiler& core(jitkiln_compiler* compiler) {
+Compiler& core(const jitkiln_compiler* compiler) {
     return *need(compiler, "compiler").value;
 }
 
@@ -21,7 +21,7 @@ std::optional<std::string> optional_path(const char* path) {
     return path == nullptr ? std::nullopt : std::optional(absolute_path(text(path, "path")));
 }
 
-const jitkiln_compiler::ToolkitInfo& examine_toolkit(jitkiln_compiler& compiler) {
+const jitkiln_compiler::ToolkitInfo& examine_toolkit(const jitkiln_compiler& compiler) {
     const std::shared_ptr<Engine> engine = compiler.value->engine();
     const Toolkit& toolkit = engine->toolkit();
     StepContext context;
@@ -84,7 +84,7 @@ jitkiln_status jitkiln_compiler_set_log_callback(jitkiln_compiler* compiler, jit
     });
 }
 
-jitkiln_status jitkiln_compiler_get_toolkit_info(jitkiln_compiler* compiler,
+jitkiln_status jitkiln_compiler_get_toolkit_info(const jitkiln_compiler* compiler,
                                                  jitkiln_toolkit_info* info,
                                                  jitkiln_error** error) {
     return guard(error, [&] {
@@ -124,8 +124,8 @@ jitkiln_status jitkiln_compiler_set_cache_limits(jitkiln_compiler* compiler, uin
     });
 }
 
-jitkiln_status jitkiln_compiler_get_counters(jitkiln_compiler* compiler, jitkiln_counters* counters,
-                                             jitkiln_error** error) {
+jitkiln_status jitkiln_compiler_get_counters(const jitkiln_compiler* compiler,
+                                             jitkiln_counters* counters, jitkiln_error** error) {
     return guard(error, [&] {
         const Counters now = core(compiler).counters();
         give(counters,
@@ -135,8 +135,8 @@ jitkiln_status jitkiln_compiler_get_counters(jitkiln_compiler* compiler, jitkiln
     });
 }
 
-jitkiln_status jitkiln_compiler_get_cache_info(jitkiln_compiler* compiler, jitkiln_cache_info* info,
-                                               jitkiln_error** error) {
+jitkiln_status jitkiln_compiler_get_cache_info(const jitkiln_compiler* compiler,
+                                               jitkiln_cache_info* info, jitkiln_error** error) {
     return guard(error, [&] {
         const CacheInfo now = core(compiler).cache_info();
         const std::string& directory = compiler->cache_directories.keep(

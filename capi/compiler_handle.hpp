@@ -16,6 +16,6 @@ struct jitkiln_compiler : kiln::capi::Counted {
 
     std::shared_ptr<kiln::Compiler> value = std::make_shared<kiln::Compiler>();
     // Answers live as long as the handle, also after its settings change.
-    kiln::Keepsakes<ToolkitInfo> toolkits;
-    kiln::Keepsakes<std::string> cache_directories;
+    mutable kiln::Keepsakes<ToolkitInfo> toolkits;
+    mutable kiln::Keepsakes<std::string> cache_directories;
 };

@@ -72,6 +72,14 @@ jitkiln_status jitkiln_family_launch(jitkiln_family* family, const char* name,
     });
 }
 
+jitkiln_status jitkiln_family_get_constant_size(jitkiln_family* family, const char* name,
+                                                size_t* size, jitkiln_error** error) {
+    return guard(error, [&] {
+        size_t& found = need(size, "size");
+        found = need(family, "family").value.constant_size(text(name, "name"));
+    });
+}
+
 jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char* name,
                                              size_t offset, const void* data, size_t size,
                                              jitkiln_error** error) {

@@ -7,7 +7,7 @@ using namespace kiln::capi;
 
 namespace {
 
-Binding& binding_on(jitkiln_kernel* kernel, int32_t device) {
+Binding& binding_on(const jitkiln_kernel* kernel, int32_t device) {
     const Kernel& value = need(kernel, "kernel").value;
     return value.binding(context_of_device(device));
 }
@@ -22,7 +22,7 @@ void jitkiln_kernel_release(jitkiln_kernel* kernel) {
     release(kernel);
 }
 
-jitkiln_status jitkiln_kernel_clone(jitkiln_kernel* kernel, jitkiln_kernel** clone,
+jitkiln_status jitkiln_kernel_clone(const jitkiln_kernel* kernel, jitkiln_kernel** clone,
                                     jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_kernel*& made = result(clone, "clone");
@@ -30,7 +30,7 @@ jitkiln_status jitkiln_kernel_clone(jitkiln_kernel* kernel, jitkiln_kernel** clo
     });
 }
 
-jitkiln_status jitkiln_kernel_get_module(jitkiln_kernel* kernel, jitkiln_module** module,
+jitkiln_status jitkiln_kernel_get_module(const jitkiln_kernel* kernel, jitkiln_module** module,
                                          jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_module*& made = result(module, "module");
@@ -67,7 +67,7 @@ const char* jitkiln_attribute_get_name(jitkiln_attribute attribute) {
     return attribute_name(attribute);
 }
 
-jitkiln_status jitkiln_kernel_get_attribute(jitkiln_kernel* kernel, int32_t device,
+jitkiln_status jitkiln_kernel_get_attribute(const jitkiln_kernel* kernel, int32_t device,
                                             jitkiln_attribute attribute, int32_t* value,
                                             jitkiln_error** error) {
     return guard(error, [&] {
@@ -77,7 +77,7 @@ jitkiln_status jitkiln_kernel_get_attribute(jitkiln_kernel* kernel, int32_t devi
     });
 }
 
-jitkiln_status jitkiln_kernel_get_attributes(jitkiln_kernel* kernel, int32_t device,
+jitkiln_status jitkiln_kernel_get_attributes(const jitkiln_kernel* kernel, int32_t device,
                                              int32_t* values, int32_t* available, size_t count,
                                              jitkiln_error** error) {
     return guard(error, [&] {
@@ -180,7 +180,7 @@ jitkiln_status jitkiln_kernel_set_specs(jitkiln_kernel* kernel, const char* cons
     });
 }
 
-jitkiln_status jitkiln_kernel_get_spec(jitkiln_kernel* kernel, const char* name, void* value,
+jitkiln_status jitkiln_kernel_get_spec(const jitkiln_kernel* kernel, const char* name, void* value,
                                        jitkiln_type type, jitkiln_error** error) {
     return guard(error, [&] {
         need(kernel, "kernel")
@@ -209,7 +209,7 @@ jitkiln_status jitkiln_kernel_fold(jitkiln_kernel* kernel, void* stream, jitkiln
     return guard(error, [&] { need(kernel, "kernel").value.fold(stream); });
 }
 
-jitkiln_status jitkiln_kernel_is_folded(jitkiln_kernel* kernel, void* stream, int32_t* folded,
+jitkiln_status jitkiln_kernel_is_folded(const jitkiln_kernel* kernel, void* stream, int32_t* folded,
                                         jitkiln_error** error) {
     return guard(error, [&] {
         int32_t& found = need(folded, "folded");

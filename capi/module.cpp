@@ -3,7 +3,7 @@
 using namespace kiln;
 using namespace kiln::capi;
 
-jitkiln_status jitkiln_module_load(jitkiln_binary* binary, jitkiln_module** module,
+jitkiln_status jitkiln_module_load(const jitkiln_binary* binary, jitkiln_module** module,
                                    jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_module*& made = result(module, "module");
@@ -23,7 +23,7 @@ jitkiln_status jitkiln_trim(jitkiln_error** error) {
     return guard(error, empty_graveyard);
 }
 
-jitkiln_status jitkiln_module_get_binary(jitkiln_module* module, jitkiln_binary** binary,
+jitkiln_status jitkiln_module_get_binary(const jitkiln_module* module, jitkiln_binary** binary,
                                          size_t* target, jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_binary*& made = result(binary, "binary");
@@ -33,7 +33,7 @@ jitkiln_status jitkiln_module_get_binary(jitkiln_module* module, jitkiln_binary*
     });
 }
 
-jitkiln_status jitkiln_module_get_kernel(jitkiln_module* module, const char* name,
+jitkiln_status jitkiln_module_get_kernel(const jitkiln_module* module, const char* name,
                                          jitkiln_kernel** kernel, jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_kernel*& made = result(kernel, "kernel");
@@ -51,7 +51,7 @@ jitkiln_status jitkiln_module_get_culibrary(jitkiln_module* module, void** libra
     });
 }
 
-jitkiln_status jitkiln_module_get_spec_modes(jitkiln_module* module, uint32_t* modes,
+jitkiln_status jitkiln_module_get_spec_modes(const jitkiln_module* module, uint32_t* modes,
                                              const char** reason, jitkiln_error** error) {
     return guard(error, [&] {
         Module& value = *need(module, "module").value;

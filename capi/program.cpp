@@ -183,7 +183,8 @@ jitkiln_status jitkiln_program_add_input_file(jitkiln_program* program, const ch
     });
 }
 
-jitkiln_status jitkiln_program_add_input_binary(jitkiln_program* program, jitkiln_binary* binary,
+jitkiln_status jitkiln_program_add_input_binary(jitkiln_program* program,
+                                                const jitkiln_binary* binary,
                                                 jitkiln_error** error) {
     return change(program, error, [&](Program& value) {
         const Binary& input = *need(binary, "binary").value;
@@ -269,7 +270,10 @@ jitkiln_status jitkiln_program_set_shared_reserve(jitkiln_program* program, uint
 jitkiln_status jitkiln_program_set_shared_cap(jitkiln_program* program, uint32_t bytes,
                                               jitkiln_error** error) {
     return change(program, error, [&](Program& value) {
-        value.shared_cap = bytes == 0 ? std::nullopt : std::optional(bytes);
+        if (bytes == 0) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT, "the cap on shared memory must be above 0");
+        }
+        value.shared_cap = bytes;
     });
 }
 

@@ -18,14 +18,14 @@ void write(jitkiln_symbol* symbol, size_t offset, const void* data, size_t size,
     value.write(offset, bytes(data, size, "data"), Place(stream));
 }
 
-void read(jitkiln_symbol* symbol, size_t offset, void* data, size_t size, void* stream) {
+void read(const jitkiln_symbol* symbol, size_t offset, void* data, size_t size, void* stream) {
     const Symbol& value = need(symbol, "symbol").value;
     value.read(offset, array(static_cast<char*>(data), size, "data"), Place(stream));
 }
 
 } // namespace
 
-jitkiln_status jitkiln_module_get_symbol(jitkiln_module* module, const char* name,
+jitkiln_status jitkiln_module_get_symbol(const jitkiln_module* module, const char* name,
                                          jitkiln_symbol** symbol, jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_symbol*& made = result(symbol, "symbol");
@@ -62,8 +62,8 @@ jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const
     });
 }
 
-jitkiln_status jitkiln_symbol_read(jitkiln_symbol* symbol, size_t offset, void* data, size_t size,
-                                   jitkiln_error** error) {
+jitkiln_status jitkiln_symbol_read(const jitkiln_symbol* symbol, size_t offset, void* data,
+                                   size_t size, jitkiln_error** error) {
     return guard(error, [&] {
         read(symbol, offset, data, size, nullptr);
         synchronize_stream(nullptr);
@@ -75,7 +75,7 @@ jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset,
     return guard(error, [&] { write(symbol, offset, data, size, stream); });
 }
 
-jitkiln_status jitkiln_symbol_read_async(jitkiln_symbol* symbol, size_t offset, void* data,
+jitkiln_status jitkiln_symbol_read_async(const jitkiln_symbol* symbol, size_t offset, void* data,
                                          size_t size, void* stream, jitkiln_error** error) {
     return guard(error, [&] { read(symbol, offset, data, size, stream); });
 }

@@ -9,21 +9,24 @@
  *
  * Errors. A call that can fail returns a jitkiln_status and takes `error` last. `error` may be
  * NULL. If it is not, *error becomes NULL on success, and on failure an error that the caller
- * releases. A failed call changes nothing, and sets a handle that it would have returned to NULL.
- * Only a write to the GPU that the driver fails can be left half done; repeating it mends that.
+ * releases. A failed call sets a handle that it would have returned to NULL, and changes none of
+ * your values or settings; what it built, loaded or opted in to on the way may stay. Only a write
+ * to the GPU that the driver fails can be left half done; repeating it mends that.
  *
  * Ownership. Handles are opaque and reference counted. A handle returned through a pointer is a
  * new reference that the caller releases. A handle keeps alive all that it needs, so handles can be
  * released in any order, on any thread, and after the driver has shut down. `retain` returns its
  * argument. `retain` and `release` accept NULL. The library copies what it needs of every argument
  * before it returns. Strings and bytes that it returns live as long as the handle that was asked.
+ * A handle is const where the call only reads it.
  *
  * Threads. Every call is thread-safe, except that a program must not be used by any other thread
  * while one changes it. Callbacks run only on a thread that is calling jitkiln.
  *
  * Structs. Zero a struct and set `struct_size` to its sizeof. Structs only grow, and a zero field
  * means the default. Fields that this library does not know come back as zero, and must be zero
- * going in.
+ * going in. A smaller `struct_size` leaves the later fields out. Enums grow too, so expect values
+ * that you do not know.
  *
  * CUDA. A stream is a CUstream or cudaStream_t; NULL is the legacy default stream. A call works in
  * the context of its stream, else in the thread's current context, else in the primary context of
@@ -121,29 +124,14 @@ jitkiln_status jitkiln_error_get_diagnostic(const jitkiln_error* failure, size_t
 
 typedef int32_t jitkiln_kind;
 enum {
-    JITKILN_KIND_UNKNOWN = 0, /* of a parameter: only its size is known, and only that is checked */
+    JITKILN_KIND_UNKNOWN = 0, /* only the size is known, and only that is checked */
     JITKILN_KIND_POINTER = 1,
     JITKILN_KIND_INTEGER = 2, /* also bool and enums */
     JITKILN_KIND_FLOAT = 3,
-    JITKILN_KIND_BYTES = 4 /* a struct or array; a value given as bytes is checked for size only */
+    JITKILN_KIND_STRUCT = 4 /* also unions and arrays */
 };
 
-/* The kind and size of a value, in one word: (size in bytes << 8) | kind. */
-typedef uint32_t jitkiln_type;
-enum {
-    JITKILN_TYPE_POINTER = 0x801,
-    JITKILN_TYPE_INT8 = 0x102, /* the integer types are both signed and unsigned */
-    JITKILN_TYPE_INT16 = 0x202,
-    JITKILN_TYPE_INT32 = 0x402,
-    JITKILN_TYPE_INT64 = 0x802,
-    JITKILN_TYPE_FLOAT16 = 0x203,
-    JITKILN_TYPE_FLOAT32 = 0x403,
-    JITKILN_TYPE_FLOAT64 = 0x803
-};
-#define JITKILN_TYPE(kind, size) ((jitkiln_type)(((uint32_t)(size) << 8U) | (uint32_t)(kind)))
-#define JITKILN_TYPE_BYTES(size) JITKILN_TYPE(JITKILN_KIND_BYTES, size)
-
-/* The exact numeric type of a value, for bindings that convert their own numbers. */
+/* The exact type of a number. */
 typedef int32_t jitkiln_scalar;
 enum {
     JITKILN_SCALAR_NONE = 0, /* not a number, or not known */
@@ -162,9 +150,31 @@ enum {
     JITKILN_SCALAR_BFLOAT16 = 13,
     JITKILN_SCALAR_FLOAT32 = 14,
     JITKILN_SCALAR_FLOAT64 = 15,
-    JITKILN_SCALAR_COMPLEX64 = 16, /* complex numbers are of the kind JITKILN_KIND_BYTES */
+    JITKILN_SCALAR_COMPLEX64 = 16, /* complex numbers are of the kind JITKILN_KIND_STRUCT */
     JITKILN_SCALAR_COMPLEX128 = 17
 };
+
+/* What a value that you pass is, in one word: (size in bytes << 8) | (scalar << 3) | kind. The
+ * scalar is that of a number, of what a pointer points to, or of an array's elements. The size must
+ * be the declared one. So must the kind and the scalar, where both sides know them; but signs count
+ * only behind a pointer, and all 1-byte scalars are alike. */
+typedef uint32_t jitkiln_type;
+enum {
+    JITKILN_TYPE_POINTER = 0x801, /* to anything */
+    JITKILN_TYPE_INT8 = 0x102,    /* the integer types are both signed and unsigned */
+    JITKILN_TYPE_INT16 = 0x202,
+    JITKILN_TYPE_INT32 = 0x402,
+    JITKILN_TYPE_INT64 = 0x802,
+    JITKILN_TYPE_FLOAT16 = 0x263,
+    JITKILN_TYPE_BFLOAT16 = 0x26b,
+    JITKILN_TYPE_FLOAT32 = 0x403,
+    JITKILN_TYPE_FLOAT64 = 0x803
+};
+#define JITKILN_TYPE(kind, size, scalar)                                                           \
+    ((jitkiln_type)(((uint32_t)(size) << 8U) | ((uint32_t)(scalar) << 3U) | (uint32_t)(kind)))
+#define JITKILN_TYPE_POINTER_TO(scalar) JITKILN_TYPE(JITKILN_KIND_POINTER, 8, scalar)
+#define JITKILN_TYPE_STRUCT(size) JITKILN_TYPE(JITKILN_KIND_STRUCT, size, JITKILN_SCALAR_NONE)
+#define JITKILN_TYPE_BYTES(size) JITKILN_TYPE(JITKILN_KIND_UNKNOWN, size, JITKILN_SCALAR_NONE)
 
 /* ==== Compiler ================================================================================ */
 
@@ -195,7 +205,8 @@ typedef void (*jitkiln_log_callback)(void* user_data, jitkiln_severity severity,
 
 /* Sends messages of severity `up_to` or graver to `callback`; NULL stops them. Messages from
  * background work wait for the next call that builds, waits or folds. One callback runs at a time,
- * and once this returns the previous one is not called again. */
+ * and once this returns the previous one is not called again. Until then `user_data` must stay
+ * valid for as long as the compiler, or any handle that was made from it. */
 jitkiln_status jitkiln_compiler_set_log_callback(jitkiln_compiler* compiler, jitkiln_severity up_to,
                                                  jitkiln_log_callback callback, void* user_data,
                                                  jitkiln_error** error);
@@ -215,7 +226,7 @@ typedef struct jitkiln_toolkit_info {
 } jitkiln_toolkit_info;
 
 /* Finds the toolkit. The error lists every place that was tried. */
-jitkiln_status jitkiln_compiler_get_toolkit_info(jitkiln_compiler* compiler,
+jitkiln_status jitkiln_compiler_get_toolkit_info(const jitkiln_compiler* compiler,
                                                  jitkiln_toolkit_info* info, jitkiln_error** error);
 
 /* ==== Cache =================================================================================== */
@@ -250,8 +261,8 @@ typedef struct jitkiln_counters {
     uint64_t workers_started;
 } jitkiln_counters;
 
-jitkiln_status jitkiln_compiler_get_counters(jitkiln_compiler* compiler, jitkiln_counters* counters,
-                                             jitkiln_error** error);
+jitkiln_status jitkiln_compiler_get_counters(const jitkiln_compiler* compiler,
+                                             jitkiln_counters* counters, jitkiln_error** error);
 
 typedef struct jitkiln_cache_info {
     size_t struct_size;
@@ -266,8 +277,8 @@ typedef struct jitkiln_cache_info {
 } jitkiln_cache_info;
 
 /* Walks the cache directory, so it takes time in proportion to the entries. */
-jitkiln_status jitkiln_compiler_get_cache_info(jitkiln_compiler* compiler, jitkiln_cache_info* info,
-                                               jitkiln_error** error);
+jitkiln_status jitkiln_compiler_get_cache_info(const jitkiln_compiler* compiler,
+                                               jitkiln_cache_info* info, jitkiln_error** error);
 
 /* `clear` removes every entry. `trim` removes the least recently used ones until the cache is
  * within its limits. Both delete only files that jitkiln wrote. */
@@ -315,7 +326,8 @@ jitkiln_status jitkiln_program_add_input(jitkiln_program* program, const char* n
                                          const void* data, size_t size, jitkiln_error** error);
 jitkiln_status jitkiln_program_add_input_file(jitkiln_program* program, const char* path,
                                               jitkiln_error** error);
-jitkiln_status jitkiln_program_add_input_binary(jitkiln_program* program, jitkiln_binary* binary,
+jitkiln_status jitkiln_program_add_input_binary(jitkiln_program* program,
+                                                const jitkiln_binary* binary,
                                                 jitkiln_error** error);
 
 /* Links libNAME.a, looked for in the library paths and then in the toolkit. */
@@ -364,7 +376,8 @@ jitkiln_status jitkiln_program_set_memory_limit(jitkiln_program* program, uint64
 
 /* JITKILN_MAX_SHARED_BYTES is by default the target's limit less the static shared memory that the
  * linked kernels use. With a reserve it is the limit less `bytes`, and with a cap it is at most
- * `bytes`; nothing is measured then. Output that is not loadable needs one of the two. */
+ * `bytes`, which must be above 0; nothing is measured then. Output that is not loadable needs one
+ * of the two. */
 jitkiln_status jitkiln_program_set_shared_reserve(jitkiln_program* program, uint32_t bytes,
                                                   jitkiln_error** error);
 jitkiln_status jitkiln_program_set_shared_cap(jitkiln_program* program, uint32_t bytes,
@@ -376,7 +389,7 @@ jitkiln_status jitkiln_program_set_shared_needs(jitkiln_program* program, uint32
                                                 uint32_t tuned_bytes, jitkiln_error** error);
 
 /* Makes the bytes at `offset` of the __constant__ variable `symbol` a specialization constant
- * called `name`. `type` gives its kind and size; 0 takes the rest of the variable as bytes. */
+ * called `name`, of that `type`. Plain bytes are a struct, and 0 takes the rest of the variable. */
 jitkiln_status jitkiln_program_declare_spec(jitkiln_program* program, const char* name,
                                             const char* symbol, size_t offset, jitkiln_type type,
                                             jitkiln_error** error);
@@ -410,8 +423,8 @@ jitkiln_status jitkiln_program_start(const jitkiln_program* program, jitkiln_job
 jitkiln_job* jitkiln_job_retain(jitkiln_job* job);
 void jitkiln_job_release(jitkiln_job* job);
 
-/* Waits at most `seconds` for the job to end, and says whether it has. 0 only polls, and a negative
- * time waits for ever. A job that failed has ended too. */
+/* Waits at most `seconds` for the job to end, and says whether it has. 0 or less only polls, and
+ * infinity waits for ever. A job that failed has ended too. */
 jitkiln_status jitkiln_job_wait(jitkiln_job* job, double seconds, int32_t* ended,
                                 jitkiln_error** error);
 
@@ -436,9 +449,9 @@ jitkiln_binary* jitkiln_binary_retain(jitkiln_binary* binary);
 void jitkiln_binary_release(jitkiln_binary* binary);
 
 /* The binary with all its targets, in the .jkb format. Saving replaces `path` in one step. */
-jitkiln_status jitkiln_binary_get_bundle(jitkiln_binary* binary, const void** data, size_t* size,
-                                         jitkiln_error** error);
-jitkiln_status jitkiln_binary_save_bundle(jitkiln_binary* binary, const char* path,
+jitkiln_status jitkiln_binary_get_bundle(const jitkiln_binary* binary, const void** data,
+                                         size_t* size, jitkiln_error** error);
+jitkiln_status jitkiln_binary_save_bundle(const jitkiln_binary* binary, const char* path,
                                           jitkiln_error** error);
 
 typedef int32_t jitkiln_cache_outcome;
@@ -593,7 +606,7 @@ jitkiln_status jitkiln_binary_get_occupancy(const jitkiln_binary* binary, size_t
 
 /* Loads the target that suits the current device. Other devices get theirs when they first use the
  * module. All the kernels of a module share its symbols, of which each context has its own. */
-jitkiln_status jitkiln_module_load(jitkiln_binary* binary, jitkiln_module** module,
+jitkiln_status jitkiln_module_load(const jitkiln_binary* binary, jitkiln_module** module,
                                    jitkiln_error** error);
 
 /* Releasing never waits for the GPU. The code is unloaded by the next load, or by jitkiln_trim. */
@@ -604,14 +617,14 @@ void jitkiln_module_release(jitkiln_module* module);
 jitkiln_status jitkiln_trim(jitkiln_error** error);
 
 /* The binary, and which of its targets was loaded first. Its tables list what the module has. */
-jitkiln_status jitkiln_module_get_binary(jitkiln_module* module, jitkiln_binary** binary,
+jitkiln_status jitkiln_module_get_binary(const jitkiln_module* module, jitkiln_binary** binary,
                                          size_t* target, jitkiln_error** error);
 
 /* Names are as for jitkiln_binary_find_kernel. Each kernel handle starts with the program's
  * specialization values. */
-jitkiln_status jitkiln_module_get_kernel(jitkiln_module* module, const char* name,
+jitkiln_status jitkiln_module_get_kernel(const jitkiln_module* module, const char* name,
                                          jitkiln_kernel** kernel, jitkiln_error** error);
-jitkiln_status jitkiln_module_get_symbol(jitkiln_module* module, const char* name,
+jitkiln_status jitkiln_module_get_symbol(const jitkiln_module* module, const char* name,
                                          jitkiln_symbol** symbol, jitkiln_error** error);
 
 /* The CUlibrary for the current device, valid as long as the module. It reaches the symbols, so it
@@ -633,17 +646,19 @@ jitkiln_status jitkiln_symbol_get_info(const jitkiln_symbol* symbol, jitkiln_sym
 jitkiln_status jitkiln_symbol_get_address(jitkiln_symbol* symbol, void* stream, uint64_t* address,
                                           jitkiln_error** error);
 
-/* These two are ordered as the legacy default stream is, and complete when they return. */
+/* These two are ordered as the legacy default stream is, and complete when they return. Any write
+ * to a variable that is not a __constant__, and any captured write, counts as handing out its
+ * address. */
 jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const void* data,
                                     size_t size, jitkiln_error** error);
-jitkiln_status jitkiln_symbol_read(jitkiln_symbol* symbol, size_t offset, void* data, size_t size,
-                                   jitkiln_error** error);
+jitkiln_status jitkiln_symbol_read(const jitkiln_symbol* symbol, size_t offset, void* data,
+                                   size_t size, jitkiln_error** error);
 
 /* In stream order. `data` must stay valid until the stream has done the copy; a captured copy uses
  * it at each replay. */
 jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset, const void* data,
                                           size_t size, void* stream, jitkiln_error** error);
-jitkiln_status jitkiln_symbol_read_async(jitkiln_symbol* symbol, size_t offset, void* data,
+jitkiln_status jitkiln_symbol_read_async(const jitkiln_symbol* symbol, size_t offset, void* data,
                                          size_t size, void* stream, jitkiln_error** error);
 
 /* Writes a __constant__ in every context that uses the module, now or later. */
@@ -660,10 +675,10 @@ enum { JITKILN_CURRENT_DEVICE = -1 };
  * the kernel of the module, so all its handles share them. */
 jitkiln_kernel* jitkiln_kernel_retain(jitkiln_kernel* kernel);
 void jitkiln_kernel_release(jitkiln_kernel* kernel);
-jitkiln_status jitkiln_kernel_clone(jitkiln_kernel* kernel, jitkiln_kernel** clone,
+jitkiln_status jitkiln_kernel_clone(const jitkiln_kernel* kernel, jitkiln_kernel** clone,
                                     jitkiln_error** error);
 
-jitkiln_status jitkiln_kernel_get_module(jitkiln_kernel* kernel, jitkiln_module** module,
+jitkiln_status jitkiln_kernel_get_module(const jitkiln_kernel* kernel, jitkiln_module** module,
                                          jitkiln_error** error);
 jitkiln_status jitkiln_kernel_get_info(const jitkiln_kernel* kernel, jitkiln_kernel_info* info,
                                        jitkiln_error** error);
@@ -701,12 +716,12 @@ enum {
 const char* jitkiln_attribute_get_name(jitkiln_attribute attribute);
 
 /* JITKILN_ERROR_UNSUPPORTED if this driver lacks the attribute. */
-jitkiln_status jitkiln_kernel_get_attribute(jitkiln_kernel* kernel, int32_t device,
+jitkiln_status jitkiln_kernel_get_attribute(const jitkiln_kernel* kernel, int32_t device,
                                             jitkiln_attribute attribute, int32_t* value,
                                             jitkiln_error** error);
 
 /* Gets attributes 0 to count - 1. If the driver lacks one, available[i] and values[i] are 0. */
-jitkiln_status jitkiln_kernel_get_attributes(jitkiln_kernel* kernel, int32_t device,
+jitkiln_status jitkiln_kernel_get_attributes(const jitkiln_kernel* kernel, int32_t device,
                                              int32_t* values, int32_t* available, size_t count,
                                              jitkiln_error** error);
 
@@ -732,9 +747,8 @@ jitkiln_status jitkiln_kernel_set_cache_preference(jitkiln_kernel* kernel, int32
 enum {
     JITKILN_LAUNCH_COOPERATIVE = 1,
     JITKILN_LAUNCH_DEPENDENT = 2, /* programmatic dependent launch */
-    /* In place of a grid: enough blocks along x for one thread for each of `elements`. With no
-     * block either, the block size is the one with the best occupancy. No elements launch nothing.
-     */
+    /* In place of a grid: enough blocks along x for one thread for each of `elements`. The
+     * block lies along x too, and by default has the best occupancy. No elements launch nothing. */
     JITKILN_LAUNCH_OVER_ELEMENTS = 4,
     JITKILN_LAUNCH_ALL_SHARED = 8,     /* in place of shared_bytes: the most the kernel can have */
     JITKILN_LAUNCH_PROGRAM_SHARED = 16 /* in place of shared_bytes: JITKILN_MAX_SHARED_BYTES */
@@ -742,7 +756,7 @@ enum {
 
 typedef struct jitkiln_launch_config {
     size_t struct_size;
-    uint32_t grid[3]; /* in blocks; x must be given, and a y or z of 0 means 1 */
+    uint32_t grid[3]; /* in blocks. In these three, a z of 0 means 1, and so do a y and z of 0 */
     uint32_t block[3];
     uint32_t cluster[3];   /* in blocks; all 0 for no cluster, or the kernel's own */
     uint32_t shared_bytes; /* dynamic; the launch opts in to more than 48 KiB by itself */
@@ -800,7 +814,7 @@ jitkiln_status jitkiln_kernel_get_active_clusters(jitkiln_kernel* kernel,
 jitkiln_status jitkiln_kernel_set_specs(jitkiln_kernel* kernel, const char* const* names,
                                         const void* const* values, const jitkiln_type* types,
                                         size_t count, jitkiln_error** error);
-jitkiln_status jitkiln_kernel_get_spec(jitkiln_kernel* kernel, const char* name, void* value,
+jitkiln_status jitkiln_kernel_get_spec(const jitkiln_kernel* kernel, const char* name, void* value,
                                        jitkiln_type type, jitkiln_error** error);
 
 typedef int32_t jitkiln_spec_mode;
@@ -812,11 +826,12 @@ enum {
 
 /* `modes` has bit (1 << mode) set for each mode that the module supports now. `reason` says why the
  * others are missing, or is ""; it may be NULL. */
-jitkiln_status jitkiln_module_get_spec_modes(jitkiln_module* module, uint32_t* modes,
+jitkiln_status jitkiln_module_get_spec_modes(const jitkiln_module* module, uint32_t* modes,
                                              const char** reason, jitkiln_error** error);
 
-/* Folds the constants in `names`, or all of them if `count` is 0; the rest stay in symbol mode. A
- * mode that the module does not support is an error that says why. */
+/* Folds the constants in `names`, or all of them if `count` is 0; the rest are in symbol mode,
+ * whatever an earlier call chose. Symbol mode takes no names. A mode that the module does not
+ * support is an error that says why. */
 jitkiln_status jitkiln_kernel_set_spec_mode(jitkiln_kernel* kernel, jitkiln_spec_mode mode,
                                             const char* const* names, size_t count,
                                             jitkiln_error** error);
@@ -830,7 +845,7 @@ jitkiln_status jitkiln_kernel_set_fold_threshold(jitkiln_kernel* kernel, uint32_
 jitkiln_status jitkiln_kernel_fold(jitkiln_kernel* kernel, void* stream, jitkiln_error** error);
 
 /* Whether the variant for the present values is ready for the context of `stream`. */
-jitkiln_status jitkiln_kernel_is_folded(jitkiln_kernel* kernel, void* stream, int32_t* folded,
+jitkiln_status jitkiln_kernel_is_folded(const jitkiln_kernel* kernel, void* stream, int32_t* folded,
                                         jitkiln_error** error);
 
 /* ==== Family ================================================================================== */
@@ -860,6 +875,10 @@ jitkiln_status jitkiln_family_launch(jitkiln_family* family, const char* name,
                                      const jitkiln_launch_config* config, const void* const* values,
                                      const jitkiln_type* types, size_t count,
                                      jitkiln_error** error);
+
+/* The size of a __constant__, which may take a build to learn. */
+jitkiln_status jitkiln_family_get_constant_size(jitkiln_family* family, const char* name,
+                                                size_t* size, jitkiln_error** error);
 
 /* Writes a __constant__ in every module and context of the family, present and future. */
 jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char* name,
@@ -899,7 +918,8 @@ jitkiln_status jitkiln_memory_allocate(int32_t device, size_t size, uint64_t* ad
                                        jitkiln_error** error);
 jitkiln_status jitkiln_memory_free(uint64_t address, jitkiln_error** error);
 
-/* These three are ordered as the legacy default stream is, and complete when they return. */
+/* These three are ordered as the legacy default stream is, in the context that allocated `address`
+ * or `from`, and complete when they return. */
 jitkiln_status jitkiln_memory_write(uint64_t address, const void* data, size_t size,
                                     jitkiln_error** error);
 jitkiln_status jitkiln_memory_read(uint64_t address, void* data, size_t size,

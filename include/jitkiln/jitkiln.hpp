@@ -10,7 +10,9 @@
 //
 // jitkiln_OBJECT_VERB is Object::VERB, less any "get_". Constants are those of jitkiln.h. A failure
 // throws jitkiln::Error. Include this file alone: the files under cpp/, and all that is in
-// jitkiln::detail, may change.
+// jitkiln::detail, may change. Structs may gain members at their end. The inline namespace is named
+// after the last version that changed a layout, so that libraries which were built with different
+// versions can share a process.
 #pragma once
 
 #include "cpp/binary.hpp"

@@ -74,6 +74,7 @@ jitkiln_type parse_type(const std::string& text) {
                                        {"int32", JITKILN_TYPE_INT32},
                                        {"int64", JITKILN_TYPE_INT64},
                                        {"float16", JITKILN_TYPE_FLOAT16},
+                                       {"bfloat16", JITKILN_TYPE_BFLOAT16},
                                        {"float32", JITKILN_TYPE_FLOAT32},
                                        {"float64", JITKILN_TYPE_FLOAT64},
                                        {"pointer", JITKILN_TYPE_POINTER}});

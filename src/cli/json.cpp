@@ -20,9 +20,17 @@ Json array_of(const std::vector<Item>& items, Describe describe) {
     return array;
 }
 
+Json or_null(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json or_null(std::uint32_t number) {
+    return number == 0 ? Json() : Json(number);
+}
+
 Json diagnostic_object(const jitkiln::Diagnostic& diagnostic) {
-    return {{"file", diagnostic.file},
-            {"line", diagnostic.line},
+    return {{"file", or_null(diagnostic.file)},
+            {"line", or_null(diagnostic.line)},
             {"severity", severity_name(diagnostic.severity)},
             {"text", diagnostic.text}};
 }
@@ -59,7 +67,7 @@ Json kernel_object(const jitkiln::KernelInfo& kernel,
             {"local_bytes", if_known(kernel.local_bytes)},
             {"stack_bytes", if_known(kernel.stack_bytes)},
             {"may_spill", if_known(may_spill(kernel))},
-            {"max_threads", kernel.max_threads != 0 ? Json(kernel.max_threads) : Json()},
+            {"max_threads", or_null(kernel.max_threads)},
             {"cluster", kernel.cluster[0] != 0 ? Json(kernel.cluster) : Json()},
             {"occupancy", occupancy ? occupancy_object(*occupancy) : Json()},
             {"params", array_of(kernel.params, param_object)}};
@@ -89,12 +97,11 @@ Json target_object(const jitkiln::Target& target, BlockShape block) {
     const auto describe = [&](const jitkiln::KernelInfo& kernel) {
         return kernel_object(kernel, occupancy_of(target, kernel, block));
     };
-    const std::uint32_t shared = target.max_shared_bytes();
     return {{"architecture", target.architecture()},
             {"kernels", array_of(target.kernels(), describe)},
             {"symbols", array_of(target.symbols(), symbol_object)},
             {"spec_constants", array_of(target.specs(), spec_object)},
-            {"max_shared_bytes", shared != 0 ? Json(shared) : Json()},
+            {"max_shared_bytes", or_null(target.max_shared_bytes())},
             {"images", array_of(target.images(), image_object)},
             {"log", target.log()},
             {"diagnostics", array_of(target.diagnostics(), diagnostic_object)}};
@@ -125,7 +132,7 @@ Json device_object(const jitkiln::DeviceInfo& device) {
 }
 
 Json cache_object(const jitkiln::CacheInfo& cache) {
-    return {{"directory", cache.directory},
+    return {{"directory", or_null(cache.directory)},
             {"mode", cache_mode_name(cache.mode)},
             {"entries", cache.disk_entries},
             {"bytes", cache.disk_bytes},
@@ -150,10 +157,8 @@ std::string machine_json(const Machine& machine) {
                  {"toolkit", machine.toolkit ? toolkit_object(*machine.toolkit) : Json()},
                  {"driver_version", driver ? Json(cuda_version_name(*driver)) : Json()},
                  {"devices", array_of(machine.devices, device_object)},
+                 {"no_device_reason", or_null(machine.no_device_reason)},
                  {"cache", cache_object(machine.cache)}};
-    if (!machine.no_device_reason.empty()) {
-        json["no_device_reason"] = machine.no_device_reason;
-    }
     if (machine.toolkit_error) {
         json["error"] = error_object(*machine.toolkit_error);
     }

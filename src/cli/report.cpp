@@ -114,7 +114,7 @@ std::string format_name(jitkiln_format format) {
 }
 
 std::string kind_name(jitkiln_kind kind) {
-    return name_of(kind, JITKILN_KIND_POINTER, {"pointer", "integer", "float", "bytes"});
+    return name_of(kind, JITKILN_KIND_POINTER, {"pointer", "integer", "float", "struct"});
 }
 
 std::string output_name(jitkiln_output output) {
@@ -135,7 +135,7 @@ std::string cuda_version_name(std::uint32_t version) {
 
 std::string spec_value(const jitkiln::SpecInfo& spec) {
     const std::vector<unsigned char>& bytes = spec.default_value;
-    switch (spec.kind == JITKILN_KIND_BYTES ? spec.element : spec.scalar) {
+    switch (spec.kind == JITKILN_KIND_STRUCT ? spec.element : spec.scalar) {
     case JITKILN_SCALAR_BOOL:
         return booleans(bytes);
     case JITKILN_SCALAR_INT8:

@@ -45,7 +45,7 @@ void complete(ValueType& type, unsigned code) {
         type.element = type.element != JITKILN_SCALAR_NONE ? type.element : scalar;
         type.element_is_const = (code & const_bit) != 0;
     } else if (type.kind == JITKILN_KIND_UNKNOWN && (code & class_bit) != 0) {
-        type.kind = JITKILN_KIND_BYTES;
+        type.kind = JITKILN_KIND_STRUCT;
     } else if (type.kind == JITKILN_KIND_UNKNOWN && scalar != JITKILN_SCALAR_NONE) {
         type.kind = code / 8 % 8 == 1 ? JITKILN_KIND_FLOAT : JITKILN_KIND_INTEGER;
         type.scalar = scalar;

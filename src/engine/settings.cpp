@@ -36,18 +36,24 @@ std::string default_cache_directory() {
     return {};
 }
 
-// 0 if the variable is not set.
-std::uint64_t default_disk_limit() {
-    const std::string text = environment("JITKILN_CACHE_MAX_BYTES").value_or("0");
+bool default_in_process() {
+    const std::string text = environment("JITKILN_IN_PROCESS").value_or("0");
+    if (text != "0" && text != "1") {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT, "JITKILN_IN_PROCESS is '{}'; set it to 0 or 1", text);
+    }
+    return text == "1";
+}
+
+std::uint64_t parse_disk_limit(const std::string& text) {
     std::uint64_t number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     const std::string_view unit(end);
     const std::size_t power = unit.size() == 1 ? std::string_view("KMGT").find(unit[0]) + 1 : 0;
-    if (error != std::errc() || (power == 0 && !unit.empty()) ||
+    if (error != std::errc() || number == 0 || (power == 0 && !unit.empty()) ||
         number > (UINT64_MAX >> (10 * power))) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT,
-             "JITKILN_CACHE_MAX_BYTES is '{}'; set it to a whole number, which K, M, G or T may "
-             "follow",
+             "JITKILN_CACHE_MAX_BYTES is '{}'; set it to a whole number above 0, which K, M, G or "
+             "T may follow",
              text);
     }
     return number << (10 * power);
@@ -66,7 +72,7 @@ EffectiveSettings fill_in(const Settings& settings) {
     EffectiveSettings effective;
     effective.toolkit = settings.toolkit;
     effective.worker_count = settings.worker_count;
-    effective.in_process = settings.in_process.value_or(environment("JITKILN_IN_PROCESS") == "1");
+    effective.in_process = settings.in_process ? *settings.in_process : default_in_process();
     effective.cache_mode =
         settings.cache_mode == JITKILN_CACHE_DEFAULT ? default_cache_mode() : settings.cache_mode;
     CacheSettings& cache = effective.cache;
@@ -76,10 +82,10 @@ EffectiveSettings fill_in(const Settings& settings) {
     if (settings.memory_limit != 0) {
         cache.memory_limit = settings.memory_limit;
     }
-    if (const std::uint64_t limit =
-            settings.disk_limit != 0 ? settings.disk_limit : default_disk_limit();
-        limit != 0) {
-        cache.disk_limit = limit;
+    if (settings.disk_limit != 0) {
+        cache.disk_limit = settings.disk_limit;
+    } else if (const auto text = environment("JITKILN_CACHE_MAX_BYTES")) {
+        cache.disk_limit = parse_disk_limit(*text);
     }
     return effective;
 }

@@ -49,7 +49,7 @@ ValueType param_type(const Declarator& declarator, bool is_array, std::uint64_t 
     if (declarator.is_pointer) {
         type.kind = JITKILN_KIND_POINTER;
     } else if (is_array || declarator.lanes > 1) {
-        type.kind = size == 2 || size == 16 ? JITKILN_KIND_UNKNOWN : JITKILN_KIND_BYTES;
+        type.kind = size == 2 || size == 16 ? JITKILN_KIND_UNKNOWN : JITKILN_KIND_STRUCT;
     } else if (declarator.type == ".f32" || declarator.type == ".f64") {
         type.kind = JITKILN_KIND_FLOAT;
         type.scalar = size == 4 ? JITKILN_SCALAR_FLOAT32 : JITKILN_SCALAR_FLOAT64;

@@ -36,9 +36,9 @@ constexpr Known known_types[] = {
     {"float", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT32},
     {"double", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT64},
     {"decltype(nullptr)", JITKILN_KIND_POINTER, JITKILN_SCALAR_NONE},
-    {"dim3", JITKILN_KIND_BYTES, JITKILN_SCALAR_NONE},
-    {"__half2", JITKILN_KIND_BYTES, JITKILN_SCALAR_NONE},
-    {"__nv_bfloat162", JITKILN_KIND_BYTES, JITKILN_SCALAR_NONE},
+    {"dim3", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
+    {"__half2", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
+    {"__nv_bfloat162", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
 };
 
 bool remove_suffix(std::string_view& text, std::string_view suffix) {
@@ -81,12 +81,12 @@ Known look_up(std::string_view type) {
     const bool is_standard =
         type.starts_with("std::") || type.starts_with("cuda::") || type.starts_with("thrust::");
     if (is_standard && type.ends_with("::complex<float>")) {
-        return {type, JITKILN_KIND_BYTES, JITKILN_SCALAR_COMPLEX64};
+        return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX64};
     }
     if (is_standard && type.ends_with("::complex<double>")) {
-        return {type, JITKILN_KIND_BYTES, JITKILN_SCALAR_COMPLEX128};
+        return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX128};
     }
-    return {type, is_cuda_vector(type) ? JITKILN_KIND_BYTES : JITKILN_KIND_UNKNOWN,
+    return {type, is_cuda_vector(type) ? JITKILN_KIND_STRUCT : JITKILN_KIND_UNKNOWN,
             JITKILN_SCALAR_NONE};
 }
 

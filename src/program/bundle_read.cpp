@@ -83,6 +83,21 @@ public:
         return static_cast<T>(value);
     }
 
+    /// A value that a later jitkiln added reads as 0, which stands for "not known".
+    std::int32_t hint(jkb::Tag tag, std::int32_t last) const {
+        const auto value = number<std::int32_t>(tag);
+        return value <= last ? value : 0;
+    }
+
+    /// A value that a later jitkiln added cannot be done without.
+    std::int32_t choice(jkb::Tag tag, std::int32_t last, const char* what) const {
+        const auto value = number<std::int32_t>(tag);
+        if (value > last) {
+            fail(JITKILN_ERROR_UNSUPPORTED, "it has {} {}", what, value);
+        }
+        return value;
+    }
+
     template <class Read>
     auto list(jkb::Tag tag, const Read& read) const {
         std::vector<decltype(read(*this))> items;
@@ -103,7 +118,8 @@ private:
 };
 
 Image read_image(const Record& in) {
-    Image image{in.text(jkb::image::name), in.number<jitkiln_format>(jkb::image::format),
+    Image image{in.text(jkb::image::name),
+                in.choice(jkb::image::format, JITKILN_FORMAT_ARCHIVE, "image format"),
                 Blob(std::string(in.bytes(jkb::image::bytes)))};
     require(detect_format(image.bytes.view()) == image.format, "an image is not of its format");
     return image;
@@ -121,10 +137,9 @@ std::pair<std::string, std::string> read_pair(const Record& in) {
 }
 
 ValueType read_type(const Record& in) {
-    return {in.text(jkb::type::name),
-            in.number<jitkiln_kind>(jkb::type::kind, 0, JITKILN_KIND_BYTES),
-            in.number<jitkiln_scalar>(jkb::type::scalar, 0, JITKILN_SCALAR_COMPLEX128),
-            in.number<jitkiln_scalar>(jkb::type::element, 0, JITKILN_SCALAR_COMPLEX128),
+    return {in.text(jkb::type::name), in.hint(jkb::type::kind, JITKILN_KIND_STRUCT),
+            in.hint(jkb::type::scalar, JITKILN_SCALAR_COMPLEX128),
+            in.hint(jkb::type::element, JITKILN_SCALAR_COMPLEX128),
             in.number<bool>(jkb::type::element_is_const)};
 }
 
@@ -281,7 +296,7 @@ Bundle read_bundle(const std::string& name, std::string_view bytes) {
     try {
         const Record body(checked_body(bytes));
         Bundle bundle;
-        bundle.output = body.number<jitkiln_output>(jkb::body::output, 0, JITKILN_OUTPUT_LTO_IR);
+        bundle.output = body.choice(jkb::body::output, JITKILN_OUTPUT_LTO_IR, "output kind");
         const std::size_t count = body.each(jkb::body::target).size();
         require(count > 0 && count <= limits::targets, "it has no target, or too many");
         bundle.targets = body.list(

@@ -2,6 +2,7 @@
 
 #include "image/image.hpp"
 #include "program/markers.hpp"
+#include "program/values.hpp"
 
 #include <algorithm>
 
@@ -32,12 +33,6 @@ void apply_signature(KernelInfo& kernel, const std::vector<ValueType>& types) {
 }
 
 } // namespace
-
-std::uint32_t scalar_size(jitkiln_scalar scalar) {
-    constexpr std::array<std::uint8_t, JITKILN_SCALAR_COMPLEX128 + 1> sizes = {
-        0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 2, 2, 4, 8, 8, 16};
-    return sizes.at(static_cast<std::size_t>(scalar));
-}
 
 bool is_consistent(const ValueType& type, std::uint32_t size) {
     if (type.scalar != JITKILN_SCALAR_NONE && scalar_size(type.scalar) != size) {

@@ -20,9 +20,6 @@ void describe(Target& target, std::vector<Reflection> reflections);
 /// Whether a value of that type can have `size` bytes.
 bool is_consistent(const ValueType& type, std::uint32_t size);
 
-/// 0 for JITKILN_SCALAR_NONE.
-std::uint32_t scalar_size(jitkiln_scalar scalar);
-
 /// Adds a warning of jitkiln's own to the target's log and diagnostics.
 void warn(Target& target, Log& log, const std::string& text);
 

@@ -80,11 +80,12 @@ bool Job::wait(double seconds) {
     state_->check_process();
     constexpr double for_ever = 1e9; // a longer time would overflow the clock
     std::unique_lock lock(state_->mutex);
-    if (seconds < 0 || seconds > for_ever) {
+    if (seconds > for_ever) {
         state_->changed.wait(lock, has_ended);
         return true;
     }
-    return state_->changed.wait_for(lock, std::chrono::duration<double>(seconds), has_ended);
+    return seconds > 0 &&
+           state_->changed.wait_for(lock, std::chrono::duration<double>(seconds), has_ended);
 }
 
 int Job::descriptor() {
@@ -109,7 +110,7 @@ void Job::cancel() {
 }
 
 BinaryPtr Job::binary() {
-    wait(-1);
+    wait(HUGE_VAL);
     if (state_->error) {
         std::rethrow_exception(state_->error);
     }

@@ -59,13 +59,13 @@ ValueType type_of(const Marker& marker) {
     ValueType type = describe_type(marker.type);
     const ValueType item = describe_type(marker.item_type);
     if (marker.type.ends_with(']') && !contains(marker.type, "(*)")) {
-        return {type.name, JITKILN_KIND_BYTES, JITKILN_SCALAR_NONE, item.scalar};
+        return {type.name, JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE, item.scalar};
     }
     if (marker.type != marker.item_type) {
         return {type.name, JITKILN_KIND_INTEGER, item.scalar};
     }
     if (type.kind == JITKILN_KIND_UNKNOWN) {
-        type.kind = JITKILN_KIND_BYTES;
+        type.kind = JITKILN_KIND_STRUCT;
     }
     return type;
 }

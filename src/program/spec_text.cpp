@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "image/names.hpp"
-#include "program/describe.hpp"
 #include "program/values.hpp"
 
 #include <algorithm>

@@ -12,17 +12,6 @@
 namespace kiln {
 namespace {
 
-// The host does not say whether an integer is signed, so its exact type stays unknown.
-ValueType declared_type(jitkiln_type type) {
-    ValueType declared;
-    declared.kind = type == 0 ? JITKILN_KIND_BYTES : kind_of(type);
-    declared.scalar = type == JITKILN_TYPE_FLOAT16   ? JITKILN_SCALAR_FLOAT16
-                      : type == JITKILN_TYPE_FLOAT32 ? JITKILN_SCALAR_FLOAT32
-                      : type == JITKILN_TYPE_FLOAT64 ? JITKILN_SCALAR_FLOAT64
-                                                     : JITKILN_SCALAR_NONE;
-    return declared;
-}
-
 const SymbolInfo& declared_variable(const Target& target, const SpecDeclaration& declaration) {
     try {
         const NameIndex symbols(target.reflection.symbols, target.lowered_names);

@@ -6,29 +6,28 @@
 namespace kiln {
 
 inline jitkiln_kind kind_of(jitkiln_type type) {
-    return static_cast<jitkiln_kind>(type & 0xffU);
+    return static_cast<jitkiln_kind>(type & 7U);
+}
+
+inline jitkiln_scalar scalar_of(jitkiln_type type) {
+    return static_cast<jitkiln_scalar>(type >> 3U & 31U);
 }
 
 inline std::uint32_t size_of(jitkiln_type type) {
     return type >> 8U;
 }
 
-/// Sizes must agree. Kinds must too, unless the value is raw bytes or the declared kind is unknown.
-inline bool accepts(jitkiln_kind kind, std::uint32_t size, jitkiln_type given) {
-    const jitkiln_kind offered = kind_of(given);
-    if (size_of(given) != size || offered < JITKILN_KIND_POINTER || offered > JITKILN_KIND_BYTES) {
-        return false;
-    }
-    return offered == kind || offered == JITKILN_KIND_BYTES || kind == JITKILN_KIND_UNKNOWN;
-}
+/// 0 for JITKILN_SCALAR_NONE.
+std::uint32_t scalar_size(jitkiln_scalar scalar);
 
-/// Whether a value can be of this type: it has a kind and a size, which is 8 for a pointer.
-inline bool is_valid_type(jitkiln_type type) {
-    const jitkiln_kind kind = kind_of(type);
-    return kind == JITKILN_KIND_POINTER
-               ? type == JITKILN_TYPE_POINTER
-               : kind > JITKILN_KIND_POINTER && kind <= JITKILN_KIND_BYTES && size_of(type) != 0;
-}
+/// Whether a value can be of this type: its kind, size and scalar agree.
+bool is_valid_type(jitkiln_type type);
+
+/// What a valid type tells, when the host declares a constant with it.
+ValueType declared_type(jitkiln_type type);
+
+/// By the rules of jitkiln_type.
+bool accepts(const ValueType& declared, std::uint32_t size, jitkiln_type given);
 
 /// "an 8-byte float"
 std::string describe_value(jitkiln_type given);

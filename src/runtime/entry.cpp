@@ -97,10 +97,7 @@ Binding::Binding(std::shared_ptr<const Library> code, const Context& where, cons
       max_grid(where.device->max_grid), max_block(where.device->max_block),
       program_shared(target.max_shared_bytes) {
     for (const Param& param : info.params) {
-        // Any value of the right size suits an unknown kind, so it may as well be called bytes.
-        const jitkiln_kind kind = param.type.kind;
-        types.push_back(
-            JITKILN_TYPE(kind == JITKILN_KIND_UNKNOWN ? JITKILN_KIND_BYTES : kind, param.size));
+        types.push_back(JITKILN_TYPE(param.type.kind, param.size, JITKILN_SCALAR_NONE));
     }
     const ContextScope scope(context);
     const RelaxedCapture relaxed;

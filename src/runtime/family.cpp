@@ -121,6 +121,13 @@ std::pair<TargetRef, std::size_t> Family::find_constant(std::string_view name) {
     return {own, own.binary->find_symbol(0, name)};
 }
 
+std::size_t Family::constant_size(std::string_view name) {
+    const auto [target, index] = find_constant(name);
+    const SymbolInfo& info = target->reflection.symbols[index];
+    check_constant_write(*target, info, 0, 0);
+    return info.size;
+}
+
 void Family::write_constant(std::string_view name, std::size_t offset, std::string_view bytes) {
     const auto [target, index] = find_constant(name);
     const SymbolInfo& info = target->reflection.symbols[index];

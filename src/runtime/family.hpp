@@ -22,6 +22,7 @@ public:
     /// The work that builds the module for `name`, for the current device.
     Job::Work prepare(std::string_view name) const;
 
+    std::size_t constant_size(std::string_view name);
     void write_constant(std::string_view name, std::size_t offset, std::string_view bytes);
 
 private:

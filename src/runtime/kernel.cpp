@@ -258,6 +258,10 @@ void Kernel::set_mode(jitkiln_spec_mode mode, const std::vector<std::string_view
     if (mode < JITKILN_SPEC_MODE_SYMBOL || mode > JITKILN_SPEC_MODE_ADAPTIVE) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT, "{} is not a specialization mode", mode);
     }
+    if (mode == JITKILN_SPEC_MODE_SYMBOL && !names.empty()) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT,
+             "symbol mode takes no names; to fold fewer constants, name those that stay folded");
+    }
     std::vector<std::size_t> folded = module_->layout().live_among(names);
     if (mode == JITKILN_SPEC_MODE_SYMBOL) {
         folded.clear();
@@ -296,7 +300,7 @@ void Kernel::fold(void* stream) {
     ++epoch_;
 }
 
-bool Kernel::is_folded(void* stream) {
+bool Kernel::is_folded(void* stream) const {
     const Choice now = choice();
     if (now.folded.empty() || module_->fold_obstacle(now.folded) != nullptr) {
         return now.folded.empty() && now.mode != JITKILN_SPEC_MODE_SYMBOL;

@@ -29,7 +29,7 @@ public:
     void set_mode(jitkiln_spec_mode mode, const std::vector<std::string_view>& names);
     void set_fold_threshold(std::uint32_t launches);
     void fold(void* stream);
-    bool is_folded(void* stream);
+    bool is_folded(void* stream) const;
 
 private:
     static constexpr std::uint32_t default_threshold = 100;

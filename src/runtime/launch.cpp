@@ -47,7 +47,7 @@ template <class... Args>
                "the address of argument {} is NULL; for a null pointer, pass the address of one",
                index + 1);
     }
-    if (!accepts(param.type.kind, param.size, arguments.types[index])) {
+    if (!accepts(param.type, param.size, arguments.types[index])) {
         refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding,
                "argument {} is {}, but the parameter is {}", index + 1,
                describe_value(arguments.types[index]), describe_type(param.type, param.size));

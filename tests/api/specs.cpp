@@ -58,8 +58,8 @@ TEST_CASE("a constant of any trivially copyable type is listed with its type and
     CHECK(type("gain") == Type("double", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT64, 0));
     CHECK(type("edge") == Type("Edge", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT8, 0));
     CHECK(type("source") == Type("const float*", JITKILN_KIND_POINTER, 0, JITKILN_SCALAR_FLOAT32));
-    CHECK(type("grid") == Type("int [2][2]", JITKILN_KIND_BYTES, 0, JITKILN_SCALAR_INT32));
-    CHECK(type("pair") == Type("Pair<int, int>", JITKILN_KIND_BYTES, 0, 0));
+    CHECK(type("grid") == Type("int [2][2]", JITKILN_KIND_STRUCT, 0, JITKILN_SCALAR_INT32));
+    CHECK(type("pair") == Type("Pair<int, int>", JITKILN_KIND_STRUCT, 0, 0));
 }
 
 TEST_CASE("a default is whatever could initialize such a variable, with no warning") {
@@ -215,7 +215,7 @@ TEST_CASE("the host declares constants on parts of a __constant__, which stays a
     const Binary binary = made.build();
     CHECK(default_of<int>(binary, "taps") == 5);
     CHECK(default_of<double>(binary, "rest") == 2);
-    CHECK(spec_of(binary, "rest").kind == JITKILN_KIND_BYTES);
+    CHECK(spec_of(binary, "rest").kind == JITKILN_KIND_STRUCT);
     CHECK(names_of(binary.target().symbols()) == Names{"settings", "state"});
     const Binary folded = Program(made).set_spec("taps", 6).fold_spec("taps").build();
     CHECK(spec_of(folded, "taps").folded);

@@ -104,7 +104,7 @@ TEST_CASE("parameters have their types, whether or not the name of the kernel te
         CHECK(types[0].name == "Mode");
         CHECK(types[0].kind == JITKILN_KIND_INTEGER);
         CHECK(types[0].scalar == JITKILN_SCALAR_UINT8);
-        CHECK(types[1].kind == JITKILN_KIND_BYTES);
+        CHECK(types[1].kind == JITKILN_KIND_STRUCT);
         CHECK(types[2].name == "const float*");
         CHECK(types[2].element == JITKILN_SCALAR_FLOAT32);
         CHECK(types[2].element_is_const);
@@ -154,7 +154,7 @@ TEST_CASE("only the name of a probe is read as a signature") {
     REQUIRE(types->size() == 2);
     CHECK(types->at(0).name == "E");
     CHECK(types->at(0).scalar == JITKILN_SCALAR_INT32);
-    CHECK(types->at(1).kind == JITKILN_KIND_BYTES);
+    CHECK(types->at(1).kind == JITKILN_KIND_STRUCT);
     CHECK(!kiln::read_signature("_ZN9__jitkiln7__probeIvEEvv"));
     CHECK(!kiln::read_signature("_ZN9__jitkiln7__probeIFNS_7__codesIJLi28"));
     CHECK(!kiln::read_signature("_Z1kPi"));

@@ -447,6 +447,7 @@ public:
         SWEEP(family_get_kernel, it, "k", made(jitkiln_kernel_release));
         SWEEP(family_start, it, or_null("k"), made(jitkiln_job_release));
         SWEEP(family_launch, it, "k", sized(&config_.raw()), values_, types_, 1);
+        SWEEP(family_get_constant_size, it, "table", &size_);
         SWEEP(family_write_constant, it, "table", offset_, &number_, 4);
     }
 
@@ -518,7 +519,7 @@ private:
     const char* const name_ = "radius";
     const void* const value_ = &number_;
     const jitkiln_type good_type_ = JITKILN_TYPE_INT32;
-    const jitkiln_type bad_type_ = JITKILN_TYPE(9, 4);
+    const jitkiln_type bad_type_ = JITKILN_TYPE(7, 4, 0);
     const Arg names_ = elements(&name_, &null_);
     const Arg values_ = elements(&value_, &null_);
     const Arg types_ = elements(&good_type_, &bad_type_);

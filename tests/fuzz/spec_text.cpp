@@ -16,10 +16,10 @@ std::vector<std::string> fuzz_seeds() {
         seed(JITKILN_KIND_INTEGER, JITKILN_SCALAR_BOOL, 0, 1, "\ntrue"),
         seed(JITKILN_KIND_POINTER, 0, 0, 8, "\nnullptr"),
         seed(JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT16, 0, 2, "\n6.1e-5f"),
-        seed(JITKILN_KIND_BYTES, 0, JITKILN_SCALAR_FLOAT64, 24, "\n{inf, nan, 0x1.8p1}"),
-        seed(JITKILN_KIND_BYTES, 0, 0, 4, "uchar2 [2]\n1, 0b10, 3, +4"),
-        seed(JITKILN_KIND_BYTES, 0, 0, 4, "std::array<__nv_bfloat16, 2ul>\n1,2"),
-        seed(JITKILN_KIND_BYTES, 0, 0, 2, "S\nhex:01fF"),
+        seed(JITKILN_KIND_STRUCT, 0, JITKILN_SCALAR_FLOAT64, 24, "\n{inf, nan, 0x1.8p1}"),
+        seed(JITKILN_KIND_STRUCT, 0, 0, 4, "uchar2 [2]\n1, 0b10, 3, +4"),
+        seed(JITKILN_KIND_STRUCT, 0, 0, 4, "std::array<__nv_bfloat16, 2ul>\n1,2"),
+        seed(JITKILN_KIND_STRUCT, 0, 0, 2, "S\nhex:01fF"),
     };
 }
 
@@ -31,7 +31,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::size_t line_end = lines.find('\n');
     constexpr int scalars = JITKILN_SCALAR_COMPLEX128 + 1;
     kiln::SpecConstant spec;
-    spec.type = {lines.substr(0, line_end), data[0] % (JITKILN_KIND_BYTES + 1), data[1] % scalars,
+    spec.type = {lines.substr(0, line_end), data[0] % (JITKILN_KIND_STRUCT + 1), data[1] % scalars,
                  data[2] % scalars};
     spec.size = data[3] + 1U;
     if (!kiln::is_consistent(spec.type, spec.size)) {

@@ -185,7 +185,7 @@ TEST_CASE("a mangled name tells the types of the parameters") {
                          "float4", "double**"});
     CHECK(kinds == std::vector<jitkiln_kind>{JITKILN_KIND_POINTER, JITKILN_KIND_INTEGER,
                                              JITKILN_KIND_UNKNOWN, JITKILN_KIND_POINTER,
-                                             JITKILN_KIND_BYTES, JITKILN_KIND_POINTER});
+                                             JITKILN_KIND_STRUCT, JITKILN_KIND_POINTER});
     CHECK(params[0].element == JITKILN_SCALAR_FLOAT32);
     CHECK(params[0].element_is_const);
     CHECK(params[1].scalar == JITKILN_SCALAR_UINT16);

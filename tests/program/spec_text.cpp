@@ -72,13 +72,13 @@ TEST_CASE("a real number is rounded as the compiler would round it") {
 }
 
 TEST_CASE("an array takes all its numbers, and any type takes its bytes") {
-    const ValueType floats{"", JITKILN_KIND_BYTES, JITKILN_SCALAR_NONE, JITKILN_SCALAR_FLOAT32};
+    const ValueType floats{"", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE, JITKILN_SCALAR_FLOAT32};
     CHECK(parse(floats, 12, "1, 2.5,3") == bytes_of(std::array{1.0F, 2.5F, 3.0F}));
     CHECK(parse(floats, 8, "{1, 2}") == bytes_of(std::array{1.0F, 2.0F}));
     CHECK(parse(floats, 12, "1, 2") == refused);
-    CHECK(parse({"", JITKILN_KIND_BYTES, JITKILN_SCALAR_COMPLEX128}, 16, "1,-1") ==
+    CHECK(parse({"", JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX128}, 16, "1,-1") ==
           bytes_of(std::array{1.0, -1.0}));
-    const ValueType opaque{"", JITKILN_KIND_BYTES};
+    const ValueType opaque{"", JITKILN_KIND_STRUCT};
     CHECK(parse(opaque, 2, "hex:01Ff") == "\x01\xff");
     for (const char* text : {"hex:01", "hex:01fg", "hex:01ff00", "1"}) {
         CHECK(parse(opaque, 2, text) == refused);
@@ -87,7 +87,7 @@ TEST_CASE("an array takes all its numbers, and any type takes its bytes") {
 
 TEST_CASE("CUDA's vector types and std::array take their elements") {
     const auto named = [](const char* type, std::uint32_t size, std::string_view text) {
-        return parse({type, JITKILN_KIND_BYTES}, size, text);
+        return parse({type, JITKILN_KIND_STRUCT}, size, text);
     };
     CHECK(named("float3", 12, "1,2,0.5") == bytes_of(std::array{1.0F, 2.0F, 0.5F}));
     CHECK(named("dim3", 12, "{8, 4, 1}") == bytes_of(std::array{8, 4, 1}));

@@ -13,8 +13,8 @@ abstract type jitkiln_family end
 const jitkiln_status = Int32
 const jitkiln_severity = Int32
 const jitkiln_kind = Int32
-const jitkiln_type = UInt32
 const jitkiln_scalar = Int32
+const jitkiln_type = UInt32
 const jitkiln_cache_mode = Int32
 const jitkiln_output = Int32
 const jitkiln_cache_outcome = Int32
@@ -55,15 +55,7 @@ const JITKILN_KIND_UNKNOWN = jitkiln_kind(0)
 const JITKILN_KIND_POINTER = jitkiln_kind(1)
 const JITKILN_KIND_INTEGER = jitkiln_kind(2)
 const JITKILN_KIND_FLOAT = jitkiln_kind(3)
-const JITKILN_KIND_BYTES = jitkiln_kind(4)
-const JITKILN_TYPE_POINTER = jitkiln_type(0x801)
-const JITKILN_TYPE_INT8 = jitkiln_type(0x102)
-const JITKILN_TYPE_INT16 = jitkiln_type(0x202)
-const JITKILN_TYPE_INT32 = jitkiln_type(0x402)
-const JITKILN_TYPE_INT64 = jitkiln_type(0x802)
-const JITKILN_TYPE_FLOAT16 = jitkiln_type(0x203)
-const JITKILN_TYPE_FLOAT32 = jitkiln_type(0x403)
-const JITKILN_TYPE_FLOAT64 = jitkiln_type(0x803)
+const JITKILN_KIND_STRUCT = jitkiln_kind(4)
 const JITKILN_SCALAR_NONE = jitkiln_scalar(0)
 const JITKILN_SCALAR_BOOL = jitkiln_scalar(1)
 const JITKILN_SCALAR_INT8 = jitkiln_scalar(2)
@@ -82,6 +74,15 @@ const JITKILN_SCALAR_FLOAT32 = jitkiln_scalar(14)
 const JITKILN_SCALAR_FLOAT64 = jitkiln_scalar(15)
 const JITKILN_SCALAR_COMPLEX64 = jitkiln_scalar(16)
 const JITKILN_SCALAR_COMPLEX128 = jitkiln_scalar(17)
+const JITKILN_TYPE_POINTER = jitkiln_type(0x801)
+const JITKILN_TYPE_INT8 = jitkiln_type(0x102)
+const JITKILN_TYPE_INT16 = jitkiln_type(0x202)
+const JITKILN_TYPE_INT32 = jitkiln_type(0x402)
+const JITKILN_TYPE_INT64 = jitkiln_type(0x802)
+const JITKILN_TYPE_FLOAT16 = jitkiln_type(0x263)
+const JITKILN_TYPE_BFLOAT16 = jitkiln_type(0x26b)
+const JITKILN_TYPE_FLOAT32 = jitkiln_type(0x403)
+const JITKILN_TYPE_FLOAT64 = jitkiln_type(0x803)
 const JITKILN_CACHE_DEFAULT = jitkiln_cache_mode(0)
 const JITKILN_CACHE_ON = jitkiln_cache_mode(1)
 const JITKILN_CACHE_READ_ONLY = jitkiln_cache_mode(2)
@@ -919,6 +920,12 @@ end
     values::Ptr{Ptr{Cvoid}},
     types::Ptr{jitkiln_type},
     count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_family_get_constant_size(
+    family::Ptr{jitkiln_family},
+    name::Cstring,
+    size::Ptr{Csize_t},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
 @declare jitkiln_family_write_constant(

@@ -7,6 +7,7 @@
 #include "reflection.hpp"
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 class Module;
 class Target;
@@ -132,4 +133,5 @@ inline std::vector<Target> Binary::targets() const {
     return detail::collect(target_count(), [this](std::size_t i) { return target(i); });
 }
 
+} // namespace v1_0
 } // namespace jitkiln

@@ -10,6 +10,7 @@
 #include <string_view>
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 inline std::string version() {
     return jitkiln_get_version();
@@ -157,4 +158,5 @@ private:
     std::shared_ptr<detail::LogSlot> log_;
 };
 
+} // namespace v1_0
 } // namespace jitkiln

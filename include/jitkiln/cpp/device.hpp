@@ -11,6 +11,7 @@
 struct CUstream_st;
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 inline constexpr std::int32_t current_device = JITKILN_CURRENT_DEVICE;
 
@@ -100,8 +101,8 @@ private:
 
 inline StreamRef::StreamRef(const Stream& stream) noexcept : raw_(stream.raw()) {}
 
-/// An array in device memory, freed with this object. It passes to a kernel as a pointer. Offsets
-/// and counts are in elements, and are checked.
+/// An array in device memory, freed with this object. It passes to a kernel as a T*. Offsets and
+/// counts are in elements, and are checked. A call without them covers all of the buffer.
 template <class T>
 class Buffer {
     static_assert(detail::is_plain<T>, "the elements must be plain data");
@@ -138,7 +139,7 @@ public:
     /// A device pointer, which the host must not follow.
     T* data() const noexcept { return reinterpret_cast<T*>(address_); }
 
-    void write(const std::vector<T>& values) { write(0, values.data(), values.size()); }
+    void write(const std::vector<T>& values) { write(0, values.data(), all(values.size())); }
     void write(std::size_t offset, const T* from, std::size_t count) {
         detail::call(jitkiln_memory_write, at(offset, count), from, count * sizeof(T));
     }
@@ -160,16 +161,23 @@ public:
                      stream.raw());
     }
 
-    /// Copies all of `from` to the start of this buffer.
     void copy_from(const Buffer& from) {
-        detail::call(jitkiln_memory_copy, at(0, from.size_), from.address_, from.size_bytes());
+        detail::call(jitkiln_memory_copy, address_, from.address_, all(from.size_) * sizeof(T));
     }
     void copy_from_async(const Buffer& from, StreamRef stream) {
-        detail::call(jitkiln_memory_copy_async, at(0, from.size_), from.address_, from.size_bytes(),
-                     stream.raw());
+        detail::call(jitkiln_memory_copy_async, address_, from.address_,
+                     all(from.size_) * sizeof(T), stream.raw());
     }
 
 private:
+    std::size_t all(std::size_t count) const {
+        if (count != size_) {
+            throw Error(JITKILN_ERROR_INVALID_ARGUMENT, "a buffer of " + std::to_string(size_) +
+                                                            " elements cannot be filled from " +
+                                                            std::to_string(count));
+        }
+        return count;
+    }
     std::uint64_t at(std::size_t offset, std::size_t count) const {
         if (offset > size_ || count > size_ - offset) {
             throw Error(JITKILN_ERROR_INVALID_ARGUMENT,
@@ -185,7 +193,8 @@ private:
 
 template <class T>
 struct Argument<Buffer<T>> {
-    static Address convert(const Buffer<T>& buffer) noexcept { return buffer.address(); }
+    static T* convert(const Buffer<T>& buffer) noexcept { return buffer.data(); }
 };
 
+} // namespace v1_0
 } // namespace jitkiln

@@ -14,6 +14,7 @@
 
 namespace jitkiln {
 
+// These two never change, so an error can be caught by code that was built with another version.
 struct Diagnostic {
     std::string file;
     std::string text;
@@ -49,6 +50,7 @@ private:
     jitkiln_status status_;
 };
 
+inline namespace v1_0 {
 namespace detail {
 
 // These two are out of line to keep the code of a launch short.
@@ -102,6 +104,7 @@ inline Diagnostic copy_of(const jitkiln_diagnostic& from) {
 }
 
 } // namespace detail
+} // namespace v1_0
 
 inline std::vector<Diagnostic> Error::diagnostics() const {
     return detail::collect(jitkiln_error_get_diagnostic_count(raw()), [this](std::size_t i) {

@@ -7,6 +7,7 @@
 #include "program.hpp"
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 class Family
     : public detail::Handle<Family, jitkiln_family, jitkiln_family_retain, jitkiln_family_release> {
@@ -44,11 +45,16 @@ public:
                      count);
     }
 
-    /// Writes an object, an array or a vector at the start of a __constant__.
+    std::size_t constant_size(CString name) const {
+        return detail::get<std::size_t>(jitkiln_family_get_constant_size, raw(), name.c_str());
+    }
+
+    /// These two are as Symbol's writes.
     template <class T>
     void write_constant(CString name, const T& value) const {
         const detail::Bytes bytes(value);
-        write_constant(name, 0, bytes.data, bytes.size);
+        write_constant(name, 0, bytes.data,
+                       detail::whole(name.c_str(), constant_size(name), bytes.size));
     }
     void write_constant(CString name, std::size_t offset, const void* data,
                         std::size_t bytes) const {
@@ -56,4 +62,5 @@ public:
     }
 };
 
+} // namespace v1_0
 } // namespace jitkiln

@@ -8,6 +8,7 @@
 #include <utility>
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 /// A parameter that takes a `const char*`, a std::string or a std::filesystem::path without
 /// copying it.
@@ -86,4 +87,5 @@ Object make(Function function, Args... args) {
 }
 
 } // namespace detail
+} // namespace v1_0
 } // namespace jitkiln

@@ -14,6 +14,7 @@ struct CUkern_st;
 struct CUfunc_st;
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 class Module;
 
@@ -195,4 +196,5 @@ private:
     };
 };
 
+} // namespace v1_0
 } // namespace jitkiln

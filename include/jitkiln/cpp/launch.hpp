@@ -6,6 +6,7 @@
 #include "device.hpp"
 
 namespace jitkiln {
+inline namespace v1_0 {
 namespace detail {
 
 template <class Integer>
@@ -161,4 +162,5 @@ void launch(Function function, const Launch& config, const Packed<Args...>& pack
 }
 
 } // namespace detail
+} // namespace v1_0
 } // namespace jitkiln

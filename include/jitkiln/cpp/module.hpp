@@ -10,6 +10,7 @@
 struct CUlib_st;
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 /// The calls that take one value (an object, an array or a vector) cover the whole variable, and
 /// throw if the sizes differ. Those that take an offset work on a part, in bytes.
@@ -65,13 +66,8 @@ private:
     }
 
     std::size_t whole(std::size_t bytes) const {
-        if (const jitkiln_symbol_info symbol = raw_info(); symbol.size != bytes) {
-            throw Error(JITKILN_ERROR_INVALID_ARGUMENT,
-                        "symbol '" + std::string(symbol.name) + "' has " +
-                            std::to_string(symbol.size) + " bytes, but the value has " +
-                            std::to_string(bytes) + "; give an offset to work on a part");
-        }
-        return bytes;
+        const jitkiln_symbol_info symbol = raw_info();
+        return detail::whole(symbol.name, symbol.size, bytes);
     }
 };
 
@@ -128,4 +124,5 @@ inline Module Kernel::module() const {
     return detail::make<Module>(jitkiln_kernel_get_module, raw());
 }
 
+} // namespace v1_0
 } // namespace jitkiln

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 /// Stands for a type among the arguments of `instance`.
 template <class T>
@@ -106,4 +107,5 @@ std::string instance(std::string_view name, const Arguments&... arguments) {
     return text + ">";
 }
 
+} // namespace v1_0
 } // namespace jitkiln

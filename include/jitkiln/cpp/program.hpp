@@ -6,7 +6,10 @@
 #include "binary.hpp"
 #include "values.hpp"
 
+#include <limits>
+
 namespace jitkiln {
+inline namespace v1_0 {
 
 /// Copies share one job. When the last one goes, a job that has not ended is cancelled.
 class Job : public detail::Handle<Job, jitkiln_job, jitkiln_job_retain, jitkiln_job_release> {
@@ -14,7 +17,7 @@ public:
     using Handle::Handle;
 
     /// Whether the job has ended within `seconds`. One that failed has ended too.
-    bool wait(double seconds = -1) const {
+    bool wait(double seconds = std::numeric_limits<double>::infinity()) const {
         return detail::get<std::int32_t>(jitkiln_job_wait, raw(), seconds) != 0;
     }
     bool ended() const { return wait(0); }
@@ -147,4 +150,5 @@ private:
     }
 };
 
+} // namespace v1_0
 } // namespace jitkiln

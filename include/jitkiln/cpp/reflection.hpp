@@ -9,6 +9,7 @@
 #include <array>
 
 namespace jitkiln {
+inline namespace v1_0 {
 
 struct ParamInfo {
     std::string type_name;
@@ -105,4 +106,5 @@ inline Image copy_of(const jitkiln_image_info& from) {
 }
 
 } // namespace detail
+} // namespace v1_0
 } // namespace jitkiln

@@ -6,6 +6,7 @@
 #include "handle.hpp"
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
 // CUDA's own types, named without its headers.
@@ -13,8 +14,9 @@ struct __half;
 struct __nv_bfloat16;
 
 namespace jitkiln {
+inline namespace v1_0 {
 
-/// A device address that is held in an integer, such as a CUdeviceptr. It passes as a pointer.
+/// A device address that is held in an integer, such as a CUdeviceptr. It passes as any pointer.
 struct Address {
     constexpr Address() noexcept = default;
     constexpr explicit Address(std::uint64_t address) noexcept : value(address) {}
@@ -41,19 +43,49 @@ template <class T>
 inline constexpr bool is_plain = std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>;
 
 template <class T>
-constexpr jitkiln_kind kind_of() {
-    if constexpr (std::is_pointer_v<T> || std::is_same_v<T, Address>) {
-        return JITKILN_KIND_POINTER;
-    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        return JITKILN_KIND_INTEGER;
+constexpr jitkiln_scalar scalar_of() {
+    if constexpr (std::is_enum_v<T>) {
+        return scalar_of<std::underlying_type_t<T>>();
+    } else if constexpr (std::is_integral_v<T>) {
+        jitkiln_scalar scalar = std::is_signed_v<T> ? JITKILN_SCALAR_INT8 : JITKILN_SCALAR_UINT8;
+        for (std::size_t size = 1; size < sizeof(T); size *= 2) {
+            scalar += JITKILN_SCALAR_INT16 - JITKILN_SCALAR_INT8;
+        }
+        return std::is_same_v<T, bool> ? JITKILN_SCALAR_BOOL : scalar;
     } else {
+        return std::is_same_v<T, float>           ? JITKILN_SCALAR_FLOAT32
+               : std::is_same_v<T, double>        ? JITKILN_SCALAR_FLOAT64
+               : std::is_same_v<T, __half>        ? JITKILN_SCALAR_FLOAT16
+               : std::is_same_v<T, __nv_bfloat16> ? JITKILN_SCALAR_BFLOAT16
+                                                  : JITKILN_SCALAR_NONE;
+    }
+}
+
+template <class T>
+struct Elements {
+    using Type = std::remove_all_extents_t<T>;
+};
+template <class T, std::size_t Count>
+struct Elements<std::array<T, Count>> : Elements<T> {};
+
+template <class T>
+constexpr jitkiln_type unchecked_type() {
+    if constexpr (std::is_pointer_v<T>) {
+        return JITKILN_TYPE_POINTER_TO(scalar_of<std::remove_cv_t<std::remove_pointer_t<T>>>());
+    } else if constexpr (std::is_same_v<T, Address>) {
+        return JITKILN_TYPE_POINTER;
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        return JITKILN_TYPE(JITKILN_KIND_INTEGER, sizeof(T), JITKILN_SCALAR_NONE);
+    } else if constexpr (std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>) {
+        return JITKILN_TYPE(JITKILN_KIND_FLOAT, sizeof(T), scalar_of<T>());
+    } else if constexpr (std::is_class_v<T> || std::is_union_v<T> || std::is_array_v<T>) {
+        return JITKILN_TYPE(JITKILN_KIND_STRUCT, sizeof(T),
+                            scalar_of<std::remove_cv_t<typename Elements<T>::Type>>());
+    } else if constexpr (std::is_floating_point_v<T> || sizeof(T) == 2) {
         // _Float16 and __bf16 are the built-in types of two bytes that no trait knows.
-        constexpr bool built_in_half =
-            sizeof(T) == 2 && !std::is_class_v<T> && !std::is_union_v<T> && !std::is_array_v<T>;
-        return std::is_floating_point_v<T> || built_in_half || std::is_same_v<T, __half> ||
-                       std::is_same_v<T, __nv_bfloat16>
-                   ? JITKILN_KIND_FLOAT
-                   : JITKILN_KIND_BYTES;
+        return JITKILN_TYPE(JITKILN_KIND_FLOAT, sizeof(T), JITKILN_SCALAR_NONE);
+    } else {
+        return JITKILN_TYPE_BYTES(sizeof(T));
     }
 }
 
@@ -63,7 +95,7 @@ constexpr jitkiln_type checked_type() {
                                "mean nothing on the device; copy its data to a jitkiln::Buffer");
     static_assert(!std::is_same_v<T, long double>, "device code has no long double");
     static_assert(sizeof(T) < (1U << 24U), "a value must be smaller than 16 MiB");
-    return JITKILN_TYPE(kind_of<T>(), sizeof(T));
+    return unchecked_type<T>();
 }
 
 template <class T>
@@ -77,7 +109,7 @@ using Converted = std::remove_cv_t<
 
 } // namespace detail
 
-/// The kind and size that a T is passed as.
+/// The type that a T is passed as.
 template <class T>
 inline constexpr jitkiln_type
     type_of = detail::checked_type<detail::Converted<std::remove_cv_t<T>>>();
@@ -162,7 +194,8 @@ void set_spec(Function function, Raw* raw, const char* name, const T& value) {
 /// The bytes of an object, or of the elements of a vector.
 struct Bytes {
     template <class T>
-    explicit Bytes(const T& value) : data(std::addressof(value)), size(type_of<T> >> 8U) {
+    explicit Bytes(const T& value) : data(std::addressof(value)), size(sizeof(T)) {
+        static_assert(checked_type<T>() != 0);
         static_assert(std::is_same_v<Converted<T>, T>, "write the address that this stands for");
         static_assert(!std::is_pointer_v<T>,
                       "give an offset and a size to write what a pointer points to, or a "
@@ -178,5 +211,17 @@ struct Bytes {
     std::size_t size;
 };
 
+/// Gives `bytes`, if a value of that size covers all of the variable.
+inline std::size_t whole(const char* symbol, std::size_t symbol_size, std::size_t bytes) {
+    if (symbol_size != bytes) {
+        throw Error(JITKILN_ERROR_INVALID_ARGUMENT,
+                    "symbol '" + std::string(symbol) + "' has " + std::to_string(symbol_size) +
+                        " bytes, but the value has " + std::to_string(bytes) +
+                        "; give an offset to work on a part");
+    }
+    return bytes;
+}
+
 } // namespace detail
+} // namespace v1_0
 } // namespace jitkiln

@@ -17,8 +17,8 @@ opaque!(
 pub type jitkiln_status = i32;
 pub type jitkiln_severity = i32;
 pub type jitkiln_kind = i32;
-pub type jitkiln_type = u32;
 pub type jitkiln_scalar = i32;
+pub type jitkiln_type = u32;
 pub type jitkiln_cache_mode = i32;
 pub type jitkiln_output = i32;
 pub type jitkiln_cache_outcome = i32;
@@ -57,15 +57,7 @@ pub const JITKILN_KIND_UNKNOWN: jitkiln_kind = 0;
 pub const JITKILN_KIND_POINTER: jitkiln_kind = 1;
 pub const JITKILN_KIND_INTEGER: jitkiln_kind = 2;
 pub const JITKILN_KIND_FLOAT: jitkiln_kind = 3;
-pub const JITKILN_KIND_BYTES: jitkiln_kind = 4;
-pub const JITKILN_TYPE_POINTER: jitkiln_type = 0x801;
-pub const JITKILN_TYPE_INT8: jitkiln_type = 0x102;
-pub const JITKILN_TYPE_INT16: jitkiln_type = 0x202;
-pub const JITKILN_TYPE_INT32: jitkiln_type = 0x402;
-pub const JITKILN_TYPE_INT64: jitkiln_type = 0x802;
-pub const JITKILN_TYPE_FLOAT16: jitkiln_type = 0x203;
-pub const JITKILN_TYPE_FLOAT32: jitkiln_type = 0x403;
-pub const JITKILN_TYPE_FLOAT64: jitkiln_type = 0x803;
+pub const JITKILN_KIND_STRUCT: jitkiln_kind = 4;
 pub const JITKILN_SCALAR_NONE: jitkiln_scalar = 0;
 pub const JITKILN_SCALAR_BOOL: jitkiln_scalar = 1;
 pub const JITKILN_SCALAR_INT8: jitkiln_scalar = 2;
@@ -84,6 +76,15 @@ pub const JITKILN_SCALAR_FLOAT32: jitkiln_scalar = 14;
 pub const JITKILN_SCALAR_FLOAT64: jitkiln_scalar = 15;
 pub const JITKILN_SCALAR_COMPLEX64: jitkiln_scalar = 16;
 pub const JITKILN_SCALAR_COMPLEX128: jitkiln_scalar = 17;
+pub const JITKILN_TYPE_POINTER: jitkiln_type = 0x801;
+pub const JITKILN_TYPE_INT8: jitkiln_type = 0x102;
+pub const JITKILN_TYPE_INT16: jitkiln_type = 0x202;
+pub const JITKILN_TYPE_INT32: jitkiln_type = 0x402;
+pub const JITKILN_TYPE_INT64: jitkiln_type = 0x802;
+pub const JITKILN_TYPE_FLOAT16: jitkiln_type = 0x263;
+pub const JITKILN_TYPE_BFLOAT16: jitkiln_type = 0x26b;
+pub const JITKILN_TYPE_FLOAT32: jitkiln_type = 0x403;
+pub const JITKILN_TYPE_FLOAT64: jitkiln_type = 0x803;
 pub const JITKILN_CACHE_DEFAULT: jitkiln_cache_mode = 0;
 pub const JITKILN_CACHE_ON: jitkiln_cache_mode = 1;
 pub const JITKILN_CACHE_READ_ONLY: jitkiln_cache_mode = 2;
@@ -398,7 +399,7 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_compiler_get_toolkit_info(
-        compiler: *mut jitkiln_compiler,
+        compiler: *const jitkiln_compiler,
         info: *mut jitkiln_toolkit_info,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
@@ -419,12 +420,12 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_compiler_get_counters(
-        compiler: *mut jitkiln_compiler,
+        compiler: *const jitkiln_compiler,
         counters: *mut jitkiln_counters,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_compiler_get_cache_info(
-        compiler: *mut jitkiln_compiler,
+        compiler: *const jitkiln_compiler,
         info: *mut jitkiln_cache_info,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
@@ -500,7 +501,7 @@ extern "C" {
     ) -> jitkiln_status;
     pub fn jitkiln_program_add_input_binary(
         program: *mut jitkiln_program,
-        binary: *mut jitkiln_binary,
+        binary: *const jitkiln_binary,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_program_add_library(
@@ -639,13 +640,13 @@ extern "C" {
     pub fn jitkiln_binary_retain(binary: *mut jitkiln_binary) -> *mut jitkiln_binary;
     pub fn jitkiln_binary_release(binary: *mut jitkiln_binary);
     pub fn jitkiln_binary_get_bundle(
-        binary: *mut jitkiln_binary,
+        binary: *const jitkiln_binary,
         data: *mut *const c_void,
         size: *mut usize,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_binary_save_bundle(
-        binary: *mut jitkiln_binary,
+        binary: *const jitkiln_binary,
         path: *const c_char,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
@@ -727,7 +728,7 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_module_load(
-        binary: *mut jitkiln_binary,
+        binary: *const jitkiln_binary,
         module: *mut *mut jitkiln_module,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
@@ -735,19 +736,19 @@ extern "C" {
     pub fn jitkiln_module_release(module: *mut jitkiln_module);
     pub fn jitkiln_trim(error: *mut *mut jitkiln_error) -> jitkiln_status;
     pub fn jitkiln_module_get_binary(
-        module: *mut jitkiln_module,
+        module: *const jitkiln_module,
         binary: *mut *mut jitkiln_binary,
         target: *mut usize,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_module_get_kernel(
-        module: *mut jitkiln_module,
+        module: *const jitkiln_module,
         name: *const c_char,
         kernel: *mut *mut jitkiln_kernel,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_module_get_symbol(
-        module: *mut jitkiln_module,
+        module: *const jitkiln_module,
         name: *const c_char,
         symbol: *mut *mut jitkiln_symbol,
         error: *mut *mut jitkiln_error,
@@ -778,7 +779,7 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_symbol_read(
-        symbol: *mut jitkiln_symbol,
+        symbol: *const jitkiln_symbol,
         offset: usize,
         data: *mut c_void,
         size: usize,
@@ -793,7 +794,7 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_symbol_read_async(
-        symbol: *mut jitkiln_symbol,
+        symbol: *const jitkiln_symbol,
         offset: usize,
         data: *mut c_void,
         size: usize,
@@ -810,12 +811,12 @@ extern "C" {
     pub fn jitkiln_kernel_retain(kernel: *mut jitkiln_kernel) -> *mut jitkiln_kernel;
     pub fn jitkiln_kernel_release(kernel: *mut jitkiln_kernel);
     pub fn jitkiln_kernel_clone(
-        kernel: *mut jitkiln_kernel,
+        kernel: *const jitkiln_kernel,
         clone: *mut *mut jitkiln_kernel,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_kernel_get_module(
-        kernel: *mut jitkiln_kernel,
+        kernel: *const jitkiln_kernel,
         module: *mut *mut jitkiln_module,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
@@ -839,14 +840,14 @@ extern "C" {
     ) -> jitkiln_status;
     pub fn jitkiln_attribute_get_name(attribute: jitkiln_attribute) -> *const c_char;
     pub fn jitkiln_kernel_get_attribute(
-        kernel: *mut jitkiln_kernel,
+        kernel: *const jitkiln_kernel,
         device: i32,
         attribute: jitkiln_attribute,
         value: *mut i32,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_kernel_get_attributes(
-        kernel: *mut jitkiln_kernel,
+        kernel: *const jitkiln_kernel,
         device: i32,
         values: *mut i32,
         available: *mut i32,
@@ -915,14 +916,14 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_kernel_get_spec(
-        kernel: *mut jitkiln_kernel,
+        kernel: *const jitkiln_kernel,
         name: *const c_char,
         value: *mut c_void,
         r#type: jitkiln_type,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_module_get_spec_modes(
-        module: *mut jitkiln_module,
+        module: *const jitkiln_module,
         modes: *mut u32,
         reason: *mut *const c_char,
         error: *mut *mut jitkiln_error,
@@ -945,7 +946,7 @@ extern "C" {
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_kernel_is_folded(
-        kernel: *mut jitkiln_kernel,
+        kernel: *const jitkiln_kernel,
         stream: *mut c_void,
         folded: *mut i32,
         error: *mut *mut jitkiln_error,
@@ -982,6 +983,12 @@ extern "C" {
         values: *const *const c_void,
         types: *const jitkiln_type,
         count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_get_constant_size(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        size: *mut usize,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_family_write_constant(
