@@ -4,7 +4,7 @@
 using namespace jitkiln;
 
 void bench::launches(const Arguments& /*arguments*/) {
-    constexpr int rounds = 301;
+    constexpr int rounds = 101;
     constexpr int each = 400;
     enter_primary_context();
     const Compiler compiler;

@@ -756,7 +756,8 @@ enum {
 
 typedef struct jitkiln_launch_config {
     size_t struct_size;
-    uint32_t grid[3]; /* in blocks. In these three, a z of 0 means 1, and so do a y and z of 0 */
+    /* In these three, a z of 0 means 1, and so do a y and z of 0. */
+    uint32_t grid[3]; /* in blocks; as in CUDA, in clusters for a kernel with __block_size__ */
     uint32_t block[3];
     uint32_t cluster[3];   /* in blocks; all 0 for no cluster, or the kernel's own */
     uint32_t shared_bytes; /* dynamic; the launch opts in to more than 48 KiB by itself */

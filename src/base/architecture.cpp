@@ -5,6 +5,15 @@
 #include <charconv>
 
 namespace kiln {
+namespace {
+
+// Machine code for these runs on no other device, and they run no other's.
+bool stands_alone(std::uint32_t number) {
+    return number == 53 || number == 62 || number == 72 || number == 87 || number == 88 ||
+           number == 101;
+}
+
+} // namespace
 
 Architecture Architecture::parse(std::string_view text) {
     Architecture result;
@@ -30,11 +39,13 @@ std::string Architecture::name() const {
 }
 
 bool Architecture::runs_on(std::uint32_t device) const {
-    if (suffix == 'a') {
+    if (is_virtual && suffix == '\0') {
+        return device >= number;
+    }
+    if (suffix == 'a' || stands_alone(number) || stands_alone(device)) {
         return device == number;
     }
-    const bool any_later_major = is_virtual && suffix == '\0';
-    return device >= number && (any_later_major || device / 10 == number / 10);
+    return device >= number && device / 10 == number / 10;
 }
 
 std::string cuda_version_text(std::uint32_t version) {

@@ -34,6 +34,7 @@ enum Attribute : std::uint8_t {
     cluster_size = 0x3d,
     large_param = 0x45,
     barrier_count = 0x4c,
+    blocks_are_clusters = 0x5b,
 };
 
 /// An entry of a .nv.info or .nv.compat section: u8 format, u8 attribute, u16 value or length.
@@ -116,12 +117,17 @@ void read_kernel_attributes(KernelInfo& kernel, const Bytes& bytes) {
             add_param(kernel, record, bytes.size() / 16);
             ++count;
             break;
-        case max_threads:
         case required_threads:
+            kernel.required_block = {record.word(0), record.word(1), record.word(2)};
+            [[fallthrough]];
+        case max_threads:
             kernel.max_threads = record.word(0) * record.word(1) * record.word(2);
             break;
         case cluster_size:
             kernel.cluster = {record.word(0), record.word(1), record.word(2)};
+            break;
+        case blocks_are_clusters:
+            kernel.grid_counts_clusters = true;
             break;
         case barrier_count:
             kernel.barriers = record.value;

@@ -266,6 +266,9 @@ private:
             if (word == ".maxntid" || word == ".reqntid") {
                 const auto block = read_dimensions();
                 kernel.max_threads = block[0] * block[1] * block[2];
+                kernel.required_block = word == ".reqntid" ? block : kernel.required_block;
+            } else if (word == ".blocksareclusters") {
+                kernel.grid_counts_clusters = true;
             } else if (word == ".reqnctapercluster") {
                 kernel.cluster = read_dimensions();
             } else if (word == ".pragma") {

@@ -39,8 +39,11 @@ struct KernelInfo {
     std::uint32_t barriers = 0;
     std::uint32_t max_threads = 0;
     std::array<std::uint32_t, 3> cluster{};
+    std::array<std::uint32_t, 3> required_block{};
+    bool grid_counts_clusters = false; // as with __block_size__
     KILN_FIELDS(name, lowered_name, params, has_resources, registers, static_shared_bytes,
-                local_bytes, stack_bytes, barriers, max_threads, cluster)
+                local_bytes, stack_bytes, barriers, max_threads, cluster, required_block,
+                grid_counts_clusters)
 };
 
 struct SymbolInfo {

@@ -48,6 +48,31 @@ cu::Context handle_of_stream(const Driver& api, cu::Stream stream) {
     return context;
 }
 
+// Null unless something has retained it, as each of its green contexts has.
+cu::Context active_primary(const Driver& api, int ordinal) {
+    unsigned flags = 0;
+    int active = 0;
+    cu::Context primary = nullptr;
+    check(api.primary_state(ordinal, &flags, &active), "find the primary context");
+    if (active != 0) {
+        check(api.primary_retain(&primary, ordinal), "find the primary context");
+        api.primary_release(ordinal);
+    }
+    return primary;
+}
+
+// Only a stream tells, and asking the legacy one would invalidate a capture on a blocking stream.
+bool is_green(const Driver& api, const Context& context) {
+    const ContextScope scope(context);
+    cu::Stream stream = nullptr;
+    void* green = nullptr;
+    check(api.stream_create(&stream, cu::stream_non_blocking), "create a stream");
+    const cu::Result result = api.stream_green_context(stream, &green);
+    api.stream_destroy(stream);
+    check(result, "find the kind of the context");
+    return green != nullptr;
+}
+
 } // namespace
 
 bool Context::alive() const {
@@ -81,6 +106,18 @@ Context context_of_address(cu::Address address) {
     }
     // Memory from a pool, or mapped by hand, has no context.
     return context != nullptr ? describe(context) : context_of_stream(nullptr);
+}
+
+Context owner_of(const Context& context) {
+    const Driver& api = driver();
+    if (api.stream_green_context == nullptr) {
+        return context;
+    }
+    cu::Context primary = active_primary(api, context.device->ordinal);
+    if (primary == nullptr || primary == context.handle || !is_green(api, context)) {
+        return context;
+    }
+    return {primary, id_of(api, primary), context.device};
 }
 
 ContextScope::ContextScope(cu::Context context) : api_(driver()) {
@@ -123,7 +160,7 @@ void Place::enter_default() {
     }
     context_id = id_of(api, context);
     if (is_legacy(stream)) {
-        stream_id = UINT64_MAX; // a context has one, and it cannot be captured
+        stream_id = UINT64_MAX - context_id; // a context has one, and it cannot be captured
     } else {
         identify_stream();
     }

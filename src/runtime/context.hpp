@@ -29,6 +29,10 @@ Context context_of_device(int ordinal);
 /// The context that allocated the memory, else the one for a default stream.
 Context context_of_address(cu::Address address);
 
+/// The context that holds the variables and code which `context` uses. That is itself, but for a
+/// green context, which has an id and streams of its own and all else from its primary context.
+Context owner_of(const Context& context);
+
 /// Makes a context current until the end of the scope.
 class ContextScope {
 public:
@@ -80,7 +84,7 @@ public:
     const Driver& api;
     cu::Stream stream;
     std::uint64_t context_id = 0;
-    std::uint64_t stream_id = 0; // unique in the context, and never 0; not known in a capture
+    std::uint64_t stream_id = 0; // unique in the process, and never 0; not known in a capture
     bool capturing = false;
 
 private:

@@ -135,7 +135,8 @@ void Copy::upload_now(const SpecValues& values) {
     values_ = values;
 }
 
-// The driver has read pageable memory by the time that an asynchronous copy from it returns.
+// The driver has read pageable memory by the time that an asynchronous copy from it returns. It
+// does not promise that, so a GPU test watches it.
 void Copy::upload_in_order(const Place& place, const SpecValues& values) {
     // Should this fail halfway, the values stay unknown and the next upload writes them all.
     SpecValues before = std::exchange(values_, {});

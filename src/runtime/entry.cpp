@@ -93,11 +93,12 @@ const char* attribute_name(jitkiln_attribute which) {
 
 Binding::Binding(std::shared_ptr<const Library> code, const Context& where, const Target& target,
                  std::size_t index)
-    : library(std::move(code)), info(target.reflection.kernels[index]), context(where),
+    : passed_types(target.reflection.kernels[index].params.size()),
       max_grid(where.device->max_grid), max_block(where.device->max_block),
+      library(std::move(code)), info(target.reflection.kernels[index]), context(where),
       program_shared(target.max_shared_bytes) {
-    for (const Param& param : info.params) {
-        types.push_back(JITKILN_TYPE(param.type.kind, param.size, JITKILN_SCALAR_NONE));
+    for (std::size_t i = 0; i < passed_types.size(); ++i) {
+        passed_types[i] = JITKILN_TYPE_BYTES(info.params[i].size);
     }
     const ContextScope scope(context);
     const RelaxedCapture relaxed;

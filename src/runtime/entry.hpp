@@ -19,22 +19,24 @@ struct Binding {
                std::min(static_shared, context.device->max_shared_per_block);
     }
 
+    // What a plain launch reads lies together.
+    cu::Function function = nullptr;
+    /// For each parameter, a type that it is known to accept: the one that was last passed.
+    std::vector<std::atomic<jitkiln_type>> passed_types;
+    std::atomic<std::uint32_t> shared_allowed{0};        // without asking the driver for more
+    std::array<std::atomic<std::uint32_t>, 3> cluster{}; // that the kernel requires
+    std::array<std::uint32_t, 3> max_grid;
+    std::array<std::uint32_t, 3> max_block;
+    std::uint32_t max_threads = 0;
+
     std::shared_ptr<const Library> library;
     KernelInfo info;
     Context context;
-    std::vector<jitkiln_type> types; // of the parameters
     cu::Kernel kernel = nullptr;
-    cu::Function function = nullptr;
-    std::array<std::uint32_t, 3> max_grid; // the device's, which spares a launch one cache line
-    std::array<std::uint32_t, 3> max_block;
-    std::uint32_t max_threads = 0;
     std::uint32_t static_shared = 0;
-    std::uint32_t program_shared = 0; // JITKILN_MAX_SHARED_BYTES
-
-    std::atomic<std::uint32_t> shared_allowed{0};        // without asking the driver for more
-    std::atomic<std::uint32_t> shared_limit{0};          // the user's limit, else the ceiling
-    std::array<std::atomic<std::uint32_t>, 3> cluster{}; // that the kernel requires
-    std::atomic<std::uint64_t> best_block{0}; // the last answer: shared bytes << 32 | block size
+    std::uint32_t program_shared = 0;           // JITKILN_MAX_SHARED_BYTES
+    std::atomic<std::uint32_t> shared_limit{0}; // the user's limit, else the ceiling
+    std::atomic<std::uint64_t> best_block{0};   // the last answer: shared bytes << 32 | block size
 };
 
 /// Thread-safe. Its lock is the last in the order: kernel handle, module, copy, entry.

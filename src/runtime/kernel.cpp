@@ -55,11 +55,8 @@ FoldValues Kernel::fold_values(const Choice& choice) const {
                                                      const Arguments& arguments) const {
     if (place.capturing || !is_plain(binding, config, arguments)) [[unlikely]] {
         launch_in_full(copy, binding, place, config, arguments);
-    } else if (const cu::Result result = place.api.launch(
-                   binding.function, config.grid[0], std::max(config.grid[1], 1U),
-                   std::max(config.grid[2], 1U), config.block[0], std::max(config.block[1], 1U),
-                   std::max(config.block[2], 1U), config.shared_bytes, place.stream,
-                   const_cast<void**>(arguments.values), nullptr)) [[unlikely]] {
+    } else if (const cu::Result result = submit_plain(place, binding, config, arguments))
+        [[unlikely]] {
         Launch(entry(), binding, config).fail_submit(result);
     }
 }
@@ -92,12 +89,12 @@ bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
     }
 }
 
-[[gnu::noinline]] bool Kernel::launch_by_shortcut(const Place& place,
+[[gnu::noinline]] bool Kernel::launch_by_shortcut(const Place& place, const Context& owner,
                                                   const jitkiln_launch_config& config,
                                                   const Arguments& arguments) {
     std::unique_lock lock(mutex_);
     Binding* const binding = shortcut_.route.binding.get();
-    if (binding == nullptr || binding->context.id != place.context_id || place.capturing ||
+    if (binding == nullptr || binding->context.id != owner.id || place.capturing ||
         (shortcut_.is_optional_variant && !fits(*binding, config))) {
         return false;
     }
@@ -112,7 +109,6 @@ bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
 }
 
 void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
-    module_->prefetch_route(index_);
     const Place place(config.stream);
     const Route& own = module_->route(index_, place);
     Lease lease;
@@ -122,7 +118,8 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
             lease = own.copy->lease_as_it_is(place, serial);
         }
         if (!lease) {
-            if (config.spec_count > 0 || !launch_by_shortcut(place, config, arguments)) {
+            if (config.spec_count > 0 ||
+                !launch_by_shortcut(place, own.binding->context, config, arguments)) {
                 launch_by_search(place, config, arguments);
             }
             return;
@@ -143,7 +140,7 @@ void Kernel::launch_by_search(const Place& place, const jitkiln_launch_config& c
     const bool overridden = module_->layout().apply(changes_of(config), now.values);
 
     // A mistake is reported before it can cost a fold or a load.
-    const Binding& own = *module_->route(index_, place).binding;
+    Binding& own = *module_->route(index_, place).binding;
     check_arguments(own, arguments);
 
     std::optional<DeliverLog> deliver;

@@ -58,8 +58,8 @@ private:
     void publish_serial();
     FoldValues fold_values(const Choice& choice) const;
     bool fits(Binding& binding, const jitkiln_launch_config& config) const;
-    bool launch_by_shortcut(const Place& place, const jitkiln_launch_config& config,
-                            const Arguments& arguments);
+    bool launch_by_shortcut(const Place& place, const Context& owner,
+                            const jitkiln_launch_config& config, const Arguments& arguments);
     void launch_by_search(const Place& place, const jitkiln_launch_config& config,
                           const Arguments& arguments);
     void launch_on(Copy& copy, Binding& binding, const Place& place,

@@ -20,7 +20,11 @@ bool is_given(const std::uint32_t* size) {
 }
 
 Size filled_in(const std::uint32_t* size) {
-    return {size[0], std::max(size[1], 1U), std::max(size[2], 1U)};
+    return {size[0], height_of(size), depth_of(size)};
+}
+
+std::uint64_t volume(const Size& size) {
+    return std::uint64_t{size[0]} * size[1] * size[2];
 }
 
 bool within(const Size& size, const Size& most) {
@@ -56,15 +60,18 @@ template <class... Args>
 
 } // namespace
 
-void check_arguments(const Binding& binding, const Arguments& arguments) {
-    const std::size_t count = binding.types.size();
+void check_arguments(Binding& binding, const Arguments& arguments) {
+    const std::size_t count = binding.passed_types.size();
     if (arguments.count != count) [[unlikely]] {
         fail(JITKILN_ERROR_INVALID_ARGUMENT, "kernel '{}' takes {} argument{}, but was given {}",
              binding.info.name, count, count == 1 ? "" : "s", arguments.count);
     }
     for (std::size_t i = 0; i < count; ++i) {
-        if (arguments.types[i] != binding.types[i] || arguments.values[i] == nullptr) [[unlikely]] {
+        std::atomic<jitkiln_type>& passed = binding.passed_types[i];
+        if (arguments.types[i] != passed.load(std::memory_order_relaxed) ||
+            arguments.values[i] == nullptr) [[unlikely]] {
             check_argument(binding, arguments, i);
+            passed.store(arguments.types[i], std::memory_order_relaxed);
         }
     }
 }
@@ -106,12 +113,26 @@ void Launch::choose_shared() {
         refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_,
                "the launch asks for JITKILN_MAX_SHARED_BYTES, which the program does not use");
     }
+    // Code for sm_80 runs on an sm_86, which has less shared memory than its layouts are made for.
+    if (all && binding_.program_shared > binding_.shared_ceiling()) {
+        const Device& device = *binding_.context.device;
+        refuse(JITKILN_ERROR_LIMIT, binding_,
+               "its JITKILN_MAX_SHARED_BYTES is {}, but {} allows {}; add the target {}",
+               binding_.program_shared, device.name, binding_.shared_ceiling(),
+               device.architecture);
+    }
     shared_ = all ? binding_.shared_limit.load() : program ? binding_.program_shared : shared_;
 }
 
-void Launch::choose_block(Entry& entry) {
-    block_ = filled_in(config_.block);
-    if ((config_.flags & JITKILN_LAUNCH_OVER_ELEMENTS) != 0 && !is_given(config_.block)) {
+void Launch::choose_block_over_elements(Entry& entry) {
+    const Size& required = binding_.info.required_block;
+    if (is_given(required.data())) {
+        if (is_given(config_.block) && block_ != required) {
+            refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_,
+                   "the block is {}, but the kernel requires {}", text(block_), text(required));
+        }
+        block_ = required;
+    } else if (!is_given(config_.block)) {
         std::uint64_t known = binding_.best_block.load(std::memory_order_relaxed);
         if (known == 0 || known >> 32U != shared_) {
             known = std::uint64_t{shared_} << 32U |
@@ -120,18 +141,35 @@ void Launch::choose_block(Entry& entry) {
         }
         block_[0] = static_cast<std::uint32_t>(known);
     }
+    if (block_[1] > 1 || block_[2] > 1) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_,
+               "a launch over elements lies along x, but its block is {}; give a grid instead",
+               text(block_));
+    }
+}
+
+void Launch::check_not_empty(const Size& size, const char* what, const char* unit) const {
+    if (size[0] == 0 || size[1] == 0) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_, "the {} is 0 {} {}", what, unit,
+               size[0] == 0 ? "wide" : "high");
+    }
+}
+
+void Launch::choose_block(Entry& entry) {
+    block_ = filled_in(config_.block);
+    if ((config_.flags & JITKILN_LAUNCH_OVER_ELEMENTS) != 0) {
+        choose_block_over_elements(entry);
+    }
+    check_not_empty(block_, "block", "threads");
     threads_ = block_[0] * block_[1] * block_[2];
-    if (!within(block_, binding_.context.device->max_block) || threads_ == 0 ||
-        threads_ > binding_.max_threads) [[unlikely]] {
+    if (!within(block_, binding_.context.device->max_block) || threads_ > binding_.max_threads)
+        [[unlikely]] {
         fail_block();
     }
 }
 
 void Launch::fail_block() const {
     const Device& device = *binding_.context.device;
-    if (block_[0] == 0) {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_, "the block is 0 threads wide");
-    }
     if (!within(block_, device.max_block) || threads_ > device.max_threads_per_block) {
         refuse(JITKILN_ERROR_LIMIT, binding_,
                "the block is {}; {} allows at most {}, and {} threads in all", text(block_),
@@ -160,11 +198,13 @@ void Launch::choose_grid() {
                    "{} elements need more than the {} blocks of {} threads that {} allows",
                    config_.elements, device.max_grid[0], threads_, device.name);
         }
-        grid_[0] = static_cast<std::uint32_t>(groups * width);
-    } else if (grid_[0] == 0 || config_.elements != 0) [[unlikely]] {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_, "{}",
-               config_.elements != 0 ? "elements are given without JITKILN_LAUNCH_OVER_ELEMENTS"
-                                     : "the grid is 0 blocks wide");
+        grid_[0] = static_cast<std::uint32_t>(binding_.info.grid_counts_clusters ? groups
+                                                                                 : groups * width);
+    } else if (config_.elements != 0) [[unlikely]] {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_,
+               "elements are given without JITKILN_LAUNCH_OVER_ELEMENTS");
+    } else {
+        check_not_empty(grid_, "grid", "blocks");
     }
     if (!within(grid_, device.max_grid)) [[unlikely]] {
         refuse(JITKILN_ERROR_LIMIT, binding_, "the grid is {}; {} allows at most {}", text(grid_),
@@ -178,9 +218,7 @@ void Launch::check_cluster() const {
         refuse(JITKILN_ERROR_UNSUPPORTED, binding_, "clusters need sm_90 or later, and {} is {}",
                device.name, device.architecture);
     }
-    if (cluster_[0] == 0) {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_, "the cluster is 0 blocks wide");
-    }
+    check_not_empty(cluster_, "cluster", "blocks");
     const Size required =
         filled_in(Size{binding_.cluster[0], binding_.cluster[1], binding_.cluster[2]}.data());
     if (required[0] != 0 && required != cluster_) {
@@ -188,7 +226,7 @@ void Launch::check_cluster() const {
                "the cluster is {}, but the kernel requires {}", text(cluster_), text(required));
     }
     for (std::size_t axis = 0; axis < grid_.size(); ++axis) {
-        if (grid_[axis] % cluster_[axis] != 0) {
+        if (!binding_.info.grid_counts_clusters && grid_[axis] % cluster_[axis] != 0) {
             refuse(JITKILN_ERROR_INVALID_ARGUMENT, binding_,
                    "the grid of {} is no multiple of the cluster of {}", text(grid_),
                    text(cluster_));
@@ -198,7 +236,8 @@ void Launch::check_cluster() const {
 
 void Launch::check_cooperative(Entry& entry) const {
     const Device& device = *binding_.context.device;
-    const std::uint64_t blocks = std::uint64_t{grid_[0]} * grid_[1] * grid_[2];
+    const std::uint64_t blocks =
+        volume(grid_) * (binding_.info.grid_counts_clusters ? volume(cluster_) : 1);
     const std::uint64_t each = active_blocks(entry, binding_, threads_, shared_);
     if (blocks > each * device.multiprocessors) {
         refuse(JITKILN_ERROR_LIMIT, binding_,
@@ -240,22 +279,15 @@ cu::Result Launch::with_driver_config(Use use) const {
                                 {block_[0], block_[1], block_[2]},
                                 shared_,
                                 static_cast<cu::Stream>(config_.stream),
-                                all,
+                                count > 0 ? all : nullptr,
                                 count});
 }
 
 void Launch::submit(const Place& place, const Arguments& arguments) const {
-    auto** values = const_cast<void**>(arguments.values);
-    cu::Result result = cu::success;
-    if ((config_.flags & (JITKILN_LAUNCH_COOPERATIVE | JITKILN_LAUNCH_DEPENDENT)) == 0 &&
-        cluster_[0] == 0 && config_.priority == 0 && config_.attribute_count == 0) [[likely]] {
-        result = place.api.launch(binding_.function, grid_[0], grid_[1], grid_[2], block_[0],
-                                  block_[1], block_[2], shared_, place.stream, values, nullptr);
-    } else {
-        result = with_driver_config([&](const cu::LaunchConfig& config) {
-            return place.api.launch_ex(&config, binding_.function, values, nullptr);
-        });
-    }
+    const cu::Result result = with_driver_config([&](const cu::LaunchConfig& config) {
+        return place.api.launch(&config, binding_.function, const_cast<void**>(arguments.values),
+                                nullptr);
+    });
     if (result != cu::success) [[unlikely]] {
         fail_submit(result);
     }
@@ -268,7 +300,7 @@ void Launch::fail_submit(cu::Result result) const {
     if (cluster_[0] != 0) {
         doing += fmt::format(" in clusters of {}", text(cluster_));
     }
-    if (std::uint64_t{cluster_[0]} * cluster_[1] * cluster_[2] > portable_blocks) {
+    if (volume(cluster_) > portable_blocks) {
         doing += fmt::format(" (more than {} blocks need the attribute {})", portable_blocks,
                              attribute_name(JITKILN_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED));
     }

@@ -11,31 +11,58 @@ struct Arguments {
     std::size_t count = 0;
 };
 
-inline std::uint64_t thread_count(const jitkiln_launch_config& config) {
-    return std::uint64_t{config.block[0]} * std::max(config.block[1], 1U) *
-           std::max(config.block[2], 1U);
+/// The y of a grid, block or cluster. A 0 before a z that is given is no default, but a mistake.
+inline std::uint32_t height_of(const std::uint32_t* size) {
+    return (size[1] | size[2]) == 0 ? 1 : size[1];
 }
 
-void check_arguments(const Binding& binding, const Arguments& arguments);
+inline std::uint32_t depth_of(const std::uint32_t* size) {
+    return std::max(size[2], 1U);
+}
+
+inline std::uint64_t thread_count(const jitkiln_launch_config& config) {
+    return std::uint64_t{config.block[0]} * height_of(config.block) * depth_of(config.block);
+}
+
+void check_arguments(Binding& binding, const Arguments& arguments);
 
 /// Whether Launch would accept all as it is, and have nothing to work out or to add. The driver
-/// leaves little of us in the processor's caches, so most launches take this short way around it.
+/// leaves little of us in the processor's caches, so most launches take this short way around
+/// Launch.
 inline bool is_plain(const Binding& binding, const jitkiln_launch_config& config,
                      const Arguments& arguments) {
-    std::uint64_t faults = config.flags | config.cluster[0] | config.cluster[1] |
-                           config.cluster[2] | binding.cluster[0].load(std::memory_order_relaxed) |
-                           static_cast<std::uint32_t>(config.priority) | config.elements |
-                           config.attribute_count | (arguments.count ^ binding.types.size());
-    for (std::size_t i = 0; faults == 0 && i < arguments.count; ++i) {
-        faults = (arguments.types[i] ^ binding.types[i]) | (arguments.values[i] == nullptr ? 1 : 0);
+    if ((config.flags | config.cluster[0] | config.cluster[1] | config.cluster[2] |
+         binding.cluster[0].load(std::memory_order_relaxed) |
+         static_cast<std::uint32_t>(config.priority) | config.elements | config.attribute_count |
+         (arguments.count ^ binding.passed_types.size())) != 0) [[unlikely]] {
+        return false;
     }
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-        faults |= config.grid[axis] > binding.max_grid[axis] ? 1 : 0;
-        faults |= config.block[axis] > binding.max_block[axis] ? 1 : 0;
+    const std::atomic<jitkiln_type>* const passed = binding.passed_types.data();
+    for (std::size_t i = 0; i < arguments.count; ++i) {
+        if (arguments.types[i] != passed[i].load(std::memory_order_relaxed) ||
+            arguments.values[i] == nullptr) [[unlikely]] {
+            return false;
+        }
     }
-    return faults == 0 && config.grid[0] != 0 && config.block[0] != 0 &&
-           thread_count(config) <= binding.max_threads &&
+    // Less 1, a size of 0 is past every limit.
+    return config.grid[0] - 1 < binding.max_grid[0] &&
+           height_of(config.grid) - 1 < binding.max_grid[1] &&
+           config.grid[2] <= binding.max_grid[2] && config.block[0] <= binding.max_block[0] &&
+           config.block[1] <= binding.max_block[1] && config.block[2] <= binding.max_block[2] &&
+           thread_count(config) - 1 < binding.max_threads &&
            config.shared_bytes <= binding.shared_allowed.load(std::memory_order_acquire);
+}
+
+inline cu::Result submit_plain(const Place& place, const Binding& binding,
+                               const jitkiln_launch_config& config, const Arguments& arguments) {
+    const cu::LaunchConfig plain{{config.grid[0], height_of(config.grid), depth_of(config.grid)},
+                                 {config.block[0], height_of(config.block), depth_of(config.block)},
+                                 config.shared_bytes,
+                                 place.stream,
+                                 nullptr,
+                                 0};
+    return place.api.launch(&plain, binding.function, const_cast<void**>(arguments.values),
+                            nullptr);
 }
 
 /// A launch configuration with its defaults filled in, which suits the kernel and the device.
@@ -55,8 +82,10 @@ private:
     using Size = std::array<std::uint32_t, 3>;
 
     void choose_shared();
+    void choose_block_over_elements(Entry& entry);
     void choose_block(Entry& entry);
     void choose_grid();
+    void check_not_empty(const Size& size, const char* what, const char* unit) const;
     void check_cluster() const;
     void check_cooperative(Entry& entry) const;
     template <class Use>

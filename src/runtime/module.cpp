@@ -80,6 +80,9 @@ Site& Module::site(const Context& context) {
     if (const auto known = sites_.find(context.id); known != sites_.end()) {
         return known->second;
     }
+    if (const Context owner = owner_of(context); owner.id != context.id) {
+        return site(owner);
+    }
     std::erase_if(sites_, [](const auto& old) { return !old.second.context().alive(); });
     const Loaded& code = *by_device_.at(context.device->ordinal);
     Site site(context, code.target, code.library, layout_);
@@ -112,11 +115,12 @@ const Route& Module::route(std::size_t kernel, const Context& context) {
     const CopySet& copies = site(context).copies();
     Route route{copies.first(), bind(kernel, copies, *copies.first())};
     KnownRoute* spare = newest;
-    while (spare != nullptr && sites_.contains(spare->context_id)) {
+    while (spare != nullptr && spare->context.alive()) {
         spare = spare->next;
     }
     KnownRoute& known = spare != nullptr ? *spare : routes_.emplace_back();
     known.route = std::move(route);
+    known.context = context;
     known.context_id = context.id;
     if (spare == nullptr) {
         known.next = newest;
@@ -161,8 +165,9 @@ std::shared_ptr<Binding> Module::load(std::size_t kernel, const Context& context
 }
 
 bool Module::is_loaded(const FoldedVariant& variant, const Context& context) {
+    const std::uint64_t owner = owner_of(context).id;
     const std::lock_guard lock(mutex_);
-    return variant.loaded.contains(context.id);
+    return variant.loaded.contains(owner);
 }
 
 void Module::keep_for_good(const std::shared_ptr<Copy>& copy) {

@@ -28,11 +28,6 @@ public:
     Log& log() const { return target_.binary->compiler()->log(); }
     Entry& entry(std::size_t kernel) { return kernels_[kernel].entry; }
 
-    /// Starts the loads of route(), so that they overlap the driver calls that come before it.
-    void prefetch_route(std::size_t kernel) const {
-        __builtin_prefetch(kernels_[kernel].newest.load(std::memory_order_relaxed));
-    }
-
     /// The kernel in the context's first copy. Once it exists, this takes no lock.
     const Route& route(std::size_t kernel, const Place& place) {
         for (const KnownRoute* known = kernels_[kernel].newest.load(std::memory_order_acquire);
@@ -85,6 +80,7 @@ private:
     struct KnownRoute {
         std::atomic<std::uint64_t> context_id{0};
         Route route;
+        Context context; // of that id; a green one has the route of its primary context
         KnownRoute* next = nullptr;
     };
     struct Kernel {
@@ -114,7 +110,7 @@ private:
     std::mutex mutex_;
     std::deque<Loaded> loaded_;
     std::map<int, Loaded*> by_device_;
-    std::map<std::uint64_t, Site> sites_; // by context id
+    std::map<std::uint64_t, Site> sites_; // by the id of a context that is not green
     std::deque<KnownRoute> routes_;
     std::map<std::size_t, ConstantWrites> everywhere_;
     std::set<std::string> obstacles_;

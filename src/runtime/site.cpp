@@ -98,7 +98,7 @@ cu::Address Site::address(std::size_t symbol) {
 void Site::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
                  const Place& place) {
     const SymbolInfo& info = target()->reflection.symbols[symbol];
-    const ContextScope scope(context());
+    const ContextScope scope(place.context());
     const auto write_at = [&](cu::Address start) {
         if (const cu::Result result =
                 place.api.write_async(start + offset, bytes.data(), bytes.size(), place.stream)) {

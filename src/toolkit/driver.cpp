@@ -81,7 +81,10 @@ std::unique_ptr<Driver> load_driver() {
     try {
         const SharedLibrary library("libcuda.so.1", JITKILN_ERROR_NO_DEVICE);
 #define KILN_LOAD(name, theirs, ...) library.require(loaded->name, #theirs);
-        KILN_DRIVER_FUNCTIONS(KILN_LOAD)
+        KILN_REQUIRED_DRIVER_FUNCTIONS(KILN_LOAD)
+#undef KILN_LOAD
+#define KILN_LOAD(name, theirs, ...) library.optional(loaded->name, #theirs);
+        KILN_OPTIONAL_DRIVER_FUNCTIONS(KILN_LOAD)
 #undef KILN_LOAD
     } catch (const Error& cause) {
         fail(JITKILN_ERROR_NO_DEVICE, "there is no usable NVIDIA driver ({})", cause.message);

@@ -77,6 +77,7 @@ struct WordWrite {
     std::uint32_t unused[7];
 };
 
+/// For cuLaunchKernelEx, which takes about 1% less time than cuLaunchKernel.
 struct LaunchConfig {
     unsigned grid[3];
     unsigned block[3];
@@ -87,7 +88,7 @@ struct LaunchConfig {
 };
 
 // X(our name, the exported name, parameters...). Every driver since CUDA 12.0 has them all.
-#define KILN_DRIVER_FUNCTIONS(X)                                                                   \
+#define KILN_REQUIRED_DRIVER_FUNCTIONS(X)                                                          \
     X(init, cuInit, unsigned)                                                                      \
     X(get_version, cuDriverGetVersion, int*)                                                       \
     X(get_error_name, cuGetErrorName, Result, const char**)                                        \
@@ -97,6 +98,8 @@ struct LaunchConfig {
     X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                      \
     X(device_memory, cuDeviceTotalMem_v2, std::size_t*, int)                                       \
     X(primary_retain, cuDevicePrimaryCtxRetain, Context*, int)                                     \
+    X(primary_state, cuDevicePrimaryCtxGetState, int, unsigned*, int*)                             \
+    X(primary_release, cuDevicePrimaryCtxRelease_v2, int)                                          \
     X(context_current, cuCtxGetCurrent, Context*)                                                  \
     X(context_push, cuCtxPushCurrent_v2, Context)                                                  \
     X(context_pop, cuCtxPopCurrent_v2, Context*)                                                   \
@@ -135,15 +138,19 @@ struct LaunchConfig {
     X(kernel_set_attribute, cuKernelSetAttribute, int, int, Kernel, int)                           \
     X(kernel_set_cache, cuKernelSetCacheConfig, Kernel, int, int)                                  \
     X(function_attribute, cuFuncGetAttribute, int*, int, Function)                                 \
-    X(launch, cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned, unsigned,          \
-      unsigned, unsigned, Stream, void**, void**)                                                  \
-    X(launch_ex, cuLaunchKernelEx, const LaunchConfig*, Function, void**, void**)                  \
+    X(launch, cuLaunchKernelEx, const LaunchConfig*, Function, void**, void**)                     \
     X(active_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Function, int,             \
       std::size_t)                                                                                 \
     X(active_clusters, cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)          \
     X(object_create, cuUserObjectCreate, UserObject*, void*, void (*)(void*), unsigned, unsigned)  \
     X(object_release, cuUserObjectRelease, UserObject, unsigned)                                   \
     X(graph_retain_object, cuGraphRetainUserObject, Graph, UserObject, unsigned, unsigned)
+
+// A driver that lacks this has no green contexts.
+#define KILN_OPTIONAL_DRIVER_FUNCTIONS(X)                                                          \
+    X(stream_green_context, cuStreamGetGreenCtx, Stream, void**)
+
+#define KILN_DRIVER_FUNCTIONS(X) KILN_REQUIRED_DRIVER_FUNCTIONS(X) KILN_OPTIONAL_DRIVER_FUNCTIONS(X)
 
 struct Functions {
 #define KILN_DECLARE(name, theirs, ...) Result (*name)(__VA_ARGS__) = nullptr;

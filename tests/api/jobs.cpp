@@ -68,6 +68,7 @@ TEST_CASE("cancelling ends a job at once, wakes its waiters and frees the worker
     const Compiler own = Compiler().set_worker_count(1);
     const Job job = endless(own).start();
     CHECK_FALSE(job.wait(0.05));
+    CHECK_FALSE(job.wait(-1)); // a deadline that has passed
     CHECK_FALSE(is_readable(job.fd(), 0));
     std::thread waiter([&] { job.wait(); });
     job.cancel();

@@ -115,6 +115,7 @@ TEST_CASE("static shared memory that grows with the macro is an error") {
 TEST_CASE("a reserve or a cap takes the place of measuring, and must leave room") {
     const Program made = program(user + kernel("k", "1024"));
     check_value(Program(made).set_shared_reserve(8192).build().target(), hopper - 8192);
+    CHECK_THROWS_WITH(Program(made).set_shared_cap(0), has("above 0"));
     check_value(Program(made).set_shared_cap(50000).build().target(), 50000);
     check_value(Program(made).set_shared_cap(hopper).set_shared_reserve(8192).build().target(),
                 hopper - 8192);

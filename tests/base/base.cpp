@@ -77,6 +77,12 @@ TEST_CASE("an architecture has one spelling, and runs where CUDA says") {
         return devices;
     };
     CHECK(devices_of("sm_80") == std::vector{80, 86});
+    // Tegra
+    CHECK_FALSE(Architecture::parse("sm_87").runs_on(89));
+    CHECK_FALSE(Architecture::parse("sm_86").runs_on(87));
+    CHECK_FALSE(Architecture::parse("sm_100f").runs_on(101));
+    CHECK(Architecture::parse("sm_87").runs_on(87));
+    CHECK(Architecture::parse("compute_86").runs_on(87));
     CHECK(devices_of("compute_90") == std::vector{90, 100, 103, 120});
     CHECK(devices_of("compute_100a") == std::vector{100});
     CHECK(devices_of("compute_100f") == std::vector{100, 103});

@@ -95,9 +95,14 @@ TEST_CASE_METHOD(Fixture, "the environment gives the mode and the limit, unless 
 }
 
 TEST_CASE_METHOD(Fixture, "a variable that makes no sense is an error that names it") {
-    for (const char* text : {"-1", "1.5G", "10 MB", "G", "99999999999999999999", "99999999999T"}) {
+    for (const char* text :
+         {"0", "-1", "1.5G", "10 MB", "G", "99999999999999999999", "99999999999T"}) {
         const ScopedVariable size("JITKILN_CACHE_MAX_BYTES", text);
         CHECK_THAT(refusal(), has("JITKILN_CACHE_MAX_BYTES") && has(text));
+    }
+    {
+        const ScopedVariable word("JITKILN_IN_PROCESS", "true");
+        CHECK_THAT(refusal(), has("JITKILN_IN_PROCESS is 'true'"));
     }
     const ScopedVariable typo("JITKILN_CACHE", "readonly");
     CHECK_THAT(refusal(), has("JITKILN_CACHE is 'readonly'") && has("read-only"));

@@ -29,6 +29,7 @@ void use_every_template(const jitkiln::Compiler& compiler, const char* text) {
     specs.set("taps", taps).set("out", buffer).set("none", nullptr);
 
     kernel.launch({1, 32});
+    kernel.launch({1, 32}, jitkiln::AsBytes(Pair{1, 2}));
     kernel.launch({{2, 2}, {8, 8, 2}, 0, stream}, buffer, nullptr, Edge::clamp, Pair{1, 2}, text);
     kernel.launch(jitkiln::Launch::over(buffer.size()).stream(stream), specs, jitkiln::Address(1));
     kernel.set_spec("radius", kernel.spec<int>("radius") + 1);
@@ -45,8 +46,8 @@ void use_every_template(const jitkiln::Compiler& compiler, const char* text) {
 
 #ifdef __CUDACC__
     static_assert(jitkiln::type_of<__half> == JITKILN_TYPE_FLOAT16);
-    static_assert(jitkiln::type_of<__nv_bfloat16> == JITKILN_TYPE_FLOAT16);
-    static_assert(jitkiln::type_of<__half2> == JITKILN_TYPE_BYTES(4));
+    static_assert(jitkiln::type_of<__nv_bfloat16> == JITKILN_TYPE_BFLOAT16);
+    static_assert(jitkiln::type_of<__half2> == JITKILN_TYPE_STRUCT(4));
     const cudaStream_t theirs = stream.raw();
     kernel.launch({dim3(2, 2), dim3(32), 0, theirs}, jitkiln::Address(CUdeviceptr{}), float4{});
     [[maybe_unused]] const CUfunction function = kernel.cufunction(cudaStreamPerThread);

@@ -108,7 +108,7 @@ TEST_CASE("a repeat launch allocates nothing, also with a long name or a changed
     Specs specs;
     const auto launch_all = [&](int radius) {
         launch_mixed(kernel, {1, 32}, x);
-        family.launch(name, {1, 32}, x);
+        family.launch(name, {1, 32}, x.address());
         specs.set("radius", radius);
     };
     launch_all(1);
@@ -147,6 +147,9 @@ TEST_CASE("a family's constant reaches an instance") {
     const Family family(program());
     const float taps[3] = {4, 5, 6};
     family.write_constant("taps", taps);
+    CHECK(family.constant_size("taps") == 12);
+    CHECK_THROWS_WITH(family.write_constant("taps", 1.0F),
+                      test::has("12 bytes, but the value has 4"));
     family.launch(instance<int>("fill", 1), {1, 1}, nullptr);
     CHECK(std::string(last_launch().kernel) == "fill<int, 1>");
     float seen[3] = {};
@@ -161,13 +164,13 @@ TEST_CASE("buffers and streams are freed once, however they were moved") {
         Stream first;
         Stream stream;
         stream = std::move(first);
-        Buffer<short> source(std::vector<short>{1, 2});
+        Buffer<short> source(std::vector<short>{1, 2, 3});
         Buffer<short> target(std::vector<short>{7, 8, 9});
         target.copy_from_async(source, stream);
         stream.synchronize();
-        CHECK_THROWS_WITH(source.copy_from(target), test::has("do not fit"));
+        CHECK_THROWS_WITH(source.copy_from(Buffer<short>(2)), test::has("cannot be filled from 2"));
         source = std::move(target);
-        CHECK(source.read() == std::vector<short>{1, 2, 9});
+        CHECK(source.read() == std::vector<short>{1, 2, 3});
         CHECK(standin_count("allocations") == buffers + 1);
     }
     CHECK(standin_count("allocations") == buffers);

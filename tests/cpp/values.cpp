@@ -40,10 +40,14 @@ using jitkiln::Launch;
 using jitkiln::type_of;
 
 TEST_CASE("a value's kind and size come from its C++ type") {
-    CHECK(type_of<const float*> == JITKILN_TYPE_POINTER);
+    CHECK(type_of<const float*> == JITKILN_TYPE_POINTER_TO(JITKILN_SCALAR_FLOAT32));
+    CHECK(type_of<unsigned long*> == JITKILN_TYPE_POINTER_TO(JITKILN_SCALAR_UINT64));
+    CHECK(type_of<Small*> == JITKILN_TYPE_POINTER_TO(JITKILN_SCALAR_UINT8));
+    CHECK(type_of<void*> == JITKILN_TYPE_POINTER);
+    CHECK(type_of<Triple*> == JITKILN_TYPE_POINTER);
     CHECK(type_of<std::nullptr_t> == JITKILN_TYPE_POINTER);
     CHECK(type_of<jitkiln::Address> == JITKILN_TYPE_POINTER);
-    CHECK(type_of<const jitkiln::Buffer<char>> == JITKILN_TYPE_POINTER);
+    CHECK(type_of<const jitkiln::Buffer<short>> == JITKILN_TYPE_POINTER_TO(JITKILN_SCALAR_INT16));
     CHECK(type_of<Tensor> == JITKILN_TYPE_POINTER);
     CHECK(type_of<bool> == JITKILN_TYPE_INT8);
     CHECK(type_of<Small> == JITKILN_TYPE_INT8);
@@ -52,10 +56,13 @@ TEST_CASE("a value's kind and size come from its C++ type") {
     CHECK(type_of<std::size_t> == JITKILN_TYPE_INT64);
     CHECK(type_of<float> == JITKILN_TYPE_FLOAT32);
     CHECK(type_of<double> == JITKILN_TYPE_FLOAT64);
-    CHECK(type_of<Triple> == JITKILN_TYPE_BYTES(12));
-    CHECK(type_of<char[2]> == JITKILN_TYPE_BYTES(2));
+    CHECK(type_of<Triple> == JITKILN_TYPE_STRUCT(12));
+    CHECK(type_of<int[2][3]> == JITKILN_TYPE(JITKILN_KIND_STRUCT, 24, JITKILN_SCALAR_INT32));
+    CHECK(type_of<std::array<double, 2>> ==
+          JITKILN_TYPE(JITKILN_KIND_STRUCT, 16, JITKILN_SCALAR_FLOAT64));
+    CHECK(type_of<jitkiln::AsBytes<short>> == JITKILN_TYPE_BYTES(2));
 #ifdef __FLT16_MAX__
-    CHECK(type_of<_Float16> == JITKILN_TYPE_FLOAT16);
+    CHECK(type_of<_Float16> == JITKILN_TYPE(JITKILN_KIND_FLOAT, 2, JITKILN_SCALAR_NONE));
 #endif
 }
 
@@ -97,7 +104,7 @@ TEST_CASE("a size that would wrap, or that the C API would read as 1, is refused
 TEST_CASE("a buffer refuses a range outside it") {
     jitkiln::Buffer<int> empty;
     int value = 0;
-    CHECK_THROWS_WITH(empty.write({1, 2}), "2 elements at offset 0 do not fit in a buffer of 0");
+    CHECK_THROWS_WITH(empty.write({1, 2}), "a buffer of 0 elements cannot be filled from 2");
     CHECK_THROWS_WITH(empty.read(SIZE_MAX, &value, 1), test::has("do not fit"));
 }
 

@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Rig, "a wrong launch is refused before the driver sees it") {
     const Kernel mixed = module.kernel("mixed");
     const Kernel bounded = module.kernel("bounded");
     const Kernel plain = load(plain_source).kernel("plain");
-    const Growth launches("cuLaunchKernel");
+    const Growth launches("cuLaunchKernelEx");
     CHECK_FAILS(plain.launch({1, 1}, nullptr), "takes 2 arguments, but was given 1");
     CHECK_FAILS(plain.launch({1, 1}, nullptr, 2.0),
                 "INVALID_ARGUMENT: kernel 'plain': argument 2 is an 8-byte float, but the "
@@ -84,6 +84,48 @@ TEST_CASE_METHOD(Rig, "a wrong launch is refused before the driver sees it") {
     CHECK_FAILS(bounded.launch(Launch(3, 1).cluster(2)), "no multiple of the cluster");
     CHECK_FAILS(bounded.launch(Launch(132 * 16 + 1, 128).cooperative()), "holds 2112");
     CHECK(launches() == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a launch that passed does not let a wrong one through") {
+    const Kernel plain = load(plain_source).kernel("plain");
+    const jitkiln::Buffer<int> out(1);
+    Launch launch({2, 2, 2}, {2, 2, 2});
+    plain.launch(launch, out, 1.0F);
+    const Growth launches("cuLaunchKernelEx");
+    CHECK_FAILS(plain.launch(launch, jitkiln::Buffer<float>(1), 1.0F),
+                "argument 1 is a pointer to float32, but the parameter is 'int*'");
+    CHECK_FAILS(plain.launch(launch, std::array{1.0F, 2.0F}, 1.0F), "is an array of 2 float32");
+    CHECK_FAILS(plain.launch({{1, 1, 65536}, 1}, out, 1.0F), "the grid is 1x1x65536");
+    CHECK_FAILS(plain.launch({1, {32, 33}}, out, 1.0F), "the block is 32x33x1");
+    launch.raw().grid[1] = 0;
+    CHECK_FAILS(plain.launch(launch, out, 1.0F), "the grid is 0 blocks high");
+    launch.raw().grid[2] = 0;
+    launch.raw().block[1] = 0;
+    CHECK_FAILS(plain.launch(launch, out, 1.0F), "the block is 0 threads high");
+    CHECK(launches() == 0);
+    launch.raw().block[2] = 0;
+    plain.launch(launch, out.address(), jitkiln::AsBytes(0x3fc00000));
+    CHECK(argument<float>(1) == 1.5F);
+    CHECK(size_of(launched().grid) == Size{2, 1, 1});
+}
+
+TEST_CASE_METHOD(Rig, "the grid of a kernel with __block_size__ counts clusters") {
+    if (compiler().toolkit_info().nvrtc_version < 13000) {
+        skip("__block_size__ needs CUDA 13");
+        return;
+    }
+    const char* const target = GENERATE("sm_90", "compute_90");
+    const Kernel kernel = program("__block_size__((128, 1, 1), (2, 1, 1)) __global__ void k() {}")
+                              .add_target(target)
+                              .build()
+                              .load()
+                              .kernel("k");
+    kernel.launch({3, 128});
+    CHECK(launched().grid[0] == 3);
+    kernel.launch(Launch::over(1025));
+    CHECK(launched().grid[0] == 5);
+    CHECK(launched().block[0] == 128);
+    CHECK_FAILS(kernel.launch(Launch::over(1025, 1)), "the kernel requires 128x1x1");
 }
 
 TEST_CASE_METHOD(Rig, "each kind of launch becomes the driver's attribute") {
@@ -126,6 +168,9 @@ TEST_CASE_METHOD(Rig, "a launch over elements covers them with whole blocks and 
     CHECK(launched().grid[0] == 20);
     const Growth launches("launches");
     kernel.launch(Launch::over(0));
+    Launch square = Launch::over(1024, 8);
+    square.raw().block[1] = 8;
+    CHECK_FAILS(kernel.launch(square), "lies along x, but its block is 8x8x1");
     CHECK(launches() == 0);
 }
 

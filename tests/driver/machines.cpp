@@ -81,7 +81,7 @@ TEST_CASE("one family serves every device with one build for each target") {
         CHECK(architecture_launched() == (device % 2 == 0 ? "sm_90" : "sm_75"));
         CHECK(seen<Table>("ns::table")[0] == (device == 0 ? 1 : 100));
         jitkiln::synchronize(device);
-        family.write_constant("ns::table", 100);
+        family.write_constant("ns::table", Table{100});
         compiles.push_back(own.counters().compiles);
     }
     const std::uint64_t one = compiles[0];
@@ -156,6 +156,50 @@ TEST_CASE_METHOD(Rig, "managed variables are shared by contexts and refuse a sec
     one_target.kernel("k").launch({1, 1, 0, second});
     const Current current(primary_context(1));
     CHECK(one_target.symbol("count").read<int>() == 5);
+}
+
+TEST_CASE("all the shared memory is refused where it is less than the code was laid out for") {
+    if (!in_own_process()) {
+        return;
+    }
+    standin_set_devices("86");
+    const Rig rig;
+    const Kernel last = program(R"(
+        __global__ void last(char* out) {
+            extern __shared__ char all[];
+            *out = all[JITKILN_MAX_SHARED_BYTES - 1];
+        })")
+                            .add_target("sm_80")
+                            .build()
+                            .load()
+                            .kernel("last");
+    CHECK_FAILS(last.launch(Launch(1, 1).all_shared(), nullptr),
+                "is 166912, but Stand-in sm_86 allows 101376; add the target sm_86");
+}
+
+TEST_CASE_METHOD(Rig, "a green context shares its primary context's constants") {
+    const Module module = load(spec_source);
+    const Kernel filter = module.kernel("filter");
+    const Kernel other = filter.clone();
+    other.set_spec("radius", 20);
+    const Stream usual = free_stream();
+    for (int round = 0; round < 2; ++round) {
+        void* green = nullptr;
+        must(standin_create_green_context(&green, 0));
+        {
+            const Current current(green);
+            const Stream stream = free_stream();
+            CHECK(run_filter(other, stream) == 20);
+            CHECK(run_filter(filter, usual) == 3);
+            CHECK(run_filter(other, stream) == 20);
+            CHECK(run_filter(filter, usual) == 3);
+            jitkiln::synchronize();
+            module.symbol("table").write(Table{round});
+        }
+        must(cuCtxDestroy_v2(green));
+        run_filter(filter, usual);
+        CHECK(seen<Table>("table") == Table{round});
+    }
 }
 
 TEST_CASE_METHOD(Rig, "each device has its own shared memory, attributes and occupancy") {

@@ -4,7 +4,6 @@
 #include "support/tools.hpp"
 
 #include <filesystem>
-#include <future>
 
 #if KILN_CATCH_VERSION == 3
 #include <catch2/interfaces/catch_interfaces_capture.hpp>
@@ -151,16 +150,6 @@ bool in_own_process() {
                          Catch::getResultCapture().getCurrentTestName()}),
                has(" 1 passed, 0 failed, 0 skipped"));
     return false;
-}
-
-void in_threads(int count, const std::function<void(int)>& work) {
-    std::vector<std::future<void>> threads(count);
-    for (int i = 0; i < count; ++i) {
-        threads[i] = std::async(std::launch::async, work, i);
-    }
-    for (std::future<void>& thread : threads) {
-        thread.get();
-    }
 }
 
 } // namespace test

@@ -3,6 +3,7 @@
 
 #include "driver/standin/standin.h"
 #include "support/catch.hpp"
+#include "support/threads.hpp"
 
 #include <jitkiln/jitkiln.hpp>
 
@@ -148,8 +149,5 @@ private:
 /// Whether this process runs the case alone. If not, checks that the case passes in one that does.
 /// It is for cases that need a driver that has not started. Their names have no comma.
 bool in_own_process();
-
-/// Runs `work(0)` to `work(count - 1)` on a thread each, and rethrows the first exception.
-void in_threads(int count, const std::function<void(int)>& work);
 
 } // namespace test

@@ -520,6 +520,7 @@ TEST_CASE_METHOD(Rig, "a folded launch runs a variant, which is linked once and 
     CHECK(seen("gain") == 11);
     CHECK(launched().library == library);
     CHECK(compiler().counters().links == links);
+    CHECK_FAILS(filter.set_spec_mode(JITKILN_SPEC_MODE_SYMBOL, {"gain"}), "takes no names");
     filter.set_spec_mode(JITKILN_SPEC_MODE_SYMBOL);
     CHECK(run_filter(filter) == 1234);
     CHECK_FALSE(ran_variant(filter));

@@ -28,6 +28,30 @@ struct NewContext {
     CUcontext handle = nullptr;
 };
 
+/// A green context on some of device 0's multiprocessors, which is current while it lives.
+struct GreenContext {
+    GreenContext() {
+        CUdevResource all{};
+        CUdevResource part{};
+        CUdevResourceDesc description = nullptr;
+        unsigned groups = 1;
+        CUcontext context = nullptr;
+        CU(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
+        CU(cuDevSmResourceSplitByCount, &part, &groups, &all, nullptr, 0, 8);
+        CU(cuDevResourceGenerateDesc, &description, &part, 1);
+        CU(cuGreenCtxCreate, &handle, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+        CU(cuCtxFromGreenCtx, &context, handle);
+        CU(cuCtxPushCurrent, context);
+    }
+    ~GreenContext() {
+        CUcontext context = nullptr;
+        CU_FUNCTION(cuCtxPopCurrent)(&context);
+        CU_FUNCTION(cuGreenCtxDestroy)(handle);
+    }
+
+    CUgreenCtx handle = nullptr;
+};
+
 int result(const Kernel& get, StreamRef stream = {}) {
     const Buffer<int> out(1);
     get.launch({1, 1, 0, stream}, out);
@@ -70,6 +94,57 @@ TEST_CASE("symbols are per context, and a launch goes to its stream's") {
     CHECK(result(get) == 53);
     const NewContext later;
     CHECK(result(get) == 53);
+}
+
+TEST_CASE("a green context shares the primary's variables, and each launch sees its own values") {
+    NEEDS_GPU();
+    const Stream usual;
+    const Module module = test::load(contexts_source + std::string(GENERATE("", R"(
+        __device__ int state;
+        __global__ void use() { ++state; })")));
+    const Kernel get = module.kernel("get");
+    const Kernel other = get.clone();
+    other.set_spec("step", 20);
+    for (int base = 100; base <= 200; base += 100) {
+        {
+            const GreenContext green;
+            const Stream stream;
+            module.symbol("base").write(base);
+            for (int round = 0; round < 2; ++round) {
+                CHECK(result(other, stream) == base + 20);
+                CHECK(result(get, usual) == base);
+                CHECK(result(other) == base + 20);
+                CHECK(result(get) == base);
+            }
+        }
+        CHECK(result(other) == base + 20);
+    }
+}
+
+TEST_CASE("a module's first launch can be captured on a blocking stream of any context") {
+    NEEDS_GPU();
+    const test::PrimaryContext context;
+    std::optional<NewContext> own;
+    std::optional<GreenContext> green;
+    if (const int kind = GENERATE(0, 1, 2); kind == 1) {
+        own.emplace();
+    } else if (kind == 2) {
+        green.emplace();
+    }
+    const Kernel get = test::load(contexts_source).kernel("get");
+    const Buffer<int> out(std::vector{0});
+    const Stream stream;
+    CUgraph graph = nullptr;
+    CUgraphExec instance = nullptr;
+    CU(cuStreamBeginCapture, stream.raw(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CHECK_NOTHROW(get.launch({1, 1, 0, stream}, out));
+    CU(cuStreamEndCapture, stream.raw(), &graph);
+    CU(cuGraphInstantiate, &instance, graph, 0);
+    CU(cuGraphLaunch, instance, stream.raw());
+    stream.synchronize();
+    CHECK(out.read()[0] == 1);
+    CU(cuGraphExecDestroy, instance);
+    CU(cuGraphDestroy, graph);
 }
 
 TEST_CASE("a destroyed context leaves no stale handle") {

@@ -1,11 +1,6 @@
 #include "gpu.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <future>
+#include "support/tools.hpp"
 
 #if KILN_CATCH_VERSION == 3
 #include <catch2/interfaces/catch_interfaces_capture.hpp>
@@ -85,41 +80,19 @@ jitkiln::Stream non_blocking_stream() {
     return jitkiln::Stream(jitkiln::current_device, JITKILN_STREAM_NON_BLOCKING);
 }
 
-void in_threads(int count, const std::function<void(int)>& work) {
-    std::vector<std::future<void>> threads(count);
-    for (int i = 0; i < count; ++i) {
-        threads[i] = std::async(std::launch::async, work, i);
-    }
-    for (std::future<void>& thread : threads) {
-        thread.get();
-    }
-}
-
 bool is_own_process() {
     return std::getenv("JITKILN_TEST_ALONE") != nullptr;
 }
 
 std::optional<std::string> output_of_own_process(std::vector<std::string> command) {
     const ScopedVariable alone("JITKILN_TEST_ALONE", "1");
-    const Scratch scratch;
-    const std::string output = scratch / "output";
     command.push_back(build_path("tests/gpu/test-gpu"));
     command.push_back(Catch::getResultCapture().getCurrentTestName());
-    std::vector<char*> words(command.size() + 1);
-    std::transform(command.begin(), command.end(), words.begin(),
-                   [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 1, output.c_str(), O_WRONLY | O_CREAT, 0600);
-    pid_t child = 0;
-    const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
+    const std::optional<Outcome> outcome = try_tool(std::move(command));
+    if (!outcome) {
         return std::nullopt;
     }
-    int status = -1;
-    waitpid(child, &status, 0);
-    return read(output) + "status " + std::to_string(status) + "\n";
+    return outcome->output + "status " + std::to_string(outcome->status) + "\n";
 }
 
 bool in_own_process() {

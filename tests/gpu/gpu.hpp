@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 #include "support/raw_driver.hpp"
 #include "support/scratch.hpp"
+#include "support/threads.hpp"
 
 #include <jitkiln/jitkiln.hpp>
 
@@ -43,9 +44,6 @@ private:
 };
 
 jitkiln::Stream non_blocking_stream();
-
-/// Runs `work(0)` to `work(count - 1)` on a thread each, and rethrows the first exception.
-void in_threads(int count, const std::function<void(int)>& work);
 
 /// Whether this process was started for the running case alone.
 bool is_own_process();

@@ -69,9 +69,10 @@ TEST_CASE("raw bytes are checked for size only") {
     NEEDS_GPU();
     const Buffer<float> out(1);
     const Kernel plain = launch_module().kernel("plain");
-    plain.launch({1, 1}, out, std::array<unsigned char, 4>{0, 0, 0xc0, 0x3f});
+    plain.launch({1, 1}, out, AsBytes(std::array<unsigned char, 4>{0, 0, 0xc0, 0x3f}));
     CHECK(out.read()[0] == 1.5F);
-    CHECK_THROWS_WITH(plain.launch({1, 1}, out, std::array<char, 3>{}), has("3 raw bytes"));
+    CHECK_THROWS_WITH(plain.launch({1, 1}, out, AsBytes(std::array<char, 3>{})),
+                      has("3 raw bytes"));
 }
 
 TEST_CASE("a grid or block past a limit is refused with the figures") {

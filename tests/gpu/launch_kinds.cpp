@@ -46,6 +46,25 @@ TEST_CASE("clusters come from the launch or from the kernel") {
     CHECK(size.read()[0] == 16);
 }
 
+TEST_CASE("a kernel with __block_size__ covers the elements once") {
+    NEEDS_GPU(90);
+    if (test::compiler().toolkit_info().nvrtc_version < 13000) {
+        test::skip("__block_size__ needs CUDA 13");
+        return;
+    }
+    const Module module = test::load(R"(
+        __block_size__((128, 1, 1), (2, 1, 1)) __global__ void paired(int* n) { atomicAdd(n, 1); }
+        __block_size__((64, 1, 1)) __global__ void single(int* n) { atomicAdd(n, 1); })");
+    const auto threads = [&](const char* name, const Launch& launch) {
+        const Buffer<int> count(std::vector{0});
+        module.kernel(name).launch(launch, count);
+        return count.read()[0];
+    };
+    CHECK(threads("paired", Launch::over(1024)) == 1024);
+    CHECK(threads("paired", {3, 128}) == 768);
+    CHECK(threads("single", Launch::over(1024)) == 1024);
+}
+
 TEST_CASE("a dependent launch sees what the kernel before it wrote") {
     NEEDS_GPU(90);
     const Kernel step = test::load(R"(

@@ -2,6 +2,7 @@
 #include "gpu.hpp"
 
 #include <random>
+#include <thread>
 
 using namespace jitkiln;
 using test::has;
@@ -68,6 +69,38 @@ TEST_CASE("a million launches on 8 streams see their own values", "[long]") {
     NEEDS_GPU();
     CHECK(race(test::load(specialization_source).kernel("verify"), 8, 125000, true) ==
           Counts{1000000, 0});
+}
+
+TEST_CASE("per-thread default streams and dependent launches see their own values") {
+    NEEDS_GPU(90);
+    const Kernel shared = test::load(specialization_source).kernel("verify");
+    const Buffer<unsigned> counts(Counts{0, 0});
+    test::in_threads(4, [&](int thread) {
+        const Launch launch = Launch(1, 1, 0, CU_STREAM_PER_THREAD).dependent(thread < 2);
+        for (int i = 0; i < 500; ++i) {
+            shared.launch(launch, all_equal(i + thread), i + thread, true, counts);
+        }
+        StreamRef(CU_STREAM_PER_THREAD).synchronize();
+    });
+    CHECK(counts.read() == Counts{2000, 0});
+}
+
+// The driver does not promise to read pageable memory before an asynchronous copy returns.
+TEST_CASE("values that wait behind other work are those of the call") {
+    NEEDS_GPU();
+    const Kernel verify = test::load(specialization_source).kernel("verify");
+    const Buffer<unsigned> counts(Counts{0, 0});
+    const Stream stream;
+    verify.launch({1, 1, 0, stream}, 0, true, counts);
+    const CUhostFn pause = [](void*) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    };
+    CU(cuLaunchHostFunc, stream.raw(), pause, nullptr);
+    for (int value = 1; value < 10; ++value) {
+        verify.set_specs(all_equal(value));
+        verify.launch({1, 1, 0, stream}, value, true, counts);
+    }
+    CHECK(counts.read() == Counts{10, 0});
 }
 
 TEST_CASE("more streams than copies see their own values") {

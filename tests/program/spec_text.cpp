@@ -1,7 +1,7 @@
 #include "support.hpp"
 
-#include "program/describe.hpp"
 #include "program/specs.hpp"
+#include "program/values.hpp"
 
 #include <limits>
 

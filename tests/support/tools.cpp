@@ -11,7 +11,7 @@
 
 namespace test {
 
-std::string run_tool(std::vector<std::string> words) {
+std::optional<Outcome> try_tool(std::vector<std::string> words) {
     const Scratch scratch;
     const std::string output = scratch.write("output", "");
     std::vector<char*> arguments(words.size() + 1);
@@ -27,10 +27,19 @@ std::string run_tool(std::vector<std::string> words) {
         posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     int status = -1;
-    if (error != 0 || waitpid(child, &status, 0) != child || status != 0) {
-        throw std::runtime_error(words[0] + " failed: " + read(output));
+    if (error != 0 || waitpid(child, &status, 0) != child) {
+        return std::nullopt;
     }
-    return read(output);
+    return Outcome{read(output), status};
+}
+
+std::string run_tool(std::vector<std::string> words) {
+    const std::string name = words.at(0);
+    Outcome outcome = try_tool(std::move(words)).value_or(Outcome());
+    if (outcome.status != 0) {
+        throw std::runtime_error(name + " failed: " + outcome.output);
+    }
+    return std::move(outcome.output);
 }
 
 std::optional<std::string> find_tool(const std::string& root, const std::string& name) {

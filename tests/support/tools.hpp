@@ -8,7 +8,15 @@
 
 namespace test {
 
-/// Runs a command with no shell, and returns its stdout and stderr. Throws if it fails.
+struct Outcome {
+    std::string output; // stdout and stderr
+    int status = -1;    // as from waitpid
+};
+
+/// Runs a command with no shell. Nothing if it cannot be started.
+std::optional<Outcome> try_tool(std::vector<std::string> words);
+
+/// The output of such a command. Throws if it fails.
 std::string run_tool(std::vector<std::string> words);
 
 /// The path of a program such as nvcc in the toolkit under `root`. Wheels have few or none.

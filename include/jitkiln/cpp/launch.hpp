@@ -34,7 +34,7 @@ struct Dim3 {
     template <class X, class Y = int, class Z = int, detail::IfInteger<X> = 0>
     constexpr Dim3(X size_x, Y size_y = 1, Z size_z = 1)
         : x(extent(size_x)), y(extent(size_y)), z(extent(size_z)) {
-        // The C API would read these as 1, and run a grid that was meant to be empty.
+        // The C API can read these as 1, and run a grid that was meant to be empty.
         if (y == 0 || z == 0) {
             detail::refuse("a grid, block or cluster has a y or z of 0");
         }

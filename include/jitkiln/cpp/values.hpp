@@ -24,6 +24,14 @@ struct Address {
     std::uint64_t value = 0;
 };
 
+/// A value of which only the size is checked, as in `launch(config, AsBytes(value))`.
+template <class T>
+struct AsBytes {
+    constexpr explicit AsBytes(const T& bytes) : value(bytes) {}
+
+    T value;
+};
+
 /// Specialize this to pass a type of your own as something else, such as a tensor as its pointer.
 template <class T>
 struct Argument {
@@ -69,6 +77,11 @@ template <class T, std::size_t Count>
 struct Elements<std::array<T, Count>> : Elements<T> {};
 
 template <class T>
+inline constexpr bool is_bytes = false;
+template <class T>
+inline constexpr bool is_bytes<AsBytes<T>> = true;
+
+template <class T>
 constexpr jitkiln_type unchecked_type() {
     if constexpr (std::is_pointer_v<T>) {
         return JITKILN_TYPE_POINTER_TO(scalar_of<std::remove_cv_t<std::remove_pointer_t<T>>>());
@@ -78,10 +91,11 @@ constexpr jitkiln_type unchecked_type() {
         return JITKILN_TYPE(JITKILN_KIND_INTEGER, sizeof(T), JITKILN_SCALAR_NONE);
     } else if constexpr (std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>) {
         return JITKILN_TYPE(JITKILN_KIND_FLOAT, sizeof(T), scalar_of<T>());
-    } else if constexpr (std::is_class_v<T> || std::is_union_v<T> || std::is_array_v<T>) {
+    } else if constexpr (!is_bytes<T> &&
+                         (std::is_class_v<T> || std::is_union_v<T> || std::is_array_v<T>)) {
         return JITKILN_TYPE(JITKILN_KIND_STRUCT, sizeof(T),
                             scalar_of<std::remove_cv_t<typename Elements<T>::Type>>());
-    } else if constexpr (std::is_floating_point_v<T> || sizeof(T) == 2) {
+    } else if constexpr (std::is_floating_point_v<T> || (!is_bytes<T> && sizeof(T) == 2)) {
         // _Float16 and __bf16 are the built-in types of two bytes that no trait knows.
         return JITKILN_TYPE(JITKILN_KIND_FLOAT, sizeof(T), JITKILN_SCALAR_NONE);
     } else {

@@ -43,11 +43,29 @@ void push(Handle handle) {
     mine.contexts[mine.depth++] = handle;
 }
 
-} // namespace
-
-Handle current_handle() {
+Handle top_of_stack() {
     const Thread& mine = thread();
     return mine.depth > 0 ? mine.contexts[mine.depth - 1] : nullptr;
+}
+
+Handle start_primary(int device) {
+    Handle& primary = find_device(device).primary;
+    primary = primary != nullptr ? primary : new_handle();
+    if (!state().contexts.contains(primary)) {
+        create(primary, device);
+    }
+    return primary;
+}
+
+} // namespace
+
+Handle current_green() {
+    return state().green_contexts.contains(top_of_stack()) ? top_of_stack() : nullptr;
+}
+
+Handle current_handle() {
+    return current_green() != nullptr ? state().green_contexts.at(current_green()).primary
+                                      : top_of_stack();
 }
 
 Context& usable_context(Handle handle) {
@@ -62,13 +80,24 @@ Context& usable_context(Handle handle) {
 extern "C" {
 
 int cuDevicePrimaryCtxRetain(cu::Context* context, int device) {
+    return call(__func__, [&] { *context = static_cast<cu::Context>(start_primary(device)); });
+}
+
+int cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
     return call(__func__, [&] {
-        Handle& primary = find_device(device).primary;
-        primary = primary != nullptr ? primary : new_handle();
-        if (!state().contexts.contains(primary)) {
-            create(primary, device);
-        }
-        *context = static_cast<cu::Context>(primary);
+        *flags = 0;
+        *active = state().contexts.contains(find_device(device).primary) ? 1 : 0;
+    });
+}
+
+int cuDevicePrimaryCtxRelease_v2(int device) {
+    return call(__func__, [&] { living(find_device(device).primary); });
+}
+
+int standin_create_green_context(void** context, int device) {
+    return call("cuCtxCreate_v2", [&] {
+        *context = new_handle();
+        state().green_contexts[*context] = {++state().last_id, start_primary(device)};
     });
 }
 
@@ -91,6 +120,9 @@ int cuCtxCreate_v2(void** context, unsigned /*flags*/, int device) {
 
 int cuCtxDestroy_v2(void* context) {
     return call(__func__, [&] {
+        if (state().green_contexts.erase(context) != 0) {
+            return;
+        }
         require(find_device(living(context).device).primary != context, cu::invalid_context);
         destroy(context);
         state().spare_context = context;
@@ -108,12 +140,12 @@ int cuCtxSetCurrent(void* context) {
 }
 
 int cuCtxGetCurrent(cu::Context* context) {
-    return call(__func__, [&] { *context = static_cast<cu::Context>(current_handle()); });
+    return call(__func__, [&] { *context = static_cast<cu::Context>(top_of_stack()); });
 }
 
 int cuCtxPushCurrent_v2(cu::Context context) {
     return call(__func__, [&] {
-        if (!state().contexts.contains(context)) {
+        if (!state().contexts.contains(context) && !state().green_contexts.contains(context)) {
             misuse(cu::invalid_context, "there is no such context");
         }
         push(context);
@@ -126,7 +158,7 @@ int cuCtxPopCurrent_v2(cu::Context* context) {
             misuse(cu::invalid_context, "no context was pushed");
         }
         if (context != nullptr) {
-            *context = static_cast<cu::Context>(current_handle());
+            *context = static_cast<cu::Context>(top_of_stack());
         }
         --thread().depth;
     };
@@ -138,7 +170,11 @@ int cuCtxGetDevice(int* device) {
 }
 
 int cuCtxGetId(cu::Context context, unsigned long long* id) {
-    return call(__func__, [&] { *id = living(context ? context : current_handle()).id; });
+    return call(__func__, [&] {
+        Handle handle = context != nullptr ? context : top_of_stack();
+        const auto green = state().green_contexts.find(handle);
+        *id = green != state().green_contexts.end() ? green->second.id : living(handle).id;
+    });
 }
 
 int cuCtxSynchronize() {

@@ -90,7 +90,9 @@ void check(const Entry& entry, const standin_launch& facts) {
         require(entry.device.capability >= 90 && volume(facts.cluster) <= (large ? 16U : 8U),
                 invalid_cluster_size);
         for (int axis = 0; axis < 3; ++axis) {
-            require(facts.grid[axis] % facts.cluster[axis] == 0, invalid_cluster_size);
+            require(entry.kernel.info->grid_counts_clusters ||
+                        facts.grid[axis] % facts.cluster[axis] == 0,
+                    invalid_cluster_size);
         }
     }
     require(facts.cooperative == 0 ||
@@ -165,19 +167,11 @@ using Found = std::optional<std::string_view>;
 
 extern "C" {
 
-int cuLaunchKernel(cu::Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                   cu::Stream stream, void** values, void** extra) {
+int cuLaunchKernelEx(const cu::LaunchConfig* config, cu::Function function, void** values,
+                     void** extra) {
     if (const auto delay = std::exchange(thread().delay, nullptr)) {
         delay(thread().delay_data);
     }
-    const cu::LaunchConfig config{
-        {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, nullptr, 0};
-    return call(__func__, [&] { launch(config, function, values, extra); });
-}
-
-int cuLaunchKernelEx(const cu::LaunchConfig* config, cu::Function function, void** values,
-                     void** extra) {
     return call(__func__, [&] { launch(*config, function, values, extra); });
 }
 

@@ -49,13 +49,13 @@ void standin_fail(const char* function, uint64_t nth, int32_t code);
 /* As after a kernel's fault: all work in the context returns `code`, until it is reset. */
 void standin_fault(void* context, int32_t code);
 
-/* The thread's next cuLaunchKernel first calls `callback`, as a driver that is slow to take it. */
+/* The thread's next launch first calls `callback`, as a driver that is slow to take it. */
 void standin_delay_launch(void (*callback)(void*), void* user_data);
 
 /* ==== Counts ================================================================================== */
 
 /* Returns -1 if there is no such count.
- *   so far:          "calls", a function such as "cuLaunchKernel", "launches", "complaints", and
+ *   so far:          "calls", a function such as "cuEventRecord", "launches", "complaints", and
  *                    "failures" (that standin_fail caused)
  *   alive now:       "contexts", "streams", "events", "allocations", "libraries", "graphs",
  *                    "user_objects"
@@ -101,6 +101,10 @@ int64_t standin_get_attribute(uint64_t number, int32_t id, void* data, size_t si
 int64_t standin_get_constant(uint64_t number, const char* name, void* data, size_t size);
 /* The cubin or PTX that the launch runs. */
 int64_t standin_get_image(uint64_t number, void* data, size_t size);
+
+/* A green context, as cuCtxFromGreenCtx gives it: it has its own id, and all else from the primary
+ * context. cuCtxDestroy_v2 destroys it. */
+int standin_create_green_context(void** context, int device);
 
 /* ==== The driver's functions that tests need, and jitkiln does not call ======================= */
 

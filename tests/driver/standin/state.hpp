@@ -71,6 +71,7 @@ struct Capture {
 
 struct Stream {
     Handle context = nullptr;
+    Handle green = nullptr; // that it was made in
     std::uint64_t id = 0;
     bool is_blocking = true; // ordered with the legacy stream
     bool is_legacy = false;
@@ -94,6 +95,12 @@ struct Context {
     Clock blocking_work; // which the legacy stream waits for
     Stream legacy;
     std::map<std::uint64_t, Stream> per_thread;
+};
+
+/// All but its handle and id is its primary context's.
+struct GreenContext {
+    std::uint64_t id = 0;
+    Handle primary = nullptr;
 };
 
 struct Event {
@@ -166,6 +173,7 @@ struct State {
     bool is_forked = false;
 
     std::map<Handle, Context> contexts;
+    std::map<Handle, GreenContext> green_contexts;
     std::map<Handle, Stream> streams;
     std::map<Handle, Event> events;
     std::map<Handle, Library> libraries;
@@ -253,7 +261,10 @@ std::vector<Device> parse_devices(const char* capabilities);
 Device& find_device(int ordinal);
 
 // contexts.cpp
+/// For a green context, its primary context.
 Handle current_handle();
+/// Null unless the current context is green.
+Handle current_green();
 /// Refuses a context that is missing, destroyed or has faulted.
 Context& usable_context(Handle handle);
 

@@ -36,6 +36,10 @@ Event& recorded_event(Handle handle) {
     return event;
 }
 
+Handle green_of(Handle stream) {
+    return state().streams.contains(stream) ? state().streams.at(stream).green : current_green();
+}
+
 } // namespace
 
 Stream& find_stream(Handle handle) {
@@ -82,6 +86,7 @@ int cuStreamCreate(cu::Stream* handle, unsigned flags) {
         *handle = static_cast<cu::Stream>(new_handle(&state().spare_stream));
         Stream& stream = state().streams[*handle];
         stream.context = current_handle();
+        stream.green = current_green();
         stream.id = ++state().last_id;
         stream.is_blocking = flags == 0;
     });
@@ -110,8 +115,19 @@ int cuStreamSynchronize(cu::Stream handle) {
 }
 
 int cuStreamGetCtx(cu::Stream handle, cu::Context* context) {
-    return call(__func__,
-                [&] { *context = static_cast<cu::Context>(find_stream(handle).context); });
+    return call(__func__, [&] {
+        Handle green = green_of(handle);
+        *context = static_cast<cu::Context>(green != nullptr ? green : find_stream(handle).context);
+    });
+}
+
+int cuStreamGetGreenCtx(cu::Stream handle, void** green) {
+    return call(__func__, [&] {
+        if (Stream& stream = find_stream(handle); stream.is_legacy) {
+            join_legacy(stream, usable_context(stream.context));
+        }
+        *green = green_of(handle);
+    });
 }
 
 int cuStreamGetId(cu::Stream handle, unsigned long long* id) {
