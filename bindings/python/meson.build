@@ -38,6 +38,22 @@ python.extension_module('_native',
   install_rpath: python_mode == 'wheel' ? '$ORIGIN' : jitkiln_dep.get_variable('libdir'),
   subdir: 'jitkiln')
 
+# The licences of the code that is compiled in ask that their notices go with it.
+library_headers = []
+if python_mode == 'wheel'
+  if meson.version().version_compare('>=1.3.2')
+    library_headers = cxx.preprocess('notices.cpp', compile_args: '-C', dependencies: [fmt, xxhash])
+  else
+    error('a wheel needs the Meson that pyproject.toml asks for')
+  endif
+endif
+custom_target(output: 'THIRD-PARTY-NOTICES',
+  command: [python, files('notices.py'), nanobind_root, library_headers],
+  capture: true,
+  install: true,
+  install_dir: python.get_install_dir() / 'jitkiln',
+  install_tag: 'python-runtime')
+
 python.install_sources(
   'jitkiln/__init__.py',
   'jitkiln/_arrays.py',
