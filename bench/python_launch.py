@@ -58,7 +58,7 @@ def contestants(library: str, stream: cupy.cuda.Stream, y: cupy.ndarray) -> dict
         return python_round("launch()", launch=launch)
 
     return {
-        "raw": raw_round(library, kernel.handles()[1], stream.ptr, x.data.ptr, y.data.ptr),
+        "raw": raw_round(library, kernel.cufunction(), stream.ptr, x.data.ptr, y.data.ptr),
         "jitkiln_prepared": prepared(x, y),
         "jitkiln_prepared_addresses": prepared(x.data.ptr, y.data.ptr),
         "jitkiln_prepared_torch": prepared(**tensors),

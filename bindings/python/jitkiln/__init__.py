@@ -31,9 +31,9 @@ from ._errors import (
 )
 from ._family import Family
 from ._job import Job
-from ._kernel import Attributes, Kernel, LaunchOptions, Specs
+from ._kernel import Attributes, BestBlockSize, Kernel, LaunchOptions, Specs
 from ._memory import Buffer
-from ._module import Module, Symbol, trim
+from ._module import Module, SpecModes, Symbol, trim
 from ._native import PreparedLaunch
 from ._program import Program
 from ._reflection import Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, SymbolInfo
@@ -41,6 +41,7 @@ from ._reflection import Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, Symb
 __all__ = [
     "Attributes",
     "BadImageError",
+    "BestBlockSize",
     "Binary",
     "Buffer",
     "CacheInfo",
@@ -75,6 +76,7 @@ __all__ = [
     "PreparedLaunch",
     "Program",
     "SpecInfo",
+    "SpecModes",
     "Specs",
     "Stream",
     "StreamLike",

@@ -101,15 +101,17 @@ class Binary:
         """A hit means that nothing was compiled or linked."""
 
     @staticmethod
-    def open(path: PathLike, *, compiler: Compiler | None = None) -> "Binary":
+    def open(data: HostData, *, compiler: Compiler | None = None) -> "Binary":
         """Opens a bundle, or a complete cubin, fatbin or PTX. This needs no toolkit."""
-        owner = (compiler or default_compiler())._handle
-        return Binary(_native.binary_open_file(owner, os.fsencode(path)))
+        if isinstance(data, str | os.PathLike):
+            raise TypeError(f"open takes bytes, not a {type(data).__name__}; use open_file")
+        return Binary(_native.binary_open((compiler or default_compiler())._handle, data))
 
     @staticmethod
-    def from_bytes(data: HostData, *, compiler: Compiler | None = None) -> "Binary":
-        """As `open`, from memory."""
-        return Binary(_native.binary_open((compiler or default_compiler())._handle, data))
+    def open_file(path: PathLike, *, compiler: Compiler | None = None) -> "Binary":
+        """As `open`, from a file."""
+        owner = (compiler or default_compiler())._handle
+        return Binary(_native.binary_open_file(owner, os.fsencode(path)))
 
     def __repr__(self) -> str:
         return f"<jitkiln.Binary for {', '.join(t.architecture for t in self.targets)}>"
@@ -118,13 +120,13 @@ class Binary:
         return _native.binary_get_bundle(self._handle)
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Binary"], tuple[bytes]]:
-        return Binary.from_bytes, (bytes(self),)
+        return Binary.open, (bytes(self),)
 
     @cached_property
     def targets(self) -> tuple[Target, ...]:
         return tuple(Target(self._handle, i) for i in range(self._target_count))
 
-    def save(self, path: PathLike) -> None:
+    def save_bundle(self, path: PathLike) -> None:
         """Writes the bundle, replacing `path` in one step."""
         _native.binary_save_bundle(self._handle, os.fsencode(path))
 

@@ -5,12 +5,13 @@ import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from . import _native
 from ._words import CACHE_MODES, SEVERITIES, CacheMode, code_of
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Limit = TypeVar("Limit", int, float)
 
 LOGGER = logging.getLogger("jitkiln")
 LOG_LEVELS = {
@@ -25,11 +26,18 @@ def write_log(severity: int, message: str) -> None:
     LOGGER.log(LOG_LEVELS[SEVERITIES[severity]], "%s", message)
 
 
+def above_zero(limit: Limit | None, what: str) -> Limit | int:
+    """The library reads 0 as the default, which is not what a limit that is used up asks for."""
+    if limit == 0:
+        raise ValueError(f"{what} must be above 0")
+    return 0 if limit is None else limit
+
+
 def split_version(version: int) -> tuple[int, int]:
     return version // 1000, version % 1000 // 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ToolkitInfo:
     root: Path
     found_by: str
@@ -42,7 +50,7 @@ class ToolkitInfo:
     """That NVRTC compiles for, ascending: 75, 80, ..."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Counters:
     """What a compiler has done, counted in compile and link steps."""
 
@@ -54,7 +62,7 @@ class Counters:
     workers_started: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CacheInfo:
     directory: Path | None
     mode: CacheMode
@@ -75,7 +83,7 @@ class Compiler:
     toolkit: use the toolkit under this folder and no other.
     workers: the most worker processes to run at once.
     in_process: run the compilers in this process, without isolation or prompt cancellation.
-    memory_cache_bytes, disk_cache_bytes: the limits of the cache.
+    memory_cache_bytes, disk_cache_bytes: the limits of the cache, above 0; see also cache="off".
     """
 
     def __init__(
@@ -95,7 +103,7 @@ class Compiler:
         if toolkit is not None:
             _native.compiler_set_toolkit(handle, os.fsencode(toolkit))
         if workers is not None:
-            _native.compiler_set_worker_count(handle, workers)
+            _native.compiler_set_worker_count(handle, above_zero(workers, "workers"))
         if in_process is not None:
             _native.compiler_set_in_process(handle, bool(in_process))
         if cache is not None:
@@ -104,7 +112,9 @@ class Compiler:
             _native.compiler_set_cache_directory(handle, os.fsencode(cache_directory))
         if memory_cache_bytes is not None or disk_cache_bytes is not None:
             _native.compiler_set_cache_limits(
-                handle, memory_cache_bytes or 0, disk_cache_bytes or 0
+                handle,
+                above_zero(memory_cache_bytes, "memory_cache_bytes"),
+                above_zero(disk_cache_bytes, "disk_cache_bytes"),
             )
 
     @property

@@ -30,7 +30,7 @@ class HasPtr(Protocol):
 StreamLike: TypeAlias = int | HasStreamProtocol | HasCudaStream | HasPtr
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Device:
     ordinal: int
     name: str

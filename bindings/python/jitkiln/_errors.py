@@ -7,7 +7,7 @@ from typing import Any
 from ._words import SEVERITIES, Severity
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Diagnostic:
     """A message of the compiler or the linker. `file` is "" and `line` 0 where it has none."""
 

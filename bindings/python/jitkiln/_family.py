@@ -3,11 +3,11 @@
 from typing import Unpack
 
 from . import _native
-from ._errors import InvalidArgumentError
 from ._job import Job, finish
 from ._kernel import Kernel, LaunchOptions
+from ._memory import sized_view
 from ._module import Module
-from ._values import HostData, host_view
+from ._values import HostData
 
 
 class Family:
@@ -48,22 +48,16 @@ class Family:
             kernel = self._kernels[name] = self.kernel(name)
         kernel.launch(*args, **options)
 
-    def write_constant(self, name: str, data: HostData, *, offset: int | None = None) -> None:
-        """Writes a __constant__ in every module and context of the family, present and future."""
-        size = host_view(data, f"the host data for symbol '{name}'").nbytes
+    def constant_size(self, name: str) -> int:
+        """The size of a __constant__ in bytes, which may take a build to learn."""
         if not self._built:
             self._build(None)
-        if offset is None and self._is_larger(name, size):
-            raise ValueError(
-                f"symbol '{name}' has more than the {size} bytes of the host data; "
-                "to copy a part, give an offset"
-            )
-        _native.family_write_constant(self._handle, name, offset or 0, data)
+        return _native.family_get_constant_size(self._handle, name)
 
-    def _is_larger(self, name: str, size: int) -> bool:
-        """No member may have the constant yet, so this asks by a write of nothing past `size`."""
-        try:
-            _native.family_write_constant(self._handle, name, size + 1, b"")
-        except InvalidArgumentError:
-            return False
-        return True
+    def write_constant(self, name: str, data: HostData, *, offset: int | None = None) -> None:
+        """Writes a __constant__ in every module and context of the family, present and future.
+
+        It covers all of the variable, or with an `offset` in bytes a part.
+        """
+        sized_view(data, offset, self.constant_size(name), f"symbol '{name}'")
+        _native.family_write_constant(self._handle, name, offset or 0, data)

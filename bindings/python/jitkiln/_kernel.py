@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from . import _native
+from ._compiler import above_zero
 from ._device import DeviceLike, StreamLike, ordinal_of
 from ._errors import NotFoundError, UnsupportedError
 from ._reflection import KernelInfo, make_kernel_info, slot_of
@@ -37,6 +39,13 @@ class LaunchOptions(TypedDict, total=False):
     specs: Mapping[str, object] | None
     attributes: Mapping[int, int | HostData] | None
     ordered: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestBlockSize:
+    block_size: int
+    grid_size: int
+    """The smallest that fills the device."""
 
 
 class Attributes(Mapping[str, int]):
@@ -157,9 +166,13 @@ class Kernel(_native.Launcher):
 
         return Module(_native.kernel_get_module(self._handle))
 
-    def handles(self, stream: StreamLike | None = None) -> tuple[int, int]:
-        """The CUkernel and the CUfunction for the context of `stream`."""
-        return _native.kernel_get_handles(self._handle, _native.find_stream(stream))
+    def cukernel(self, stream: StreamLike | None = None) -> int:
+        """The CUkernel for the context of `stream`, which lives as long as the module."""
+        return _native.kernel_get_handles(self._handle, _native.find_stream(stream))[0]
+
+    def cufunction(self, stream: StreamLike | None = None) -> int:
+        """The CUfunction for the context of `stream`, which lives as long as the module."""
+        return _native.kernel_get_handles(self._handle, _native.find_stream(stream))[1]
 
     @property
     def attributes(self) -> Attributes:
@@ -192,12 +205,11 @@ class Kernel(_native.Launcher):
 
     def best_block_size(
         self, shared_bytes: int | Callable[[int], int] = 0, *, device: DeviceLike = None
-    ) -> tuple[int, int]:
-        """The block size with the best occupancy, and the smallest grid that fills the device.
-
-        `shared_bytes` may be a function of the block size.
-        """
-        return _native.kernel_get_best_block_size(self._handle, ordinal_of(device), shared_bytes)
+    ) -> BestBlockSize:
+        """The one with the best occupancy. `shared_bytes` may be a function of the block size."""
+        ordinal = ordinal_of(device)
+        block, grid = _native.kernel_get_best_block_size(self._handle, ordinal, shared_bytes)
+        return BestBlockSize(block_size=block, grid_size=grid)
 
     def active_clusters(self, **options: Unpack[LaunchOptions]) -> int:
         """How many clusters of such a launch fit on the device at once."""
@@ -217,12 +229,13 @@ class Kernel(_native.Launcher):
         return self._specs._pack(values)
 
     def set_spec_mode(self, mode: SpecMode, *names: str) -> None:
-        """Applies to the named constants, or to all."""
+        """Folds the named constants, or all. The rest are in symbol mode, whatever an earlier call
+        chose. "symbol" takes no names."""
         _native.kernel_set_spec_mode(self._handle, code_of(mode, SPEC_MODES, "the mode"), names)
 
     def set_fold_threshold(self, launches: int) -> None:
         """How many launches with the same values start a fold in adaptive mode."""
-        _native.kernel_set_fold_threshold(self._handle, launches)
+        _native.kernel_set_fold_threshold(self._handle, above_zero(launches, "the threshold"))
 
     def fold(self, stream: StreamLike | None = None) -> None:
         """Makes and loads the variant for the present values, so that no launch pauses for it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from . import _native
-from ._device import DeviceLike, StreamLike, free_with
+from ._device import Device, DeviceLike, StreamLike, free_with
 from ._device import device as find_device
 from ._values import HostData, host_view, scalar_in, scalar_named, size_of
 from ._words import SCALARS, Scalar
@@ -28,7 +28,8 @@ def copy_now(
 
 
 def sized_view(data: HostData, offset: int | None, size: int, owner: str) -> memoryview:
-    """Without an offset the sizes must be equal, since too few bytes mostly mean a wrong type."""
+    """`offset` and `size` are in bytes. Without an offset the sizes must be equal, since too few
+    bytes mostly mean a wrong type."""
     view = host_view(data, f"the host data for {owner}")
     if offset is None and view.nbytes != size:
         raise ValueError(
@@ -37,7 +38,7 @@ def sized_view(data: HostData, offset: int | None, size: int, owner: str) -> mem
         )
     if offset is not None and not 0 <= offset <= size - view.nbytes:
         raise ValueError(
-            f"{owner} has {size} bytes, so {view.nbytes} at offset {offset} are out of range"
+            f"{owner} has {size} bytes, so {view.nbytes} from byte {offset} on are out of range"
         )
     return view
 
@@ -46,8 +47,8 @@ class Buffer(_native.Allocation):
     """`count` elements of uninitialized device memory, freed with this object.
 
     `dtype` is a name such as "float32", or a dtype of NumPy or PyTorch. With none, the elements are
-    untyped bytes, which any pointer parameter takes. Offsets are in bytes. A copy goes in the order
-    of `stream`, whose default is that of a launch.
+    untyped bytes, which any pointer parameter takes. Offsets are in elements. A copy goes in the
+    order of `stream`, whose default is that of a launch.
     """
 
     def __init__(self, count: int, dtype: object = None, *, device: DeviceLike = None) -> None:
@@ -58,10 +59,10 @@ class Buffer(_native.Allocation):
             raise ValueError(f"a buffer cannot have {count} elements")
         self._count = count
         self._scalar = scalar
-        self._device = find_device(device).ordinal
-        self._address = _native.memory_allocate(self._device, self.nbytes)
+        self._device = find_device(device)
+        self._address = _native.memory_allocate(self._device.ordinal, self.nbytes)
         free_with(self, _native.memory_free, self._address)
-        super().__init__(self._address, self._device, SCALARS.index(scalar))
+        super().__init__(self._address, self._device.ordinal, SCALARS.index(scalar))
 
     @staticmethod
     def from_host(data: HostData, *, device: DeviceLike = None) -> "Buffer":
@@ -74,7 +75,7 @@ class Buffer(_native.Allocation):
 
     def __repr__(self) -> str:
         elements = self._scalar or "bytes"
-        return f"<jitkiln.Buffer of {self._count} {elements} on device {self._device}>"
+        return f"<jitkiln.Buffer of {self._count} {elements} on device {self._device.ordinal}>"
 
     def __len__(self) -> int:
         return self._count
@@ -95,7 +96,7 @@ class Buffer(_native.Allocation):
         return self._count * size_of(self._scalar or "uint8")
 
     @property
-    def device(self) -> int:
+    def device(self) -> Device:
         return self._device
 
     @property
@@ -112,14 +113,16 @@ class Buffer(_native.Allocation):
         }
 
     def _stream(self, stream: StreamLike | None) -> int:
-        return _native.find_stream(stream, self._device)
+        return _native.find_stream(stream, self._device.ordinal)
 
     def _place(self, data: HostData, offset: int | None) -> int:
-        found = scalar_in(sized_view(data, offset, self.nbytes, "the buffer"))
+        step = size_of(self._scalar or "uint8")
+        start = None if offset is None else operator.index(offset) * step
+        found = scalar_in(sized_view(data, start, self.nbytes, "the buffer"))
         is_raw = isinstance(data, bytes | bytearray) or None in (found, self._scalar)
         if not is_raw and found != self._scalar:
             raise TypeError(f"the buffer holds {self._scalar}, but the host data holds {found}")
-        return self._address + (offset or 0)
+        return self._address + (start or 0)
 
     def write(
         self, data: HostData, *, offset: int | None = None, stream: StreamLike | None = None

@@ -1,5 +1,6 @@
 """Loaded code, and its variables."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar, overload
 
@@ -82,6 +83,13 @@ class Symbol:
         _native.symbol_write_everywhere(*self._part(data, offset))
 
 
+@dataclass(frozen=True, kw_only=True)
+class SpecModes:
+    supported: frozenset[SpecMode]
+    reason: str | None
+    """Why others are missing, if any are."""
+
+
 class Module:
     """A loaded binary. Its kernels share its symbols."""
 
@@ -112,10 +120,11 @@ class Module:
     def symbol(self, name: str) -> Symbol:
         return Symbol(_native.module_get_symbol(self._handle, name))
 
-    def spec_modes(self) -> tuple[frozenset[SpecMode], str]:
-        """The specialization modes that it supports now, and why it lacks the others."""
+    def spec_modes(self) -> SpecModes:
+        """The specialization modes that it supports now."""
         bits, reason = _native.module_get_spec_modes(self._handle)
-        return frozenset(mode for i, mode in enumerate(SPEC_MODES) if bits >> i & 1), reason
+        supported = frozenset(mode for i, mode in enumerate(SPEC_MODES) if bits >> i & 1)
+        return SpecModes(supported=supported, reason=reason or None)
 
     def culibrary(self) -> int:
         """The CUlibrary for the current device. This counts as taking a symbol's address."""

@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from . import _native
 from ._binary import Binary
-from ._compiler import Compiler, PathLike, default_compiler
+from ._compiler import Compiler, PathLike, above_zero, default_compiler
 from ._family import Family
 from ._job import Job, finish
 from ._values import (
@@ -23,7 +23,7 @@ from ._values import (
     type_word,
     view_of,
 )
-from ._words import OUTPUTS, Output, code_of
+from ._words import OUTPUTS, Kind, Output, code_of
 
 Params = ParamSpec("Params")
 Item = TypeVar("Item")
@@ -173,18 +173,18 @@ class Program:
 
     def set_time_limit(self, seconds: float) -> Self:
         """For each compile or link step. The default is 600, and math.inf is no limit."""
-        return self._change(_native.program_set_time_limit, seconds)
+        return self._change(_native.program_set_time_limit, above_zero(seconds, "the time limit"))
 
-    def set_memory_limit(self, size: int) -> Self:
-        """In bytes, for a worker in each step."""
-        return self._change(_native.program_set_memory_limit, size)
+    def set_memory_limit(self, size: int | None) -> Self:
+        """In bytes, for a worker in each step. None, the default, is no limit."""
+        return self._change(_native.program_set_memory_limit, above_zero(size, "the memory limit"))
 
     def set_shared_reserve(self, size: int) -> Self:
         """Makes JITKILN_MAX_SHARED_BYTES the target's limit less `size`."""
         return self._change(_native.program_set_shared_reserve, size)
 
     def set_shared_cap(self, size: int) -> Self:
-        """Makes JITKILN_MAX_SHARED_BYTES at most `size`."""
+        """Makes JITKILN_MAX_SHARED_BYTES at most `size`, which is above 0."""
         return self._change(_native.program_set_shared_cap, size)
 
     def set_shared_needs(self, least: int = 0, tuned: int = 0) -> Self:
@@ -207,16 +207,18 @@ class Program:
             scalar = scalar_named(dtype)
             if scalar is None or size is not None:
                 raise TypeError(f"'{name}' takes either a numeric dtype or a size")
-            word = type_word(kind_of(scalar), size_of(scalar))
+            kind = kind_of(scalar)
+            # The scalar of a struct would make it an array of one complex number.
+            word = type_word(kind, size_of(scalar), None if kind == "struct" else scalar)
         elif size is not None:
-            word = type_word("bytes", size)
+            word = type_word("struct", size)
         return self._change(_native.program_declare_spec, name, symbol, offset, word)
 
     def set_specs(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
         """Sets the defaults of specialization constants, which the build checks.
 
-        Numbers and sequences of them convert to the constant's type. A record, a ctypes.Structure
-        or bytes must have its size.
+        Numbers and sequences of them convert to the constant's type. A record or a
+        ctypes.Structure suits a struct of its size, and bytes suit anything of their size.
         """
         for name, value in {**(values or {}), **named}.items():
             view = view_of(value)
@@ -224,8 +226,9 @@ class Program:
             if is_numeric and not isinstance(value, bytes | bytearray):
                 self._change(_native.program_set_spec_text, name, spec_text(name, value))
             else:
-                data = host_view(value, f"the value for '{name}'").tobytes()
-                spec = name, data, type_word("bytes", len(data))
+                view = host_view(value, f"the value for '{name}'")
+                kind: Kind = "struct" if view.format.startswith("T{") else "unknown"
+                spec = name, view.tobytes(), type_word(kind, view.nbytes)
                 self._change(_native.program_set_specs, (spec,))
         return self
 

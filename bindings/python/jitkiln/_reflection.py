@@ -10,14 +10,14 @@ from ._words import FORMATS, KINDS, LIMITS, SCALARS, SPACES, Format, Kind, Limit
 Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Image:
     name: str
     format: Format
     data: bytes = field(repr=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ParamInfo:
     type_name: str
     """Such as "const float*"; "" if it is not known."""
@@ -31,7 +31,7 @@ class ParamInfo:
     element_is_const: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class KernelInfo:
     """The four figures from `registers` to `stack_bytes` are None for PTX."""
 
@@ -48,7 +48,7 @@ class KernelInfo:
     """From __cluster_dims__."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SymbolInfo:
     name: str
     lowered_name: str
@@ -56,11 +56,11 @@ class SymbolInfo:
     space: Space
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SpecInfo:
     name: str
     type_name: str
-    default: Any
+    default_value: Any
     """A number, a tuple of numbers for an array, or bytes for any other type."""
     size: int
     kind: Kind
@@ -71,7 +71,7 @@ class SpecInfo:
     """Into the binary, so that no other value can be set."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Occupancy:
     """For one multiprocessor. `active_blocks` is 0 if the kernel cannot be launched so."""
 
@@ -91,7 +91,7 @@ def with_type_words(record: Record) -> Record:
 
 
 def make_image(record: Record) -> Image:
-    return Image(record["name"], FORMATS[record["format"]], record["data"])
+    return Image(name=record["name"], format=FORMATS[record["format"]], data=record["data"])
 
 
 def make_kernel_info(record: Record, param: Callable[[int], Record]) -> KernelInfo:
@@ -116,7 +116,7 @@ def slot_of(spec: SpecInfo) -> Slot:
 
 def make_spec_info(record: Record) -> SpecInfo:
     record = with_type_words(record)
-    record["default"] = unpack(record["default"], slot_of(SpecInfo(**record)))
+    record["default_value"] = unpack(record["default_value"], slot_of(SpecInfo(**record)))
     return SpecInfo(**record)
 
 

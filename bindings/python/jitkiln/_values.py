@@ -70,13 +70,13 @@ def size_of(scalar: str) -> int:
 
 def kind_of(scalar: str | None) -> Kind:
     if scalar is None or scalar.startswith("complex"):
-        return "bytes"
+        return "struct"
     return "float" if "float" in scalar else "integer"
 
 
-def type_word(kind: Kind, size: int) -> int:
+def type_word(kind: Kind, size: int, scalar: Scalar | None = None) -> int:
     """A jitkiln_type."""
-    return size << 8 | KINDS.index("bytes" if kind == "unknown" else kind)
+    return size << 8 | SCALARS.index(scalar) << 3 | KINDS.index(kind)
 
 
 def scalar_named(dtype: object) -> Scalar | None:
@@ -225,7 +225,7 @@ def pack_typed(value: object, slot: Slot) -> bytes:
     """For a struct, an array or an unknown type, of which only the size can be checked."""
     view = view_of(value)
     if view is None:
-        if slot.kind == "bytes":
+        if slot.kind == "struct":
             advice = "give a NumPy record or a ctypes.Structure"
         else:
             advice = "its exact type is not known, so give a typed value such as numpy.float32(2)"
@@ -254,7 +254,7 @@ def pack(value: Any, slot: Slot) -> bytes:
     if slot.scalar is not None and not isinstance(value, bytes):
         return pack_scalar(value, slot, slot.scalar)
     if (slot.noun, slot.kind) == ("constant", "integer") and isinstance(value, int):
-        # declare_spec tells the library no sign.
+        # A bundle can hold a constant that was declared in C, with no sign.
         return pack_scalar(value, slot, f"{'int' if value < 0 else 'uint'}{8 * slot.size}")
     if slot.element is not None and is_vector(value):
         items = flatten(value)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, get_args
 
 Severity: TypeAlias = Literal["error", "warning", "note", "debug"]
-Kind: TypeAlias = Literal["unknown", "pointer", "integer", "float", "bytes"]
+Kind: TypeAlias = Literal["unknown", "pointer", "integer", "float", "struct"]
 CacheMode: TypeAlias = Literal["on", "read-only", "off"]
 CacheOutcome: TypeAlias = Literal["off", "hit", "miss"]
 Output: TypeAlias = Literal["loadable", "relocatable", "ptx", "lto-ir"]

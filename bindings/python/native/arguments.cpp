@@ -152,8 +152,7 @@ Signature::Signature(jitkiln_kernel* kernel) {
     for (std::size_t i = 0; i < info.param_count; ++i) {
         const auto param = get<jitkiln_param_info>(jitkiln_kernel_get_param_info, kernel, i);
         parameters.push_back({param, label + ": argument " + std::to_string(i + 1), i, size});
-        types.push_back(JITKILN_TYPE(
-            param.kind == JITKILN_KIND_UNKNOWN ? JITKILN_KIND_BYTES : param.kind, param.size));
+        types.push_back(JITKILN_TYPE(param.kind, param.size, JITKILN_SCALAR_NONE));
         constexpr std::size_t alignment = alignof(std::max_align_t);
         size += (param.size + alignment - 1) / alignment * alignment;
     }

@@ -27,7 +27,8 @@ constexpr const char* launch_doc = R"(launch($self, /, *args, grid=None, block=N
 Converts `args` by the kernel's parameter types, checks them, and launches.
 
 grid, block: sizes in blocks and in threads, each an int or up to three of them.
-elements: in place of a grid, enough blocks for one thread for each. `block` is then optional.
+elements: in place of a grid, enough blocks for one thread for each. `block` is then optional,
+    and lies along x.
 shared_bytes: dynamic shared memory; a number, "all" for the most that the kernel can have, or
     "program" for JITKILN_MAX_SHARED_BYTES.
 stream: by default the current stream of PyTorch or CuPy, else the legacy default stream.

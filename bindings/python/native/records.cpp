@@ -141,7 +141,7 @@ nb::object to_python(const jitkiln_symbol_info& info) {
 nb::object to_python(const jitkiln_spec_info& info) {
     return record({{"name", info.name},
                    {"type_name", info.type_name},
-                   {"default", bytes(info.default_value, info.size)},
+                   {"default_value", bytes(info.default_value, info.size)},
                    {"size", info.size},
                    {"kind", info.kind},
                    {"scalar", info.scalar},

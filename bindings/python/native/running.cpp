@@ -157,6 +157,7 @@ void expose_family(nb::module_& module) {
     QUERY(family_get_module);
     QUERY(family_get_kernel);
     QUERY(family_start);
+    QUERY(family_get_constant_size);
     module.def("family_write_constant",
                [](const Family& family, nb::handle name, std::size_t offset, nb::handle from) {
                    const HostBytes data(from);

@@ -20,6 +20,12 @@ def test_a_python_float_reaches_a_float(module: jitkiln.Module) -> None:
     np.testing.assert_array_equal(y.read(np.empty_like(x)), 2 * x + 1)
 
 
+def test_the_offset_of_a_buffer_is_in_elements() -> None:
+    x = jitkiln.Buffer.from_host(np.arange(4.0))
+    x.write(np.float64(9), offset=2)
+    assert x.read(np.empty(3), offset=1).tolist() == [1, 9, 3]
+
+
 def test_structs_arrive_whole(module: jitkiln.Module) -> None:
     dtype = np.dtype([("tag", "i1"), ("mass", "f8"), ("position", "f4", 2)], align=True)
     fields = [("tag", ctypes.c_int8), ("mass", ctypes.c_double), ("position", ctypes.c_float * 2)]

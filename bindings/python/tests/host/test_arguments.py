@@ -151,7 +151,7 @@ def test_complex_numbers_convert() -> None:
 
 def test_a_parameter_of_unknown_type_needs_a_typed_value() -> None:
     built = jitkiln.Program('extern "C" __global__ void k(double) {}').build()
-    kernel = jitkiln.Binary.from_bytes(built.targets[0].images[0].data).load().kernel("k")
+    kernel = jitkiln.Binary.open(built.targets[0].images[0].data).load().kernel("k")
     assert kernel.info.params[0].kind == "unknown"
     for value in (2.0, 2):
         with pytest.raises(TypeError, match="type is not known"):

@@ -41,10 +41,11 @@ def test_a_binary_describes_its_code(binary: jitkiln.Binary) -> None:
         ("float*", 16, None, "float32"),
         ("int", 24, "int32", None),
     ]
+    assert target.kernel("take<Particle>").params[0].kind == "struct"
     assert target.kernel("bounded").max_threads == 128
     assert target.kernel("nothing").lowered_name == "_Z7nothingv"
     assert target.symbol("ns::table") == jitkiln.SymbolInfo(
-        "ns::table", "_ZN2ns5tableE", 16, "constant"
+        name="ns::table", lowered_name="_ZN2ns5tableE", size=16, space="constant"
     )
     assert (target.images[0].format, target.images[0].data[:4]) == ("cubin", b"\x7fELF")
     occupancy = target.occupancy("saxpy", 256, shared_bytes=100_000)
@@ -138,14 +139,17 @@ def test_shared_memory_settings() -> None:
 
 def test_bundles_are_saved_opened_and_pickled(binary: jitkiln.Binary, tmp_path: Path) -> None:
     path = tmp_path / "caf\udce9.jkb"  # not UTF-8
-    binary.save(path)
+    binary.save_bundle(path)
     assert path.read_bytes() == bytes(binary)
-    for other in (jitkiln.Binary.open(path), pickle.loads(pickle.dumps(binary))):
+    for other in (jitkiln.Binary.open_file(path), pickle.loads(pickle.dumps(binary))):
         assert other.targets[1].kernels == binary.targets[1].kernels
     with pytest.raises(jitkiln.BadImageError):
-        jitkiln.Binary.from_bytes(bytes(binary)[:-9])
+        jitkiln.Binary.open(bytes(binary)[:-9])
     with pytest.raises(OSError, match="absent"):
-        jitkiln.Binary.open(tmp_path / "absent")
+        jitkiln.Binary.open_file(tmp_path / "absent")
+    for misplaced in (path, str(path)):
+        with pytest.raises(TypeError, match="use open_file"):
+            jitkiln.Binary.open(misplaced)
 
 
 def test_compilers_share_a_cache_on_disk(tmp_path: Path) -> None:
@@ -194,6 +198,17 @@ def test_wrong_values_are_refused_by_name() -> None:
         Program().set_memory_limit(-1)
     with pytest.raises(ValueError, match="pentium"):
         Program(EMPTY, targets="pentium").build()
+
+
+def test_a_limit_of_zero_is_not_the_default() -> None:
+    program = Program(EMPTY)
+    for setter in (program.set_time_limit, program.set_memory_limit, program.set_shared_cap):
+        with pytest.raises(ValueError, match="above 0"):
+            setter(0)
+    for setting in ("memory_cache_bytes", "disk_cache_bytes", "workers"):
+        with pytest.raises(ValueError, match=f"{setting} must be above 0"):
+            jitkiln.Compiler(**{setting: 0})
+    assert kernel_names(program.set_memory_limit(1).set_memory_limit(None)) == {"k"}
 
 
 def test_a_job_is_polled_selected_and_cancelled() -> None:

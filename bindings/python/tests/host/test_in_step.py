@@ -1,6 +1,7 @@
 """The header, the extension, its stubs, the package and its manual all cover the same things."""
 
 import ast
+import dataclasses
 import re
 from pathlib import Path
 
@@ -86,6 +87,21 @@ def test_each_status_has_its_exception() -> None:
 
 def test_the_version_is_that_of_the_header() -> None:
     assert jitkiln.__version__ == ".".join(re.findall(r"define JITKILN_VERSION_\w+ (\d+)", HEADER))
+
+
+def test_records_can_gain_fields_anywhere() -> None:
+    records = list(filter(dataclasses.is_dataclass, vars(jitkiln).values()))
+    assert jitkiln.Device in records
+    assert all(field.kw_only for record in records for field in dataclasses.fields(record))
+
+
+def test_the_package_has_the_notices_of_the_code_in_it() -> None:
+    text = (PACKAGE / "THIRD-PARTY-NOTICES").read_text()
+    holders = ["Wenzel Jakob", "Thibaut Goetghebuer-Planchon"]
+    if any(PACKAGE.glob("libjitkiln.so*")):
+        holders += ["Victor Zverovich", "Yann Collet"]
+    assert all(holder in text for holder in holders)
+    assert len(re.findall("SOFTWARE IS PROVIDED", text)) == len(holders)
 
 
 def test_launch_options_are_typed_and_documented(module: jitkiln.Module) -> None:

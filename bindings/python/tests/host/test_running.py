@@ -127,8 +127,8 @@ def test_occupancy_queries(module: jitkiln.Module) -> None:
     assert (kernel.max_shared_bytes(), kernel.max_shared_bytes(device=1)) == (232_448, 65_536)
     assert kernel.active_blocks(256) == 8
     assert kernel.active_blocks(256, kernel.max_shared_bytes(block_size=256, blocks=3)) == 3
-    assert kernel.best_block_size() == (1024, 2 * 132)
-    assert kernel.best_block_size(lambda block: 1000 * block)[0] <= 224
+    assert kernel.best_block_size() == jitkiln.BestBlockSize(block_size=1024, grid_size=2 * 132)
+    assert kernel.best_block_size(lambda block: 1000 * block).block_size <= 224
     with pytest.raises(ZeroDivisionError):
         kernel.best_block_size(lambda block: block // 0)
     assert kernel.active_clusters(grid=2, block=1024, cluster=2) > 0
@@ -146,7 +146,7 @@ def test_handles_keep_their_code_loaded(binary: jitkiln.Binary) -> None:
     assert loaded() == before + 1
     kernel.launch(1, None, None, 0, **ONE)
     assert kernel.module.culibrary() == standin.last_launch().library
-    assert all(kernel.handles())
+    assert len({0, kernel.cukernel(), kernel.cufunction()}) == 3
     del kernel
     assert loaded() == before
 
@@ -183,10 +183,14 @@ def test_buffers_copy_and_are_freed() -> None:
     before = standin.count("allocations"), standin.count("streams")
     values, stream = np.arange(6, dtype="i2"), jitkiln.Stream()
     first, second = jitkiln.Buffer.from_host(values), jitkiln.Buffer(6, np.int16)
-    assert (len(first), first.dtype, first.nbytes, first.device) == (6, "int16", 12, 0)
+    assert (len(first), first.dtype, first.nbytes) == (6, "int16", 12)
+    assert first.device == stream.device == jitkiln.device(0)
     second.copy_from(first)
     second.write(np.int16(9), offset=2, stream=stream)
-    assert second.read(np.empty(6, "i2")).tolist() == [0, 9, 2, 3, 4, 5]
+    assert second.read(np.empty(6, "i2")).tolist() == [0, 1, 9, 3, 4, 5]
+    assert second.read(np.empty(2, "i2"), offset=4).tolist() == [4, 5]
+    assert second.read(bytearray(2), offset=5) == struct.pack("h", 5)
+    assert jitkiln.Buffer.from_host(b"abcd").read(bytearray(2), offset=1) == b"bc"
     backwards, result = values[::-1].copy(), bytearray(12)
     first.write_async(backwards, stream=stream)
     second.copy_from_async(first, stream=stream)
@@ -202,7 +206,7 @@ def test_wrong_uses_of_a_buffer_are_refused(module: jitkiln.Module) -> None:
     buffer = jitkiln.Buffer(4, "int32")
     with pytest.raises(TypeError, match="holds int32, but the host data holds float32"):
         buffer.write(np.zeros(4, "f4"))
-    for offset in (-4, 16):
+    for offset in (-1, 4, np.uint8(64)):
         with pytest.raises(ValueError, match="out of range"):
             buffer.write(np.int32(0), offset=offset)
     with pytest.raises(ValueError, match="size"):
@@ -231,7 +235,7 @@ def test_specs_convert_by_their_types() -> None:
     kernel = jitkiln.Program(SPECIALIZED).build().load().kernel("k")
     pair = struct.pack("if", 4, 5)
     assert kernel.specs == {"radius": 3, "gain": 0.5, "taps": (1, 2, 3), "pair": pair}
-    assert {spec.name: spec.default for spec in kernel.module.target.specs} == kernel.specs
+    assert {spec.name: spec.default_value for spec in kernel.module.target.specs} == kernel.specs
     other = copy.copy(kernel)
     kernel.specs["gain"] = 2
     kernel.specs.update(taps=np.arange(3.0), pair=np.array((1, 2), "i4,f4"))
@@ -251,7 +255,7 @@ def test_specs_convert_by_their_types() -> None:
 def test_a_program_sets_and_folds_defaults() -> None:
     values = {"radius": np.int64(5), "gain": 0.1, "taps": np.ones(3), "pair": bytes(8)}
     target = jitkiln.Program(SPECIALIZED, specs=values).fold_specs("radius").build().targets[0]
-    assert {spec.name: (spec.default, spec.folded) for spec in target.specs} == {
+    assert {spec.name: (spec.default_value, spec.folded) for spec in target.specs} == {
         "radius": (5, True),
         "gain": (float(np.float32(0.1)), False),
         "taps": ((1, 1, 1), False),
@@ -259,6 +263,30 @@ def test_a_program_sets_and_folds_defaults() -> None:
     }
     with pytest.raises(ValueError, match="radius"):
         jitkiln.Program(SPECIALIZED).set_specs(radius=2.5).build()
+
+
+def test_a_record_is_no_default_for_a_number() -> None:
+    program = jitkiln.Program(SPECIALIZED)
+    program.set_specs(pair=np.array((1, 2), "i4,f4"), gain=struct.pack("f", 2))
+    defaults = {spec.name: spec.default_value for spec in program.build().targets[0].specs}
+    assert (defaults["pair"], defaults["gain"]) == (struct.pack("if", 1, 2), 2)
+    with pytest.raises(ValueError, match="'gain': the value is a 4-byte struct"):
+        program.set_specs(gain=np.zeros((), [("count", "i4")])).build()
+
+
+def test_a_declared_constant_has_its_dtype() -> None:
+    source = "__constant__ short words[4]; __global__ void k(short* x) { *x = words[*x]; }"
+    program = jitkiln.Program(source)
+    for i, dtype in enumerate(("float16", "bfloat16", "uint16")):
+        program.declare_spec(dtype, "words", offset=2 * i, dtype=dtype)
+    kernel = program.declare_spec("rest", "words", offset=6, size=2).build().load().kernel("k")
+    values = {"float16": 1, "bfloat16": 1, "uint16": 65535, "rest": b"ab"}
+    kernel.specs.update(values)
+    kernel.launch(None, **ONE)
+    assert standin.constant("words") == struct.pack("3H2s", 0x3C00, 0x3F80, 65535, b"ab")
+    assert kernel.specs == values
+    with pytest.raises(OverflowError, match="does not fit"):
+        kernel.specs["uint16"] = -1
 
 
 def test_a_launch_sees_its_specs() -> None:
@@ -274,8 +302,12 @@ def test_a_launch_sees_its_specs() -> None:
 
 def test_specs_are_folded() -> None:
     module = jitkiln.Program(SPECIALIZED).build().load()
-    assert module.spec_modes() == ({"symbol", "folded", "adaptive"}, "")
-    kernel = module.kernel("k")
+    modes, kernel = module.spec_modes(), module.kernel("k")
+    assert (modes.supported, modes.reason) == ({"symbol", "folded", "adaptive"}, None)
+    with pytest.raises(ValueError, match="names"):
+        kernel.set_spec_mode("symbol", "radius")
+    with pytest.raises(ValueError, match="above 0"):
+        kernel.set_fold_threshold(0)
     kernel.set_spec_mode("adaptive", "radius")
     kernel.set_fold_threshold(1000)
     kernel.launch(None, **ONE)
@@ -291,9 +323,11 @@ def test_a_family_builds_instances_on_demand() -> None:
     source = """static __constant__ long long factor;
                 template <class T> __global__ void scale(T* x, T y) { *x = y * factor; }"""
     family = jitkiln.Program(source).family()
-    with pytest.raises(ValueError, match="more than the 4 bytes"):
+    assert family.constant_size("factor") == 8
+    with pytest.raises(ValueError, match="'factor' has 8 bytes, but the host data has 4"):
         family.write_constant("factor", np.int32(3))
-    family.write_constant("factor", np.int64(3))
+    family.write_constant("factor", np.int64(1))
+    family.write_constant("factor", np.int32(3), offset=0)
     job = family.start("scale<double>")
     for name, letter in (("scale<float>", "f"), ("scale<double>", "d")):
         family.launch(name, None, 2, **ONE)
