@@ -59,7 +59,8 @@ def rust(abi: Header) -> list[str]:
         lines += ["", f"pub type {callback.name} = Option<"]
         lines += [*rust_signature('unsafe extern "C" fn', callback, ","), ">;"]
     for name, fields in abi.structs.items():
-        lines += ["", "#[repr(C)]", "#[derive(Clone, Copy, Debug)]", f"pub struct {name} {{"]
+        lines += ["", "#[repr(C)]", "#[derive(Clone, Copy, Debug)]", "#[non_exhaustive]"]
+        lines.append(f"pub struct {name} {{")
         lines += [f"    pub {rust_name(f.name)}: {rust_type(f.type)}," for f in fields] + ["}"]
     lines += ["", *listed("sized!", list(abi.structs), ";"), "", 'extern "C" {']
     for function in abi.functions:

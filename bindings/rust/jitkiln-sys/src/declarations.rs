@@ -155,6 +155,7 @@ pub type jitkiln_shared_bytes_callback = Option<
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_diagnostic {
     pub struct_size: usize,
     pub file: *const c_char,
@@ -165,6 +166,7 @@ pub struct jitkiln_diagnostic {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_toolkit_info {
     pub struct_size: usize,
     pub root: *const c_char,
@@ -181,6 +183,7 @@ pub struct jitkiln_toolkit_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_counters {
     pub struct_size: usize,
     pub memory_hits: u64,
@@ -193,6 +196,7 @@ pub struct jitkiln_counters {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_cache_info {
     pub struct_size: usize,
     pub directory: *const c_char,
@@ -207,6 +211,7 @@ pub struct jitkiln_cache_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_binary_info {
     pub struct_size: usize,
     pub target_count: usize,
@@ -216,6 +221,7 @@ pub struct jitkiln_binary_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_target_info {
     pub struct_size: usize,
     pub architecture: *const c_char,
@@ -230,6 +236,7 @@ pub struct jitkiln_target_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_image_info {
     pub struct_size: usize,
     pub name: *const c_char,
@@ -240,6 +247,7 @@ pub struct jitkiln_image_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_kernel_info {
     pub struct_size: usize,
     pub name: *const c_char,
@@ -256,6 +264,7 @@ pub struct jitkiln_kernel_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_param_info {
     pub struct_size: usize,
     pub type_name: *const c_char,
@@ -269,6 +278,7 @@ pub struct jitkiln_param_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_symbol_info {
     pub struct_size: usize,
     pub name: *const c_char,
@@ -279,6 +289,7 @@ pub struct jitkiln_symbol_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_spec_info {
     pub struct_size: usize,
     pub name: *const c_char,
@@ -293,6 +304,7 @@ pub struct jitkiln_spec_info {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_occupancy {
     pub struct_size: usize,
     pub block_size: u32,
@@ -304,6 +316,7 @@ pub struct jitkiln_occupancy {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_launch_config {
     pub struct_size: usize,
     pub grid: [u32; 3],
@@ -324,6 +337,7 @@ pub struct jitkiln_launch_config {
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_device_info {
     pub struct_size: usize,
     pub name: *const c_char,

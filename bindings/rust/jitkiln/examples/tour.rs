@@ -92,7 +92,7 @@ fn specialize(binary: &Binary) -> Result<bool> {
 /// Two instances of a template, each built when it is first launched.
 fn instantiate(compiler: &Compiler) -> Result<bool> {
     let family = compiler.program()?.add_source("scale.cu", SCALE)?.family()?;
-    family.write_constant("factor", 0, &[3_i32])?;
+    family.set_constant("factor", 3_i32)?;
     let (reals, integers) = (Buffer::from_slice(&[0.5, 1.5])?, Buffer::from_slice(&[7_i16, -8])?);
     // SAFETY: two threads for two elements, and reading a buffer waits for the kernel.
     unsafe {

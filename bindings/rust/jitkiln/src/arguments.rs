@@ -5,46 +5,13 @@ use std::mem::MaybeUninit;
 
 use crate::ffi::c_string;
 use crate::value::{bytes_of, type_of};
-use crate::{sys, Argument, Error, KernelInfo, Plain, Result, Scalar};
+use crate::{sys, Argument, Result};
 
-/// The addresses, types and element types of a launch's arguments: three slices of one length.
+/// The addresses and types of a launch's arguments: two slices of one length.
 #[derive(Debug)]
 pub struct Packed<'a> {
     pub(crate) values: &'a [*const c_void],
     pub(crate) types: &'a [sys::jitkiln_type],
-    elements: &'a [Scalar],
-}
-
-impl Packed<'_> {
-    /// Refuses a pointer to the wrong kind of number, of which C knows nothing.
-    #[inline]
-    pub(crate) fn check_elements(&self, kernel: &KernelInfo) -> Result<()> {
-        for (index, (&given, param)) in self.elements.iter().zip(&kernel.params).enumerate() {
-            if given != Scalar::None && given != param.element {
-                check_element(kernel, index, given)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn check_element(kernel: &KernelInfo, index: usize, given: Scalar) -> Result<()> {
-    // `char` and `bool` have no twin of their own in Rust, and `Half` stands for two types.
-    let class = |scalar| match scalar {
-        Scalar::Bool | Scalar::Int8 => Scalar::Uint8,
-        Scalar::Bfloat16 => Scalar::Float16,
-        other => other,
-    };
-    let param = &kernel.params[index];
-    if param.element == Scalar::None || class(param.element) == class(given) {
-        return Ok(());
-    }
-    Err(Error::invalid(format!(
-        "kernel '{}': argument {} points to {given:?}, but the parameter is '{}'",
-        kernel.name,
-        index + 1,
-        param.type_name.as_deref().unwrap_or_default()
-    )))
 }
 
 mod sealed {
@@ -72,7 +39,6 @@ macro_rules! tuple {
                 then(Packed {
                     values: &[$(std::ptr::addr_of!($name).cast()),*],
                     types: &[$(type_of::<$name::Value>()),*],
-                    elements: &[$(<$name::Value as Plain>::ELEMENT),*],
                 })
             }
         }
@@ -92,7 +58,6 @@ pub struct ArgumentList {
     bytes: Vec<Vec<MaybeUninit<u8>>>,
     values: Vec<*const c_void>,
     types: Vec<sys::jitkiln_type>,
-    elements: Vec<Scalar>,
 }
 
 // SAFETY: `values` point into `bytes`, which only `&mut self` changes.
@@ -108,7 +73,7 @@ impl ArgumentList {
 
     /// Appends an argument.
     pub fn push<A: Argument>(&mut self, argument: A) -> &mut Self {
-        self.push_as(bytes_of(&argument.value()), type_of::<A::Value>(), A::Value::ELEMENT)
+        self.push_as(bytes_of(&argument.value()), type_of::<A::Value>())
     }
 
     /// Appends an argument of which only the size is checked.
@@ -118,19 +83,13 @@ impl ArgumentList {
     /// If it has 16 MiB or more.
     pub fn push_bytes(&mut self, bytes: &[u8]) -> &mut Self {
         let copy = bytes.iter().copied().map(MaybeUninit::new).collect();
-        self.push_as(copy, sys::JITKILN_TYPE_BYTES(bytes.len()), Scalar::None)
+        self.push_as(copy, sys::JITKILN_TYPE_BYTES(bytes.len()))
     }
 
-    fn push_as(
-        &mut self,
-        bytes: Vec<MaybeUninit<u8>>,
-        of: sys::jitkiln_type,
-        element: Scalar,
-    ) -> &mut Self {
+    fn push_as(&mut self, bytes: Vec<MaybeUninit<u8>>, of: sys::jitkiln_type) -> &mut Self {
         self.values.push(bytes.as_ptr().cast());
         self.bytes.push(bytes);
         self.types.push(of);
-        self.elements.push(element);
         self
     }
 
@@ -138,13 +97,12 @@ impl ArgumentList {
         self.values.swap_remove(index);
         self.bytes.swap_remove(index);
         self.types.swap_remove(index);
-        self.elements.swap_remove(index);
     }
 }
 
 impl Pack for &ArgumentList {
     fn pack<R>(&self, then: impl FnOnce(Packed<'_>) -> R) -> R {
-        then(Packed { values: &self.values, types: &self.types, elements: &self.elements })
+        then(Packed { values: &self.values, types: &self.types })
     }
 }
 

@@ -13,7 +13,9 @@ macro_rules! c_enum {
         #[non_exhaustive]
         pub enum $name {
             $($(#[$variant_doc])* #[doc = concat!("\n\n`", stringify!($constant), "`")] $variant,)*
-            /// A value that is newer than this crate.
+            /// A value that is newer than this crate. A later version may give it a name, so tell
+            /// it by [`to_raw`](Self::to_raw).
+            #[non_exhaustive]
             Other($raw),
         }
 
@@ -91,14 +93,14 @@ c_enum! {
 c_enum! {
     /// What a value is checked as.
     Kind: i32 {
-        /// Of a parameter: only its size is known.
+        /// Only the size is known, and only that is checked.
         Unknown = JITKILN_KIND_UNKNOWN,
         Pointer = JITKILN_KIND_POINTER,
         /// Also `bool` and enums.
         Integer = JITKILN_KIND_INTEGER,
         Float = JITKILN_KIND_FLOAT,
-        /// A struct or array, of which only the size is checked.
-        Bytes = JITKILN_KIND_BYTES,
+        /// Also unions and arrays.
+        Struct = JITKILN_KIND_STRUCT,
     }
 }
 
@@ -194,7 +196,12 @@ c_enum! {
 }
 
 c_enum! {
-    /// A `CUfunction_attribute`.
+    /// A `CUfunction_attribute`. One that is newer than this crate comes from
+    /// [`from_raw`](Self::from_raw), and only from there:
+    ///
+    /// ```compile_fail,E0603
+    /// let newer = jitkiln::Attribute::Other(99);
+    /// ```
     Attribute: i32 {
         MaxThreadsPerBlock = JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
         SharedSizeBytes = JITKILN_ATTRIBUTE_SHARED_SIZE_BYTES,

@@ -41,6 +41,16 @@ pub fn c_string(bytes: impl AsRef<[u8]>) -> Result<CString> {
     })
 }
 
+/// Lends `text` to `then` as a C string. It allocates only for 1024 bytes or more.
+pub fn with_c_string<R>(text: &str, then: impl FnOnce(*const c_char) -> Result<R>) -> Result<R> {
+    let mut short = [0_u8; 1024];
+    if text.len() >= short.len() || text.contains('\0') {
+        return then(c_string(text)?.as_ptr());
+    }
+    short[..text.len()].copy_from_slice(text.as_bytes());
+    then(short.as_ptr().cast())
+}
+
 pub fn c_path(path: impl AsRef<Path>) -> Result<CString> {
     c_string(path.as_ref().as_os_str().as_bytes())
 }

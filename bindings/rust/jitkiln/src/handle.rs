@@ -116,7 +116,7 @@ macro_rules! raw_access {
         ///
         /// `raw` is a live handle. A program must not be changed through one reference while it is
         /// used through another.
-        pub unsafe fn from_raw(raw: *mut $crate::sys::$raw) -> Self {
+        pub unsafe fn retain_raw(raw: *mut $crate::sys::$raw) -> Self {
             // SAFETY: the caller's promise.
             Self::new_from(unsafe { $crate::handle::Handle::retain(raw) })
         }

@@ -83,7 +83,7 @@ impl JobFuture {
         let (job, theirs) = (Job::new_from(self.job.handle.clone()), Arc::clone(&shared));
         let wait = move || {
             // The next poll meets any error again.
-            let _ = job.ends_within(-1.0);
+            let _ = job.ends_within(f64::INFINITY);
             let waker = theirs.lock().unwrap_or_else(PoisonError::into_inner).clone();
             waker.wake();
         };

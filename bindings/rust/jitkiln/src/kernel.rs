@@ -71,7 +71,6 @@ impl Kernel {
     pub unsafe fn launch(&self, launch: &Launch<'_>, arguments: impl Arguments) -> Result<()> {
         let config = launch.raw()?;
         arguments.pack(|packed| {
-            packed.check_elements(&self.info)?;
             let (values, types) = (packed.values.as_ptr(), packed.types.as_ptr());
             let count = packed.values.len();
             // SAFETY: each value is as large as its type says. The rest is the caller's promise.
@@ -214,7 +213,8 @@ impl Kernel {
         Ok(value)
     }
 
-    /// Folds the constants in `names`, or all of them if it is empty.
+    /// Folds the constants in `names`, or all of them if it is empty. The rest are in symbol mode,
+    /// whatever an earlier call chose. [`SpecMode::Symbol`] takes no names.
     pub fn set_spec_mode(&self, mode: SpecMode, names: &[&str]) -> Result<()> {
         let names = CStrings::new(names)?;
         let (first, count) = (names.pointers.as_ptr(), names.pointers.len());

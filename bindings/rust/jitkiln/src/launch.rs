@@ -74,7 +74,8 @@ impl<'a> Launch<'a> {
     }
 
     /// Enough blocks along x for one thread for each element. The block size is the one with the
-    /// best occupancy, unless [`block`](Self::block) gives one. No elements launch nothing.
+    /// best occupancy, unless [`block`](Self::block) gives one, along x too. No elements launch
+    /// nothing.
     #[inline]
     pub fn over(elements: usize) -> Self {
         let mut launch = Self::blank();

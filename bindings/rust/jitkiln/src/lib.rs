@@ -68,7 +68,7 @@ pub use module::{trim, Module, SpecModes, Symbol};
 pub use program::Program;
 pub use reflection::{Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, SymbolInfo};
 pub use stream::{Copies, Stream};
-pub use value::{Argument, DevicePtr, Half, Plain};
+pub use value::{Argument, Bfloat16, DevicePtr, Half, Plain};
 
 /// The version of the library in use, as `MAJOR.MINOR.PATCH`.
 pub fn version() -> String {

@@ -151,9 +151,12 @@ impl Symbol {
             return Ok(());
         }
         let SymbolInfo { name, size, .. } = self.info();
-        let (given, given_size) = (std::any::type_name::<T>(), size_of::<T>());
-        Err(Error::invalid(format!(
-            "symbol '{name}' has {size} bytes, but {given} has {given_size}"
-        )))
+        Err(wrong_size::<T>(&name, size))
     }
+}
+
+/// For a `T` that does not cover a variable exactly.
+pub(crate) fn wrong_size<T>(name: &str, size: usize) -> Error {
+    let (given, given_size) = (std::any::type_name::<T>(), size_of::<T>());
+    Error::invalid(format!("symbol '{name}' has {size} bytes, but {given} has {given_size}"))
 }

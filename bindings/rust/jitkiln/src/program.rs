@@ -167,7 +167,7 @@ impl Program {
         change!(self, jitkiln_program_set_shared_reserve(bytes))
     }
 
-    /// Makes `JITKILN_MAX_SHARED_BYTES` at most `bytes`.
+    /// Makes `JITKILN_MAX_SHARED_BYTES` at most `bytes`, which is above 0.
     pub fn set_shared_cap(&mut self, bytes: u32) -> Result<&mut Self> {
         change!(self, jitkiln_program_set_shared_cap(bytes))
     }

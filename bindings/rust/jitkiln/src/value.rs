@@ -26,10 +26,10 @@ use crate::{sys, Kind, Scalar};
 /// reference, `bool`, `char` or enum. It should be `#[repr(C)]`, to match its twin in C++.
 pub unsafe trait Plain: Copy {
     /// What it is checked as.
-    const KIND: Kind = Kind::Bytes;
+    const KIND: Kind = Kind::Struct;
     /// Which number it is, if any.
     const SCALAR: Scalar = Scalar::None;
-    /// Which number it points to, if any.
+    /// Which number it points to or is an array of, if any.
     const ELEMENT: Scalar = Scalar::None;
 }
 
@@ -41,6 +41,14 @@ pub unsafe trait Plain: Copy {
 /// ```compile_fail,E0277
 /// fn launch(kernel: &jitkiln::Kernel, on_host: &[f32]) {
 ///     unsafe { kernel.launch(&jitkiln::Launch::new(1, 1), (on_host,)) }.unwrap();
+/// }
+/// ```
+///
+/// Nor is a raw pointer, which may be to host memory:
+///
+/// ```compile_fail,E0277
+/// fn launch(kernel: &jitkiln::Kernel, on_host: &[f32]) {
+///     unsafe { kernel.launch(&jitkiln::Launch::new(1, 1), (on_host.as_ptr(),)) }.unwrap();
 /// }
 /// ```
 pub trait Argument {
@@ -67,10 +75,15 @@ impl Argument for bool {
     }
 }
 
-/// The bits of a `__half` or a `__nv_bfloat16`.
+/// The bits of a `__half`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Half(pub u16);
+
+/// The bits of a `__nv_bfloat16`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Bfloat16(pub u16);
 
 /// An address in device memory, such as a `CUdeviceptr` from another crate. It owns nothing.
 #[repr(transparent)]
@@ -140,10 +153,15 @@ const _: () = assert!(size_of::<usize>() == 8);
 numbers!(Integer: i8 = Int8, i16 = Int16, i32 = Int32, i64 = Int64, i128 = Int128, isize = Int64);
 numbers!(Integer: u8 = Uint8, u16 = Uint16, u32 = Uint32, u64 = Uint64, u128 = Uint128);
 numbers!(Integer: usize = Uint64);
-numbers!(Float: Half = Float16, f32 = Float32, f64 = Float64);
+numbers!(Float: Half = Float16, Bfloat16 = Bfloat16, f32 = Float32, f64 = Float64);
 
 // SAFETY: any bits are an array of values for which any bits will do.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
+    const ELEMENT: Scalar = match (T::KIND, T::SCALAR) {
+        (Kind::Struct, Scalar::None) => T::ELEMENT,
+        (_, scalar) => scalar,
+    };
+}
 
 // SAFETY: it has no bits.
 unsafe impl Plain for () {}
@@ -154,18 +172,10 @@ unsafe impl<T: Plain> Plain for DevicePtr<T> {
     const ELEMENT: Scalar = T::SCALAR;
 }
 
-// SAFETY: any bits are a raw pointer.
-unsafe impl<T> Plain for *const T {
-    const KIND: Kind = Kind::Pointer;
-}
-
-// SAFETY: any bits are a raw pointer.
-unsafe impl<T> Plain for *mut T {
-    const KIND: Kind = Kind::Pointer;
-}
-
 pub(crate) const fn type_of<T: Plain>() -> sys::jitkiln_type {
-    sys::JITKILN_TYPE(T::KIND.to_raw(), size_of::<T>())
+    let scalar =
+        if matches!(T::KIND, Kind::Integer | Kind::Float) { T::SCALAR } else { T::ELEMENT };
+    sys::JITKILN_TYPE(T::KIND.to_raw(), size_of::<T>(), scalar.to_raw())
 }
 
 pub(crate) fn zeroed<T: Plain>() -> T {

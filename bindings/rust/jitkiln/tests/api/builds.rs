@@ -201,6 +201,7 @@ fn a_program_sizes_its_shared_memory() -> Result<()> {
         |program: &mut Program| Ok::<_, Error>(program.build()?.target(0)?.max_shared_bytes());
     assert_eq!(size(base.clone().set_shared_reserve(1024)?)?, Some(232_448 - 1024));
     assert_eq!(size(base.clone().set_shared_cap(4096)?)?, Some(4096));
+    refused(base.clone().set_shared_cap(0), "above 0");
     fails(size(base.clone().set_shared_needs(300_000, 400_000)?), Status::Limit, "300000");
     assert_eq!(size(&mut program(EMPTY)?)?, None);
     Ok(())
@@ -280,7 +281,7 @@ fn the_log_closure_lives_as_long_as_anything_can_call_it() -> Result<()> {
 
     // A raw handle does not keep the closure, and must not call it once it is gone.
     // SAFETY: the program is live, and only one of the two changes it.
-    let mut raw = unsafe { Program::from_raw(program.as_raw()) };
+    let mut raw = unsafe { Program::retain_raw(program.as_raw()) };
     drop(program);
     assert_eq!(Arc::strong_count(&messages), 2);
     drop(binary);

@@ -86,10 +86,18 @@ fn a_job_can_be_awaited() -> Result<()> {
 }
 
 #[test]
+fn a_future_is_not_woken_while_its_job_runs() -> Result<()> {
+    let mut future = program(ENDLESS)?.start()?.into_future();
+    let (first, rung) = poll(&mut future);
+    assert!(first.is_pending() && rung.recv_timeout(Duration::from_millis(200)).is_err());
+    Ok(())
+}
+
+#[test]
 fn dropping_a_future_cancels_it_and_wakes_the_latest_waker() -> Result<()> {
     let job = program(ENDLESS)?.start()?;
     // SAFETY: the job is live.
-    let watcher = unsafe { Job::from_raw(job.as_raw()) };
+    let watcher = unsafe { Job::retain_raw(job.as_raw()) };
     let mut future = job.into_future();
     let [(first, stale), (second, latest)] = [poll(&mut future), poll(&mut future)];
     assert!(first.is_pending() && second.is_pending());

@@ -44,7 +44,7 @@ fn every_kind_of_argument_arrives() -> Result<()> {
     )?
     .kernel("k")?;
     let (x, padded) = (Tensor(Buffer::new(4)?), Padded(1, 2.5));
-    let null = std::ptr::null::<u8>();
+    let null = DevicePtr::<u8>::NULL;
     run(
         &kernel,
         one(),
@@ -67,14 +67,46 @@ fn wrong_arguments_launch_nothing() -> Result<()> {
     refused(run(ArgumentList::new().push(NULL).push(2.0)), "argument 2 is an 8-byte float");
     refused(run(ArgumentList::new().push(NULL).push(2)), "argument 2 is a 4-byte integer");
     refused(run(ArgumentList::new().push(0_u64).push(2_f32)), "argument 1 is an 8-byte integer");
+    refused(run(ArgumentList::new().push([0_u64]).push(2_f32)), "argument 1 is an array");
     let wrong_element =
-        "kernel 'scale': argument 1 points to Float64, but the parameter is 'float*'";
+        "kernel 'scale': argument 1 is a pointer to float64, but the parameter is 'float*'";
     refused(run(ArgumentList::new().push(&doubles).push(2_f32)), wrong_element);
     refused(self::run(&kernel, one(), (&doubles, 2_f32)).map(drop), wrong_element);
     assert_eq!(standin::count("launches"), before);
 
     run(ArgumentList::new().push(doubles.as_ptr().cast::<()>()).push_bytes(&2_f32.to_ne_bytes()))?;
     assert_eq!((argument(0), argument(1)), (doubles.as_ptr(), 2_f32));
+    Ok(())
+}
+
+#[test]
+fn half_and_bfloat16_are_told_apart() -> Result<()> {
+    let _driver = Driver::take();
+    let text =
+        "#include <cuda_bf16.h>\n__global__ void k(__half, __nv_bfloat16, __nv_bfloat16*) {}";
+    let kernel = module(text)?.kernel("k")?;
+    let (half, bfloat, pointer) = (Half(0x3c00), Bfloat16(0x3f80), DevicePtr::<Bfloat16>::NULL);
+    run(&kernel, one(), (half, bfloat, pointer))?;
+    assert_eq!((argument(0), argument(1)), (half, bfloat));
+    refused(run(&kernel, one(), (bfloat, bfloat, pointer)).map(drop), "1 is a bfloat16");
+    refused(run(&kernel, one(), (half, half, pointer)).map(drop), "2 is a float16");
+    let halves = pointer.cast::<Half>();
+    refused(run(&kernel, one(), (half, bfloat, halves)).map(drop), "3 is a pointer to float16");
+    Ok(())
+}
+
+#[test]
+fn the_elements_of_an_array_are_checked() -> Result<()> {
+    let _driver = Driver::take();
+    let kernel = module(
+        "using Four = float[4]; JITKILN_SPEC(Four, taps, {});
+        __global__ void k(float* x) { *x = taps[threadIdx.x]; }",
+    )?
+    .kernel("k")?;
+    kernel.set_spec("taps", [[1_f32, 2.0], [3.0, 4.0]])?;
+    assert_eq!(kernel.spec::<[f32; 4]>("taps")?, [1.0, 2.0, 3.0, 4.0]);
+    refused(kernel.set_spec("taps", [1.0, 2.0]), "an array of 2 float64");
+    refused(kernel.set_spec("taps", [[1, 2], [3, 4]]), "an array of 4 int32");
     Ok(())
 }
 
@@ -123,11 +155,10 @@ fn a_repeat_launch_allocates_nothing() -> Result<()> {
         kernel.launch(&Launch::over(1), (&x, 2_f32))?;
         family.launch("scale", &one(), (&x, 2_f32))
     };
-    let cold = allocations();
     both()?;
-    let warm = allocations();
+    let before = allocations();
     both()?;
-    assert!(warm > cold && allocations() == warm);
+    assert!(before > 0 && allocations() == before);
     Ok(())
 }
 
@@ -142,10 +173,13 @@ fn attributes_and_occupancy_are_per_device() -> Result<()> {
     let all = kernel.attributes(first)?;
     assert_eq!((all.len(), all[&Attribute::BinaryVersion]), (16, 90));
     assert_eq!(Some(all[&Attribute::NumRegs] as u32), kernel.info().registers);
-    assert_eq!((Attribute::NumRegs.name(), Attribute::Other(999).name()), (Some("num_regs"), None));
-    fails(kernel.attribute(first, Attribute::Other(999)), Status::Unsupported, "999");
+    assert_eq!(
+        (Attribute::NumRegs.name(), Attribute::from_raw(999).name()),
+        (Some("num_regs"), None)
+    );
+    fails(kernel.attribute(first, Attribute::from_raw(999)), Status::Unsupported, "999");
     kernel.set_cache_preference(first, CachePreference::L1)?;
-    refused(kernel.set_cache_preference(first, CachePreference::Other(9)), "9");
+    refused(kernel.set_cache_preference(first, CachePreference::from_raw(9)), "9");
 
     assert_eq!(
         [kernel.max_shared_bytes(first)?, kernel.max_shared_bytes(second)?],
@@ -175,7 +209,7 @@ fn a_kernel_leads_to_its_module_and_to_the_driver() -> Result<()> {
     assert!(handles[0] != handles[1] && !handles.contains(&std::ptr::null_mut()));
 
     // SAFETY: the kernel is live.
-    let again = unsafe { Kernel::from_raw(kernel.as_raw()) };
+    let again = unsafe { Kernel::retain_raw(kernel.as_raw()) };
     drop((kernel, module));
     trim()?;
     assert_eq!(run(&again, one(), ())?.kernel(), "k");
@@ -225,6 +259,7 @@ fn a_fold_gives_other_code() -> Result<()> {
     let generic = run(&kernel, one(), (NULL,))?.library;
 
     fails(kernel.set_spec_mode(SpecMode::Folded, &["radios"]), Status::NotFound, "radius");
+    refused(kernel.set_spec_mode(SpecMode::Symbol, &["radius"]), "names");
     kernel.set_spec_mode(SpecMode::Adaptive, &["radius"])?;
     kernel.set_fold_threshold(1000)?;
     assert!(!kernel.is_folded(Stream::legacy())?);
@@ -247,16 +282,24 @@ fn a_family_makes_instances_that_share_constants() -> Result<()> {
         template <class T> __global__ void scale(T* x) { *x *= factor; }",
     )?
     .family()?;
-    family.write_constant("factor", 0, &[3])?;
+    assert_eq!(family.start(None)?.wait()?.target(0)?.kernels()?[0].name, "plain");
+    assert_eq!(family.constant_size("factor")?, 4);
+    refused(family.set_constant("factor", 3_i16), "symbol 'factor' has 4 bytes, but i16 has 2");
+    family.set_constant("factor", 1)?;
+    family.write_constant("factor", 0, &[3_i16])?;
     assert_eq!(
-        family.start("scale<float>")?.wait()?.target(0)?.kernel("scale<float>")?.params.len(),
+        family.start(Some("scale<float>"))?.wait()?.target(0)?.kernel("scale<float>")?.params.len(),
         1
     );
     // SAFETY: the stand-in runs no kernel.
     let launch = |name| unsafe { family.clone().launch(name, &one(), (NULL,)) };
     launch("scale<float>")?;
     assert_eq!((standin::launch().kernel(), constant("factor")), ("scale<float>", 3));
-    refused(launch("scale<int>"), "points to Float32, but the parameter is 'int*'");
+    refused(launch("scale<int>"), "a pointer to float32, but the parameter is 'int*'");
+    refused(launch("scale<float>\0"), "NUL");
+    let long_name = format!("scale<{:1024}>", "float");
+    // SAFETY: as above.
+    unsafe { family.launch(&long_name, &one(), (NULL,))? };
     assert!(launch("scale<nothing>").unwrap_err().message().contains("nothing"));
     assert_eq!(family.module(Some("scale<int>"))?.symbol("factor")?.get::<i32>()?, 3);
     assert_eq!(family.module(None)?.kernel("plain")?.info().name, "plain");
