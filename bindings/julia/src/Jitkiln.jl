@@ -20,11 +20,11 @@ export add_input!, add_input_file!, add_source!, add_source_file!, build, cancel
 # Not exported, since CUDA.jl and users' variables have many of these names.
 public C, Diagnostic, KernelInfo, ParamInfo, SpecInfo, Target
 public active_blocks, active_clusters, argument, attributes, best_block_size, bundle, cache_info,
-    clear_cache!, counters, cufunction, cukernel, culibrary, default_compiler, device, device_count,
-    device_info, driver_version, fold!, images, instance, isfolded, kernel_info, launch,
-    max_shared_bytes, occupancy, save_bundle, set_cache_preference!, spec, spec_modes,
-    stream_handle, symbol_info, synchronize, target, targets, toolkit_info, trim, trim_cache!,
-    unsafe_free!, version, wait_for
+    clear_cache!, constant_size, counters, cufunction, cukernel, culibrary, default_compiler,
+    device, device_count, device_info, driver_version, fold!, images, instance, isfolded,
+    kernel_info, launch, max_shared_bytes, occupancy, save_bundle, set_cache_preference!, spec,
+    spec_modes, stream_handle, symbol_info, synchronize, target, targets, toolkit_info, trim,
+    trim_cache!, unsafe_free!, version, wait_for
 
 include("capi.jl")
 include("constants.jl")

@@ -24,7 +24,8 @@ end
     Buffer(array; device = nothing)
 
 An array in device memory, which passes to a kernel as a pointer. `Array(buffer)` and `copyto!` are
-ordered as the legacy default stream is, and complete when they return.
+ordered as the legacy default stream is, and complete when they return. `copyto!(to, from)` takes
+equal lengths; with indices and a count it copies a part.
 """
 mutable struct Buffer{T}
     @atomic pointer::DevicePtr{T}
@@ -99,13 +100,16 @@ for (To, From) in ((:Buffer, :Array), (:Array, :Buffer), (:Buffer, :Buffer))
     end
 end
 
-function Base.copyto!(to::Union{Array{T},Buffer{T}}, from::Buffer{T}) where {T}
+# Unlike in Base, a short source is refused: the rest of `to` would silently keep stale values.
+function copy_all!(to, from)
+    length(from) < length(to) && throw(DimensionMismatch(
+        "$(length(to)) elements cannot be filled from $(length(from)); " *
+        "give indices and a count to copy a part"))
     return copy_range!(to, 1, from, 1, length(from))
 end
 
-function Base.copyto!(to::Buffer{T}, from::AbstractArray) where {T}
-    return copy_range!(to, 1, convert(Array{T}, from), 1, length(from))
-end
+Base.copyto!(to::Union{Array{T},Buffer{T}}, from::Buffer{T}) where {T} = copy_all!(to, from)
+Base.copyto!(to::Buffer{T}, from::AbstractArray) where {T} = copy_all!(to, convert(Array{T}, from))
 
 # The two ends of a copy, in the order of the C function.
 ends(to::DevicePtr, from::Ptr) = (to.address, from)

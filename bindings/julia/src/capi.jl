@@ -19,9 +19,13 @@ end
 
 include("declarations.jl")
 
-function JITKILN_TYPE(kind::Integer, size::Integer)
+function JITKILN_TYPE(kind::Integer, size::Integer, scalar::Integer)
     size < 1 << 24 || throw(ArgumentError("a value must be smaller than 16 MiB"))
-    return UInt32(size) << 8 | UInt32(kind)
+    return UInt32(size) << 8 | UInt32(scalar) << 3 | UInt32(kind)
 end
+
+JITKILN_TYPE_POINTER_TO(scalar::Integer) = JITKILN_TYPE(JITKILN_KIND_POINTER, 8, scalar)
+JITKILN_TYPE_STRUCT(size::Integer) = JITKILN_TYPE(JITKILN_KIND_STRUCT, size, JITKILN_SCALAR_NONE)
+JITKILN_TYPE_BYTES(size::Integer) = JITKILN_TYPE(JITKILN_KIND_UNKNOWN, size, JITKILN_SCALAR_NONE)
 
 end

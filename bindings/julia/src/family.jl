@@ -46,9 +46,20 @@ function launch(family::Family, name, arguments::Vararg{Any,N}; options...) wher
     return launch(known_kernel(family, name), arguments...; options...)
 end
 
-"Writes `data` at byte `offset` of a `__constant__`, in every instance, present and future."
-function write_constant!(family::Family, name::AbstractString, data; offset = 0)
-    bytes = bytes_of(argument(data))
+"The size in bytes of a family's `__constant__`, which may take a build to learn."
+function constant_size(family::Family, name::AbstractString)
+    return Int(ask(Csize_t, C.jitkiln_family_get_constant_size, family, name))
+end
+
+"""
+    write_constant!(family, name, data; offset = nothing)
+
+Writes a `__constant__` in every instance, present and future. It covers the whole variable, unless
+an `offset` in bytes is given, and converts nothing.
+"""
+function write_constant!(family::Family, name::AbstractString, data; offset = nothing)
+    bytes, symbol = bytes_of(argument(data)), (; name, size = constant_size(family, name))
+    offset = start_of(symbol, offset, length(bytes), typeof(data))
     call(C.jitkiln_family_write_constant, family, name, offset, bytes, length(bytes))
     return family
 end

@@ -83,7 +83,7 @@ Launches a kernel, and does not wait for it. Numbers are converted to the types 
 | Option | Meaning |
 |:--|:--|
 | `blocks`, `threads`, `cluster` | an integer, or a tuple of up to three |
-| `elements` | in place of `blocks`: one thread for each; `threads` defaults to the best |
+| `elements` | in place of `blocks`: a thread for each; `threads`, along x, defaults to the best |
 | `shared_bytes` | dynamic shared memory: a number, `:all` or `:program` |
 | `stream` | by default the legacy one, or CUDA.jl's for the task if an argument is of CUDA.jl |
 | `specs` | specialization values for this launch alone, as a named tuple or pairs |

@@ -63,7 +63,7 @@ function Base.pointer(symbol::DeviceSymbol; stream = nothing)
     return DevicePtr{Cvoid}(ask(UInt64, C.jitkiln_symbol_get_address, symbol, On(stream)))
 end
 
-function start_of(symbol::DeviceSymbol, offset, size::Int, what::Type)
+function start_of(symbol, offset, size::Int, what::Type)
     offset === nothing && size != symbol.size && throw(ArgumentError(
         "symbol '$(symbol.name)' has $(symbol.size) bytes, but the $what has $size; " *
         "give an offset to copy a part"))

@@ -109,7 +109,7 @@ function set_default!(program::Program, name::String, @nospecialize(value))
         return change!(C.jitkiln_program_set_spec_text, program, name, text)
     end
     bytes = bytes_of(value)
-    types = [C.JITKILN_TYPE(kind_of(typeof(value)), length(bytes))]
+    types = [type_of(typeof(value), length(bytes))]
     values = [Ptr{Cvoid}(pointer(bytes))]
     GC.@preserve bytes change!(C.jitkiln_program_set_specs, program, [name], values, types, 1)
 end

@@ -59,7 +59,7 @@ This handle's value of a specialization constant: a number, a vector of numbers,
 """
 function spec(kernel::Kernel, name)
     want = find_spec(kernel, String(name))
-    bytes, type = zeros(UInt8, want.size), C.JITKILN_TYPE(C.JITKILN_KIND_BYTES, want.size)
+    bytes, type = zeros(UInt8, want.size), C.JITKILN_TYPE_BYTES(want.size)
     call(C.jitkiln_kernel_get_spec, kernel, want.name, bytes, type)
     return decode(bytes, want.kind, want.scalar, want.element)
 end
@@ -81,8 +81,9 @@ end
 """
     set_spec_mode!(kernel, mode; names = (), threshold = nothing)
 
-`:symbol`, `:folded` or `:adaptive`, for the constants in `names` or else for all. `threshold` is
-how many launches with the same values start a fold in adaptive mode.
+`:folded` and `:adaptive` fold the constants in `names`, or else all. The rest are in symbol mode,
+whatever an earlier call chose, and `:symbol` takes no names. `threshold` is how many launches with
+the same values start a fold in adaptive mode.
 """
 function set_spec_mode!(kernel::Kernel, mode::Symbol; names = (), threshold = nothing)
     launches = threshold === nothing ? nothing : UInt32(positive(threshold))

@@ -7,9 +7,9 @@ const NUMBERS = (
     complex64 = ComplexF32, complex128 = ComplexF64,
 )
 
-scalar_of(::Type) = :none
+scalar_of(::Type) = C.JITKILN_SCALAR_NONE
 for (scalar, T) in pairs(NUMBERS)
-    @eval scalar_of(::Type{$T}) = $(QuoteNode(scalar))
+    @eval scalar_of(::Type{$T}) = $(to_value(SCALARS, scalar))
 end
 
 """
@@ -23,12 +23,18 @@ argument(x::Buffer) = pointer(x)
 argument(x::Ptr{T}) where {T} = DevicePtr{T}(UInt(x))
 argument(x::Enum) = Integer(x)
 
-kind_of(::Type) = C.JITKILN_KIND_BYTES
+kind_of(::Type) = C.JITKILN_KIND_STRUCT
 kind_of(::Type{<:DevicePtr}) = C.JITKILN_KIND_POINTER
 kind_of(::Type{<:Integer}) = C.JITKILN_KIND_INTEGER
 kind_of(::Type{<:AbstractFloat}) = C.JITKILN_KIND_FLOAT
 
-type_of(::Type{T}) where {T} = C.JITKILN_TYPE(kind_of(T), sizeof(T))
+# The scalar in a jitkiln_type: of a real number, of what a pointer points to, or of the elements.
+telling_scalar(::Type) = C.JITKILN_SCALAR_NONE
+telling_scalar(::Type{T}) where {T<:Union{Integer,AbstractFloat}} = scalar_of(T)
+telling_scalar(::Type{DevicePtr{T}}) where {T} = scalar_of(T)
+telling_scalar(::Type{Tuple{T,Vararg{T,N}}}) where {T,N} = scalar_of(T)
+
+type_of(::Type{T}, size = sizeof(T)) where {T} = C.JITKILN_TYPE(kind_of(T), size, telling_scalar(T))
 
 # Why a value does not suit. Whoever catches it knows what the value was for.
 struct Mismatch <: Exception
@@ -75,7 +81,7 @@ own_bits(x) = throw(Mismatch("is a $(typeof(x))"))
 # The bits to pass for `x`, and their jitkiln_type.
 pack(x::Number, want) = number_bits(x, want.scalar === :none ? likely_scalar(x, want) : want.scalar)
 
-# PTX and declared constants tell only a kind and a size.
+# PTX, and constants that were declared in C, can tell only a kind and a size.
 function likely_scalar(x::Number, (; kind, size))
     kind === :float && return size == 4 ? :float32 : size == 8 ? :float64 : :none
     kind === :integer && size in (1, 2, 4, 8) || return :none
@@ -83,18 +89,11 @@ function likely_scalar(x::Number, (; kind, size))
     return choices[trailing_zeros(size) + 1]
 end
 
-function pack(x::DevicePtr{T}, want) where {T}
-    # `char` has no twin of its own in Julia.
-    class(scalar) = scalar === :int8 || scalar === :bool ? :uint8 : scalar
-    have = scalar_of(T)
-    known = have !== :none && want.kind === :pointer && want.element !== :none
-    known && class(have) !== class(want.element) && throw(Mismatch("points to $T"))
-    return x, type_of(DevicePtr{T})
-end
+pack(x::DevicePtr, want) = (x, type_of(typeof(x)))
 
 function pack(x::T, want) where {T}
     isbits(x) || throw(Mismatch("is a $T in host memory"))
-    want.kind === :bytes || want.kind === :unknown || throw(Mismatch("is a $T"))
+    want.kind === :struct || want.kind === :unknown || throw(Mismatch("is a $T"))
     return x, type_of(T)
 end
 
@@ -110,10 +109,10 @@ end
 
 # As `pack`, to a vector of bytes. An array of numbers is converted element by element.
 function encode(@nospecialize(x), want::SpecInfo)
-    if x isa Union{AbstractArray,Tuple} && want.kind === :bytes && want.element !== :none
+    if x isa Union{AbstractArray,Tuple} && want.kind === :struct && want.element !== :none
         all(each -> each isa Number, x) || throw(Mismatch("is a $(typeof(x))"))
         bytes = bytes_of([to_number(NUMBERS[want.element], each) for each in x])
-        return bytes, C.JITKILN_TYPE(C.JITKILN_KIND_BYTES, length(bytes))
+        return bytes, C.JITKILN_TYPE_STRUCT(length(bytes))
     end
     bits, type = pack(argument(x), want)
     return bytes_of(bits, type >> 8), type

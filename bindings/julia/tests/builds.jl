@@ -122,6 +122,7 @@ case("a program sizes its shared memory") do
     size_with(name, value) = target(build(configure!(copy(base); name => value))).max_shared_bytes
     @test size_with(:shared_reserve, 1024) == 232_448 - 1024
     @test size_with(:shared_cap, 4096) == 4096
+    @fails :invalid_argument "above 0" size_with(:shared_cap, 0)
     @fails :limit "300000" size_with(:shared_needs, (300_000, 400_000))
 end
 

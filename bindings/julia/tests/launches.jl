@@ -28,6 +28,7 @@ case("arguments are converted to the parameters' types") do
     for (index, value) in enumerate(expected)
         @test seen_argument(typeof(value), index) === value
     end
+    @test kernel.info.params[7].kind === :struct
     @test startswith(repr(kernel), "Kernel(k(float*, bool, ")
 end
 
@@ -45,7 +46,7 @@ case("wrong arguments launch nothing") do
     @fails ArgumentError "kernel 'scale' takes 3 arguments, but was given 1" run(x)
     @fails ArgumentError "argument 3 is 2147483648, which does not suit 'int'" run(x, 2, 2^31)
     @fails ArgumentError "argument 3 is 0.5" run(x, 2, 0.5)
-    @fails ArgumentError "argument 1 points to Float64" run(Buffer([1.0]), 2, 0)
+    @fails :invalid_argument "argument 1 is a pointer to float64" run(Buffer([1.0]), 2, 0)
     @fails ArgumentError "argument 1 is a Vector{Float32} in host memory" run([1f0], 2, 0)
     @fails ArgumentError "argument 3 is a Char" run(x, 2, 'a')
     @fails :invalid_argument "argument 1 is an 8-byte integer" run(0, 2, 0)
@@ -111,10 +112,11 @@ case("each handle and launch has its own values, whatever thread its task is on"
     kernel = Kernel(DeviceModule(binary), "k")
     set_specs!(kernel, "gains" => [1, 0.5]; radius = 5)
     @fails ArgumentError "'radius' is 0.5" set_specs!(kernel; gains = (0, 0), radius = 0.5)
-    @fails :invalid_argument "12 raw bytes" set_specs!(kernel; radius = 6, gains = 1:3)
+    @fails :invalid_argument "a 12-byte struct" set_specs!(kernel; radius = 6, gains = 1:3)
     @fails :not_found "radius" set_specs!(kernel; radios = 6)
     @test Jitkiln.spec(kernel, :radius) === Int32(5) && Jitkiln.spec(kernel, :gains) == [1, 0.5]
     @test Jitkiln.spec(kernel, :gains, NTuple{2,Float32}) === (1f0, 0.5f0)
+    @fails :invalid_argument "an array of 2 int32" Jitkiln.spec(kernel, :gains, NTuple{2,Int32})
 
     before = last_launch()
     @sync for mine in 10:15
@@ -132,6 +134,19 @@ case("each handle and launch has its own values, whatever thread its task is on"
     @test all(n -> seen_constant(Int32, "radius", n) == seen_argument(Int32, 2, n), launches)
 end
 
+case("a declared constant has its exact type") do
+    source = program("__constant__ short w[4]; __global__ void k(short* x) { *x = w[*x]; }")
+    declare_spec!(source, :half, "w", Float16)
+    declare_spec!(source, :bfloat, "w", Core.BFloat16; offset = 2)
+    declare_spec!(source, :count, "w", UInt32; offset = 4)
+    kernel = set_specs!(Kernel(DeviceModule(build(source)), "k"); half = 1, bfloat = 1, count = 7)
+    kernel(C_NULL; ONE...)
+    @test seen_constant(NTuple{4,UInt16}, "w") == (0x3c00, 0x3f80, 7, 0)
+    @test Jitkiln.spec(kernel, :count) === UInt32(7)
+    @fails :invalid_argument "is a float16" Jitkiln.spec(kernel, :bfloat, Float16)
+    @fails :invalid_argument "4-byte struct" build(configure!(source; specs = (count = 'a',)))
+end
+
 case("a fold gives other code") do
     code = load(SPECIALIZED)
     kernel = Kernel(code, "k")
@@ -139,6 +154,7 @@ case("a fold gives other code") do
     generic = library()
     @test Jitkiln.spec_modes(code).supported == [:symbol, :folded, :adaptive]
     @fails :not_found "radius" set_spec_mode!(kernel, :folded; names = :radios)
+    @fails :invalid_argument "names" set_spec_mode!(kernel, :symbol; names = :radius)
     set_spec_mode!(kernel, :adaptive; names = [:radius], threshold = 1000)
     @test !Jitkiln.isfolded(kernel) && Jitkiln.isfolded(Jitkiln.fold!(kernel))
     @test library() != generic
@@ -150,7 +166,10 @@ case("a family makes instances that share constants") do
     family = Family(program("""
         __constant__ int factor; __global__ void plain() {}
         template <class T, int N> __global__ void scale(T* x, T by) { *x *= factor * by * N; }"""))
-    write_constant!(family, "factor", Int32(3))
+    @test Jitkiln.constant_size(family, "factor") == 4
+    @fails ArgumentError "4 bytes, but the Int16 has 2" write_constant!(family, "factor", Int16(3))
+    write_constant!(family, "factor", Int32(1))
+    write_constant!(family, "factor", Int16(3); offset = 0)
     name = Jitkiln.instance("scale", Int16, -2)
     @test name == "scale<short, -2>"
     @test Jitkiln.kernel_info(target(fetch(Job(family, name))), name).params[2].size == 2
@@ -170,7 +189,7 @@ case("CUDA.jl's arrays, pointers and streams are taken") do
         @test seen_argument(UInt, 1) == 0x1000 && seen().stream == home.handle && seen().device == 1
         kernel(pointer(x), 2, 0; ONE..., stream = other)
         @test seen_argument(UInt, 1) == 0x1000 && seen().stream == other.handle
-        @fails ArgumentError "points to Int32" kernel(CuArray{Int32}(0x1000, 4), 2, 0; ONE...)
+        @fails :invalid_argument "to int32" kernel(CuArray{Int32}(0x1000, 4), 2, 0; ONE...)
         @fails ArgumentError "SubArray" kernel(view(x, 1:2:3), 2, 0; ONE...)
     end
 end

@@ -20,6 +20,9 @@ case("a buffer copies within its bounds") do
     @test copyto!(zeros(Int16, 3), 2, buffer, 3, 2) == [0, -3, 4]
     @fails BoundsError "5-element Buffer{Int16}" copyto!(buffer, 1:6)
     @fails BoundsError "" copyto!(zeros(Int16, 4), buffer)
+    @fails DimensionMismatch "5 elements cannot be filled from 4" copyto!(buffer, 1:4)
+    @fails DimensionMismatch "from 1" copyto!(buffer, Buffer(Int16[9]))
+    @fails DimensionMismatch "from 5" copyto!(zeros(Int16, 6), buffer)
     @fails BoundsError "" copyto!(buffer, 0, buffer, 1, 1)
     @fails ArgumentError "plain bits" Buffer{String}(undef, 1)
     @fails OverflowError "" Buffer{Int16}(undef, typemax(Int))
