@@ -43,17 +43,25 @@ void bench::launches(const Arguments& /*arguments*/) {
         Program(compiler).add_source_file("saxpy.cu").build().load().kernel("saxpy");
     against_raw("launch", plain, [&](int) { plain.launch(launch, a, x, y, n); });
 
-    // What no checked launch can do without: is the stream capturing, and which one is it?
+    // The call that jitkiln launches with, alone and after the two that no checked launch can do
+    // without: is the stream capturing, and which one is it?
+    const CUlaunchConfig config{1, 1, 1, 32, 1, 1, 0, stream.raw(), nullptr, 0};
+    const auto launch_ex = [&, function = plain.cufunction(),
+                            call = CU_FUNCTION(cuLaunchKernelEx)](int) {
+        std::array<void*, 4> values{&a, &x, &y, &n};
+        if (call(&config, function, values.data(), nullptr) != CUDA_SUCCESS) {
+            throw std::runtime_error("cuLaunchKernelEx failed");
+        }
+    };
+    against_raw("launch.ex_alone", plain, launch_ex);
     against_raw("launch.driver_calls_alone", plain,
-                [&, function = plain.cufunction(), on = stream.raw(),
-                 is_capturing = CU_FUNCTION(cuStreamIsCapturing),
-                 id_of = CU_FUNCTION(cuStreamGetId), call = CU_FUNCTION(cuLaunchKernel)](int) {
-                    std::array<void*, 4> values{&a, &x, &y, &n};
+                [&, launch_ex, is_capturing = CU_FUNCTION(cuStreamIsCapturing),
+                 id_of = CU_FUNCTION(cuStreamGetId)](int i) {
                     CUstreamCaptureStatus status{};
                     unsigned long long id = 0;
-                    is_capturing(on, &status);
-                    id_of(on, &id);
-                    call(function, 1, 1, 1, 32, 1, 1, 0, on, values.data(), nullptr);
+                    is_capturing(config.hStream, &status);
+                    id_of(config.hStream, &id);
+                    launch_ex(i);
                 });
 
     const std::string generic = R"(

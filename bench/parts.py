@@ -81,6 +81,12 @@ def whole(part: str) -> Callable[[Bench], None]:
     return lambda bench: bench.figures.update(parse(bench.run(bench.program, part)))
 
 
+def launches(bench: Bench) -> None:
+    """Where a process has its stack and heap moves a ratio by a percent, so several take part."""
+    runs = [parse(bench.run(bench.program, "launches")) for _ in range(7)]
+    bench.figures.update({name: statistics.median(run[name] for run in runs) for name in runs[0]})
+
+
 def python(bench: Bench) -> None:
     if missing := [name for name in ("jitkiln", "torch", *PEERS) if not can_import(name)]:
         bench.not_measured["python_launch"] = f"{sys.executable} lacks {', '.join(missing)}"
@@ -167,7 +173,7 @@ def full_cache(bench: Bench) -> None:
 
 # By name: the function, and the ratios that it cannot measure without a GPU.
 GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
-    "launches": (whole("launches"), ("launch", "lookup_launch", "spec_unchanged", "spec_changed")),
+    "launches": (launches, ("launch", "lookup_launch", "spec_unchanged", "spec_changed")),
     "python": (python, ("python_launch",)),
     "kernels": (whole("kernels"), ("folded_kernel", "lto_callback")),
     "warm": (warm, ("warm_saxpy", "warm_cub")),

@@ -166,8 +166,8 @@ TEST_CASE("all the shared memory is refused where it is less than the code was l
     const Rig rig;
     const Kernel last = program(R"(
         __global__ void last(char* out) {
-            extern __shared__ char all[];
-            *out = all[JITKILN_MAX_SHARED_BYTES - 1];
+            extern __shared__ char room[];
+            *out = room[JITKILN_MAX_SHARED_BYTES - 1];
         })")
                             .add_target("sm_80")
                             .build()

@@ -226,7 +226,9 @@ TEST_CASE_METHOD(Rig, "folded and adaptive launches see their values among threa
     const Kernel filter = filter_for_walks(spec_source);
     in_threads(6, [&](int seed) {
         const Kernel own = filter.clone();
-        own.set_spec_mode(seed % 3, {"radius"});
+        if (const jitkiln_spec_mode mode = seed % 3; mode != JITKILN_SPEC_MODE_SYMBOL) {
+            own.set_spec_mode(mode, {"radius"});
+        }
         own.set_fold_threshold(5);
         Walk(own, seed, 2, true).run(400);
     });

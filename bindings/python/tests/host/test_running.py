@@ -68,7 +68,7 @@ def test_wrong_options_are_refused(
 def test_a_failure_of_the_driver_carries_its_code(module: jitkiln.Module) -> None:
     prepared = module.kernel("nothing").prepare(**ONE)
     prepared()
-    standin.library.standin_fail(b"cuLaunchKernel", 1, 719)
+    standin.library.standin_fail(b"cuLaunchKernelEx", 1, 719)
     with pytest.raises(jitkiln.CudaError) as raised:
         prepared()
     assert raised.value.cuda_code == 719
