@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -130,12 +131,19 @@ constexpr std::string_view host_flags =
     " -nohdinitlist --no-host-device-initializer-list -nohdmoveforward "
     "--no-host-device-move-forward"
     " -keep-device-functions --keep-device-functions -noprof --dont-use-profile --no-align-double"
-    " -dlink --device-link -link --link -lib --lib -run --run -r --relocatable-link"
+    " -dlink --device-link -link --link -lib --lib -ltoir --ltoir -run --run -r --relocatable-link"
     " -fopenmp -pipe -pedantic -rdynamic -ffast-math -fexceptions -fno-exceptions -fno-rtti"
     " -fno-strict-aliasing -fno-omit-frame-pointer -funroll-loops -g0 -g1 -g2 -g3 -ggdb ";
 constexpr std::string_view host_prefixes[] = {
     "-W",    "-march=",      "-mtune=",        "-mavx",
     "-msse", "-fvisibility", "-fdiagnostics-", "-fstack-protector"};
+
+// NVRTC's options that go to it as they were typed, by their short names.
+constexpr std::string_view other_nvrtc_options =
+    " -minimal -device-float128 -builtin-move-forward -builtin-initializer-list -err-no -no-err-no"
+    " -modify-stack-limit -optix-ir -gen-opt-lto -time -fdevice-syntax-only -fdevice-time-trace"
+    " -pch -create-pch -use-pch -pch-dir -pch-verbose -pch-messages -instantiate-templates-in-pch"
+    " -version-ident -dQ ";
 
 constexpr std::string_view blanks = " \t\r\n";
 
@@ -148,12 +156,13 @@ bool is_host_flag(std::string_view word) {
                        [&](std::string_view prefix) { return word.starts_with(prefix); });
 }
 
-// -O3 and -lm have a value attached, but -Oops and -lineinfos are not -O and -l.
+// -O3 and -lm have a value attached, but -Oops, -lineinfos and -lib are not -O and -l.
 bool may_be_attached(const Spelling& spelling, std::string_view rest) {
     if (spelling.short_name == "-O") {
         return rest.size() == 1 || rest == "fast";
     }
-    return spelling.short_name != "-l" || !(rest.starts_with("ine") || contains(rest, "="));
+    return spelling.short_name != "-l" || !(rest.starts_with("ine") || contains(rest, "=") ||
+                                            is_host_flag(fmt::format("-l{}", rest)));
 }
 
 struct Match {
@@ -182,16 +191,82 @@ Match match(std::string_view word) {
     return {};
 }
 
-// Whether blanks in the word belong to its value, and do not part several options.
-bool keeps_blanks(std::string_view word) {
-    const Match found = match(word);
-    if (found.spelling == nullptr) {
-        const std::string_view first = word.substr(0, word.find_first_of(blanks));
-        return match(first).spelling == nullptr && !is_host_flag(first);
-    }
-    const std::string_view name = found.spelling->short_name;
+std::string_view up_to_blank(std::string_view text) {
+    return text.substr(0, text.find_first_of(blanks));
+}
+
+bool may_hold_blanks(std::string_view name) {
     return name == "-D" || name == "-I" || name == "-L" || name == "-isystem" ||
            name == "-include" || name == "-ccbin" || name == "-o" || name.starts_with("-X");
+}
+
+// What a value with blanks is, which decides the options that end it.
+enum class Holds {
+    text,         // a macro or a path
+    tool_options, // as in `-Xptxas -v`
+    quoted_list,  // as a shell leaves `-Xptxas="-v -O1"`
+};
+
+bool ends_value(std::string_view token, Holds holds) {
+    const Spelling* known = match(token).spelling;
+    if (known == nullptr) {
+        const bool is_long = token.starts_with("--") && token.size() > 2 &&
+                             std::isalpha(static_cast<unsigned char>(token[2])) != 0;
+        return contains(other_nvrtc_options,
+                        fmt::format(" {} ", token.substr(0, token.find('=')))) ||
+               (holds == Holds::text && is_long) ||
+               (holds != Holds::quoted_list && is_host_flag(token));
+    }
+    // The tools have options by these names too.
+    const std::string_view name = known->short_name;
+    return holds != Holds::quoted_list || !(known->use == host_only || name == "-Werror" ||
+                                            name == "-w" || name == "-l" || name == "-L");
+}
+
+// The last letter of the quoted or bracketed part that starts at `at`; `at` if there is none.
+std::size_t end_of_group(std::string_view text, std::size_t at) {
+    const char open = text[at];
+    // A bracket that is never closed hides nothing.
+    if ((open != '"' && open != '\'' && open != '(') ||
+        (open == '(' && text.find(')', at) == std::string_view::npos)) {
+        return at;
+    }
+    const char close = open == '(' ? ')' : open;
+    const bool has_escapes = open != '(' && (at == 0 || text[at - 1] != '\\');
+    for (std::size_t i = at + 1, depth = 1; i < text.size(); ++i) {
+        if (text[i] == close && --depth == 0) {
+            return i;
+        }
+        depth += text[i] == open ? 1 : 0;
+        i += has_escapes && text[i] == '\\' ? 1 : 0;
+    }
+    return open == '(' ? text.rfind(')') : at;
+}
+
+// The blank at which a word that holds several options is parted, if it has one.
+std::size_t end_of_first_option(std::string_view word) {
+    const std::string_view first = up_to_blank(word);
+    if (first.size() == word.size()) {
+        return std::string_view::npos;
+    }
+    const auto [spelling, given] = match(first);
+    if (spelling != nullptr ? !may_hold_blanks(spelling->short_name) : is_host_flag(first)) {
+        return first.size();
+    }
+    Holds holds = Holds::text;
+    if (spelling != nullptr && spelling->short_name.starts_with("-X")) {
+        holds = given ? Holds::quoted_list : Holds::tool_options;
+    }
+    // What follows a bare name is its value, whatever it looks like.
+    const bool is_bare = spelling != nullptr && !given;
+    for (std::size_t i = is_bare ? word.find_first_not_of(blanks, first.size()) : 0;
+         i < word.size(); i = end_of_group(word, i) + 1) {
+        if (contains(blanks, word.substr(i, 1)) && word.substr(i + 1).starts_with('-') &&
+            ends_value(up_to_blank(word.substr(i + 1)), holds)) {
+            return i;
+        }
+    }
+    return std::string_view::npos;
 }
 
 class WordReader {
@@ -223,13 +298,13 @@ private:
 
     std::string_view next_word() {
         const std::string_view word = take();
-        const std::size_t blank = word.find_first_of(blanks);
-        if (exact_ || blank == std::string_view::npos || keeps_blanks(word)) {
+        const std::size_t end = exact_ ? std::string_view::npos : end_of_first_option(word);
+        if (end == std::string_view::npos) {
             return word;
         }
-        words_.push_front(word.substr(blank));
+        words_.push_front(word.substr(end));
         last_was_split_ = true;
-        return word.substr(0, blank);
+        return trim(word.substr(0, end));
     }
 
     Option read_option(std::string_view word) {

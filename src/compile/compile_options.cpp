@@ -99,12 +99,20 @@ public:
             }
             break;
         case OptionUse::host_only:
-            drop(option.typed());
+            if (option.words[0].starts_with("-Wp,")) {
+                read_host_options("-Wp,", std::string_view(option.words[0]).substr(4));
+            } else {
+                drop(option.typed());
+            }
             break;
         }
     }
 
     CompileOptions finish() {
+        if (!awaited_.empty()) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                 "the option '{}' for the host compiler needs a value after it", awaited_);
+        }
         for (std::string& word : std::exchange(result_.words, {})) {
             if (const std::string directive = as_directive(word); directive.empty()) {
                 result_.words.push_back(std::move(word));
@@ -158,7 +166,7 @@ private:
         } else if (option.name == "-Xptxas" || option.name == "-Xcudafe") {
             pass_on(option);
         } else if (option.name == "-Xcompiler") {
-            read_host_options(option);
+            read_host_options("-Xcompiler ", option.value);
         } else if (option.name == "-expt-relaxed-constexpr") {
             define("__CUDACC_RELAXED_CONSTEXPR__");
         } else if (option.name.ends_with("extended-lambda")) {
@@ -199,18 +207,40 @@ private:
     }
 
     // The host compiler preprocesses device code for nvcc, so its macros and paths do count.
-    void read_host_options(const Option& option) {
+    void read_host_options(std::string_view carrier, std::string_view list) {
         std::vector<std::string> dropped;
-        for (const std::string& item : split_list(option.value, ", \t")) {
-            if (item.size() > 2 && item[0] == '-' && contains("DUI", item.substr(1, 1))) {
-                read_preprocessor(read_command_line({item}, false).at(0));
-            } else {
+        for (const std::string& item : split_list(list, ", \t")) {
+            if (item != "-Wp" && item != "-Xpreprocessor" && !read_host_item(item)) {
                 dropped.push_back(item);
             }
         }
         if (!dropped.empty()) {
-            drop("-Xcompiler " + join(dropped, ","));
+            drop(std::string(carrier) + join(dropped, ","));
         }
+    }
+
+    bool read_host_item(std::string_view item) {
+        constexpr std::pair<std::string_view, std::string_view> meanings[] = {
+            {"-D", "-D"},
+            {"-U", "-U"},
+            {"-I", "-I"},
+            {"-iquote", "-I"},
+            {"-isystem", "-isystem"},
+            {"-idirafter", "-isystem"},
+            {"-include", "-include"},
+            {"-imacros", "-include"}};
+        for (const auto& [spelt, meant] : meanings) {
+            if (awaited_.empty() && item.starts_with(spelt)) {
+                item.remove_prefix(spelt.size());
+                awaited_ = meant;
+            }
+        }
+        if (awaited_.empty()) {
+            return false;
+        }
+        return item.empty() ||
+               read_preprocessor(
+                   {std::exchange(awaited_, {}), OptionUse::translated, std::string(item), {}});
     }
 
     // For nvcc a comma parts two paths, but it may as well be in the name of a folder.
@@ -247,6 +277,7 @@ private:
 
     CompileOptions result_;
     std::vector<std::string> system_paths_;
+    std::string_view awaited_; // a host option whose value may come in the next -Xcompiler
     std::map<std::string_view, std::string> last_;
 };
 

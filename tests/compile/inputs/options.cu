@@ -116,3 +116,43 @@ __global__ void k() { asm volatile("wgmma.commit_group.sync.aligned;"); }
 //// more of nvcc's options
 // options: --default-stream per-thread --restrict -extra-device-vectorization -ftemplate-depth 900 -m 64 --display-error-number --no-host-device-initializer-list --no-host-device-move-forward -Wno-deprecated-declarations --resource-usage -t0 --keep-device-functions -lcudart -lm -L/usr/lib -Xlinker -rpath,/x -cudart static --prec-div=false -w
 __global__ void k() {}
+//// several options in one word, after a path or a macro
+// nvcc: no
+// options: "-Imy inc -DA=1 -DB=2" "-O3 -DC=3 -std=c++20" "-Xptxas -v -DD=4" "-Xptxas=-O1 -DE=5" "-builtin-move-forward=true -DF=6" "-isystem o'neil -DG=7"
+// log: registers
+#include <a.h>
+#include <b.h>
+static_assert(A + B + C + D + E + F + G == 28 && __cplusplus >= 202002L, "");
+__global__ void k() {}
+// file: my inc/a.h
+// file: o'neil/b.h
+//// a value with blanks and minus signs is one value
+// nvcc: no
+// options: "-DX=a - b" "-DY=a -b -DZ=(a -g)" "-DS=\"a -O3\" -g" "-Iold -stuff" -D "W=a -g"
+#include <a.h>
+constexpr int a = 9, b = 2, g = 4;
+static_assert(X == 7 && Y == 7 && Z == 5 && W == 5 && sizeof(S) == 6, "");
+__global__ void k() {}
+// file: old -stuff/a.h
+//// a quoted list for ptxas keeps the options that the host has too
+// options: "-Xptxas=-O1 -v"
+// log: registers
+__global__ void k() {}
+//// the host compiler's macros, paths and includes
+// nvcc: no
+// options: -Xcompiler "-D A=1" -Xcompiler -include,b.h -Wp,-DC=3 -Xcompiler -Wp,-DD=4,-DGONE -Xcompiler -isystem -Xcompiler inc -Wp,-U,GONE
+// log: none
+#include <e.h>
+#ifdef GONE
+#error
+#endif
+static_assert(A + B + C + D + E == 15, "");
+__global__ void k() {}
+// file: b.h
+#define B 2
+// file: inc/e.h
+#define E 5
+//// a host option whose value is missing
+// options: -Xcompiler -include
+// error: '-include' for the host compiler needs a value
+__global__ void k() {}
