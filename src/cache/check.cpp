@@ -4,8 +4,11 @@
 #include "base/limits.hpp"
 #include "base/serial.hpp"
 #include "cache/survey.hpp"
+#include "worker/aliases.hpp"
 
 #include <cerrno>
+#include <map>
+#include <set>
 
 namespace kiln {
 namespace {
@@ -61,10 +64,37 @@ std::string examine(const Dependency& dependency, const std::string& path, Stamp
     return {};
 }
 
+// A stamp holds the inode, so only files that were in doubt can have joined or left their twins.
+std::string objection_to_aliases(const Manifest& manifest, const std::set<Digest>& doubted,
+                                 const std::string& directory) {
+    std::map<Digest, std::vector<std::pair<const Folder*, const Dependency*>>> twins;
+    for (const Folder& folder : manifest.folders) {
+        for (const Dependency& dependency : folder.dependencies) {
+            if (dependency.kind == Kind::content && doubted.contains(dependency.digest)) {
+                twins[dependency.digest].emplace_back(&folder, &dependency);
+            }
+        }
+    }
+    std::erase_if(twins, [](const auto& group) { return group.second.size() == 1; });
+    AliasCheck aliases;
+    for (const auto& [digest, group] : twins) {
+        for (const auto& [folder, dependency] : group) {
+            const std::string path = resolve(directory, folder->path_of(*dependency));
+            struct stat status {};
+            if (stat(path.c_str(), &status) != 0 || !aliases.admits(dependency->alias, status)) {
+                return fmt::format("'{}' has changed between a link to a header and a copy of it",
+                                   path);
+            }
+        }
+    }
+    return {};
+}
+
 } // namespace
 
 Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory) {
     Verdict verdict;
+    std::set<Digest> doubted;
     for (const auto [at, index] : survey(manifest, directory)) {
         const Folder& folder = manifest->folders[at];
         const Dependency& dependency = folder.dependencies[index];
@@ -74,12 +104,20 @@ Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory
             !objection.empty()) {
             return {std::move(objection), std::nullopt};
         }
+        if (dependency.kind == Kind::content) {
+            doubted.insert(dependency.digest);
+        }
         if (stamp != Stamp{}) {
             if (!verdict.restamped) {
                 verdict.restamped = *manifest;
             }
             verdict.restamped->folders[at].dependencies[index].stamp = stamp;
         }
+    }
+    if (std::string objection =
+            doubted.empty() ? "" : objection_to_aliases(*manifest, doubted, directory);
+        !objection.empty()) {
+        return {std::move(objection), std::nullopt};
     }
     return verdict;
 }

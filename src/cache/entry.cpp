@@ -40,6 +40,7 @@ Folder take_folder(Reader& reader) {
         reader.get(dependency.digest);
         reader.get(dependency.stamp);
         dependency.tails = take_view(reader);
+        reader.get(dependency.alias);
     }
     return folder;
 }

@@ -6,7 +6,7 @@
 
 namespace kiln {
 
-inline constexpr std::uint32_t entry_format = 1;
+inline constexpr std::uint32_t entry_format = 2;
 
 /// How many results one key keeps, for headers that go back and forth or differ between folders.
 inline constexpr std::size_t variants_per_key = 4;

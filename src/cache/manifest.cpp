@@ -46,18 +46,18 @@ std::string resolve(const std::string& directory, std::string_view path) {
 
 Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& libraries,
                        const std::string& directory) {
-    std::map<std::tuple<std::string_view, Kind, Digest>, Stamp> facts;
+    std::map<std::tuple<std::string_view, Kind, Digest, std::uint32_t>, Stamp> facts;
     for (const FileRead& file : reads.files) {
-        facts[{file.path, Kind::content, file.content}] = file.stamp;
+        facts[{file.path, Kind::content, file.content, file.alias}] = file.stamp;
     }
     for (const FileRead& file : libraries) {
-        facts[{file.path, Kind::library, file.content}] = file.stamp;
+        facts[{file.path, Kind::library, file.content, 0}] = file.stamp;
     }
     for (const std::string& path : reads.present) {
-        facts[{path, Kind::present, {}}] = {};
+        facts[{path, Kind::present, {}, 0}] = {};
     }
     for (const std::string& path : reads.absent) {
-        facts[{path, Kind::absent, {}}] = {};
+        facts[{path, Kind::absent, {}, 0}] = {};
     }
 
     const auto texts = std::make_shared<std::deque<std::string>>();
@@ -71,15 +71,16 @@ Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& librarie
     MissingParts missing_parts(directory);
     std::map<std::string_view, std::string> tails;
     for (const auto& [fact, stamp] : facts) {
-        const auto& [path, kind, digest] = fact;
+        const auto& [path, kind, digest, alias] = fact;
         identity.put(path);
         identity.put(kind);
         identity.put(digest);
+        identity.put(alias);
         if (kind == Kind::absent) {
             const std::string_view missing = missing_parts.of(path);
             tails[missing].append(path.substr(missing.size())).push_back('\0');
         } else {
-            add(path, {{}, kind, digest, stamp, {}});
+            add(path, {{}, kind, digest, stamp, {}, alias});
         }
     }
     for (auto& [missing, list] : tails) {
@@ -99,7 +100,8 @@ Reads reads_of(const Manifest& manifest) {
         for (const Dependency& dependency : folder.dependencies) {
             std::string path = folder.path_of(dependency);
             if (dependency.kind == Kind::content) {
-                reads.files.push_back({std::move(path), dependency.digest, dependency.stamp});
+                reads.files.push_back(
+                    {std::move(path), dependency.digest, dependency.stamp, dependency.alias});
             } else if (dependency.kind == Kind::present) {
                 reads.present.push_back(std::move(path));
             } else {

@@ -24,7 +24,8 @@ struct Dependency {
     /// Of an absent name: the paths that were looked for, each as what follows the name and a NUL.
     /// CUB's 660 failed look-ups lie under a handful of missing folders, each checked by one call.
     std::string_view tails;
-    KILN_FIELDS(name, kind, digest, stamp, tails)
+    std::uint32_t alias = 0; // as in FileRead
+    KILN_FIELDS(name, kind, digest, stamp, tails, alias)
 
     std::vector<std::string_view> each_tail() const;
 };

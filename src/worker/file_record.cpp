@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 #include "base/limits.hpp"
+#include "worker/aliases.hpp"
 
 #include <algorithm>
 
@@ -106,7 +107,10 @@ bool FileRecord::confirm(const FileRead& file) {
 bool FileRecord::adopt(const Reads& reads) {
     FileRecord trial = *this;
     const auto exists = [&](const std::string& path) { return trial.is_file(path); };
-    const auto is_unchanged = [&](const FileRead& file) { return trial.confirm(file); };
+    AliasCheck aliases;
+    const auto is_unchanged = [&](const FileRead& file) {
+        return trial.confirm(file) && aliases.admits(file.alias, *trial.entries_[file.path].file);
+    };
     try {
         if (std::any_of(reads.absent.begin(), reads.absent.end(), exists) ||
             !std::all_of(reads.present.begin(), reads.present.end(), exists) ||
@@ -151,6 +155,7 @@ Reads FileRecord::reads() const {
         reads.uncacheable = reads.uncacheable.empty() ? std::move(reason) : reads.uncacheable;
     };
     forbid(uncacheable_);
+    std::map<const Entry*, std::size_t> firsts; // where each file first stands in reads.files
     for (const auto& [path, entry] : entries_) {
         const auto content =
             entry.file ? contents.find({entry.file->st_dev, entry.file->st_ino}) : contents.end();
@@ -163,7 +168,12 @@ Reads FileRecord::reads() const {
                    (read != nullptr && entry.digest && entry.digest != read->digest)) {
             forbid(fmt::format("'{}' changed while it was in use", path));
         } else if (read != nullptr) {
+            const auto [first, is_new] = firsts.emplace(read, reads.files.size());
             reads.files.push_back({path, *read->digest, read->stamp});
+            if (!is_new) {
+                reads.files.back().alias = reads.files[first->second].alias =
+                    static_cast<std::uint32_t>(first->second + 1);
+            }
         } else {
             (entry.file ? reads.present : reads.absent).push_back(path);
         }

@@ -12,7 +12,9 @@ struct FileRead {
     std::string path; // as the compiler spelt it: a relative one starts from the step's directory
     Digest content;   // of the very bytes that the compiler was given, before transcoding
     Stamp stamp{};    // while the file has this stamp, it has that content
-    KILN_FIELDS(path, content, stamp)
+    /// Equal for the paths that lead to one file, and 0 if no other path leads to this one.
+    std::uint32_t alias = 0;
+    KILN_FIELDS(path, content, stamp, alias)
 };
 
 struct Reads {

@@ -1,5 +1,7 @@
 """What `jitkiln compile` builds."""
 
+import time
+
 import cases
 from command import SAXPY, Command
 
@@ -42,6 +44,26 @@ class Compile(Command):
         self.assertEqual(self.compile_json("k.cu", "-Iinc", "--no-cache")["cache"], "off")
         self.write("inc/name.h", "#define NAME other")
         self.assertEqual(self.names(self.compile_json("k.cu", "-Iinc")), ["other"])
+
+    def test_swapping_a_link_to_a_header_and_a_copy_of_it_rebuilds(self):
+        header = "#pragma once\n#ifdef NAME\n#undef NAME\n#define NAME twice\n"
+        header += "#else\n#define NAME once\n#endif\n"
+        self.write("a.h", header)
+        self.write("k.cu", '#include "a.h"\n#include "b.h"\n__global__ void NAME() {}')
+        for name, outcome in (
+            ("once", "miss"),
+            ("twice", "miss"),
+            ("once", "hit"),
+            ("twice", "hit"),
+        ):
+            (self.folder / "b.h").unlink(missing_ok=True)
+            if name == "once":
+                (self.folder / "b.h").symlink_to("a.h")
+            else:
+                self.write("b.h", header)
+            time.sleep(0.15)  # so that the cache trusts the files' stamps
+            report = self.compile_json("k.cu")
+            self.assertEqual((self.names(report), report["cache"]), ([name], outcome))
 
     def test_each_name_is_one_word_and_inputs_may_follow_it(self):
         self.write("k.cu", "template <class T, int N> __global__ void k(T*) {}")

@@ -194,6 +194,25 @@ TEST_CASE("a file that takes over the inode of a precompiled header is not mista
                has(".entry mine"));
 }
 
+TEST_CASE("precompiled includes are stale once a link to a header has become a copy") {
+    PchRig rig;
+    if (rig.lacks_pch()) {
+        return;
+    }
+    const std::string once = "#pragma once\n#ifdef NAME\n#undef NAME\n#define NAME twice\n"
+                             "#else\n#define NAME once\n#endif\n";
+    rig.folder.write("late/small.h", "#include <a.h>\n#include <b.h>\n");
+    rig.folder.write("late/a.h", once);
+    const std::string link = rig.folder / "late/b.h";
+    REQUIRE(symlink("a.h", link.c_str()) == 0);
+    rig.warm_up(test::source(heavy_source));
+    CHECK_THAT(rig.ptx_of(test::source(heavy_source)), has(".entry once"));
+    CHECK(rig.uses() == 1);
+    REQUIRE(unlink(link.c_str()) == 0);
+    rig.folder.write("late/b.h", once);
+    CHECK_THAT(rig.ptx_of(test::source(heavy_source)), has(".entry twice"));
+}
+
 TEST_CASE("a template in the includes still sees an overload below them") {
     PchRig rig;
     if (rig.lacks_pch()) {
