@@ -94,11 +94,12 @@ Json image_object(const jitkiln::Image& image) {
 }
 
 Json target_object(const jitkiln::Target& target, BlockShape block) {
-    const auto describe = [&](const jitkiln::KernelInfo& kernel) {
-        return kernel_object(kernel, occupancy_of(target, kernel, block));
-    };
+    Json kernels = Json::array();
+    for (const jitkiln::KernelInfo& kernel : target.kernels()) {
+        kernels.push_back(kernel_object(kernel, occupancy_of(target, kernels.size(), block)));
+    }
     return {{"architecture", target.architecture()},
-            {"kernels", array_of(target.kernels(), describe)},
+            {"kernels", kernels},
             {"symbols", array_of(target.symbols(), symbol_object)},
             {"spec_constants", array_of(target.specs(), spec_object)},
             {"max_shared_bytes", or_null(target.max_shared_bytes())},

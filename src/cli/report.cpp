@@ -65,13 +65,12 @@ Machine examine_machine(const jitkiln::Compiler& compiler) {
     return machine;
 }
 
-std::optional<jitkiln::Occupancy>
-occupancy_of(const jitkiln::Target& target, const jitkiln::KernelInfo& kernel, BlockShape block) {
-    if (!kernel.has_resources) {
-        return std::nullopt;
-    }
+std::optional<jitkiln::Occupancy> occupancy_of(const jitkiln::Target& target, std::size_t kernel,
+                                               BlockShape block) {
     try {
-        return target.occupancy(kernel.lowered_name, block.threads, block.shared_bytes);
+        return jitkiln::detail::get_info<jitkiln::Occupancy>(
+            jitkiln_binary_get_occupancy, target.binary().raw(), target.index(), kernel,
+            block.threads, block.shared_bytes);
     } catch (const jitkiln::Error& error) {
         if (error.status() != JITKILN_ERROR_UNSUPPORTED) {
             throw;

@@ -19,9 +19,10 @@ struct Machine {
 
 Machine examine_machine(const jitkiln::Compiler& compiler);
 
-/// Nothing for PTX, and for an architecture whose limits jitkiln does not know.
-std::optional<jitkiln::Occupancy> occupancy_of(const jitkiln::Target& target,
-                                               const jitkiln::KernelInfo& kernel, BlockShape block);
+/// Nothing for PTX, and for an architecture whose limits jitkiln does not know. It goes by the
+/// kernel's index, since static kernels of several sources may share every name.
+std::optional<jitkiln::Occupancy> occupancy_of(const jitkiln::Target& target, std::size_t kernel,
+                                               BlockShape block);
 
 /// A cubin does not tell spills from local arrays and the frames of calls. All are as slow.
 bool may_spill(const jitkiln::KernelInfo& kernel);

@@ -110,8 +110,9 @@ std::string kernel_tables(const jitkiln::Target& target, BlockShape block) {
     std::vector<Words> resources = {{"KERNEL", "REGISTERS", "SHARED", "LOCAL", "STACK", "BLOCK",
                                      "OCCUPANCY", "LIMITED BY", "NOTES"}};
     std::vector<Words> parameters = {{"KERNEL", "PARAMETERS"}};
+    std::size_t index = 0;
     for (const jitkiln::KernelInfo& kernel : target.kernels()) {
-        resources.push_back(resource_row(kernel, occupancy_of(target, kernel, block)));
+        resources.push_back(resource_row(kernel, occupancy_of(target, index++, block)));
         parameters.push_back({kernel.name, parameter_list(kernel)});
     }
     return section("lrrrrrrll", resources) + section("ll", parameters);

@@ -145,17 +145,20 @@ struct KernelIndex {
     }
 };
 
-void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index) {
+void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index, bool is_linked) {
+    std::vector<KernelInfo*> unbounded;
+    std::uint32_t largest_frame = 0; // of a function that is no kernel
     for_each_record(bytes, [&](const Record& record) {
         if (record.attribute != register_count && record.attribute != frame_size &&
             record.attribute != stack_size) {
             return;
         }
         KernelInfo* kernel = index.find(&elf.symbol(record.word(0)));
+        const std::uint32_t value = record.word(1);
         if (kernel == nullptr) {
+            largest_frame = std::max(largest_frame, record.attribute == frame_size ? value : 0);
             return;
         }
-        const std::uint32_t value = record.word(1);
         if (record.attribute == register_count) {
             kernel->registers = value;
             return;
@@ -163,11 +166,55 @@ void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index
         if (record.attribute == frame_size) {
             kernel->stack_bytes = value;
         }
-        // With recursion the stack's size is all ones, and only the kernel's own frame is known.
+        // With recursion the linker sets the stack's size to all ones.
         if (value != UINT32_MAX) {
             kernel->local_bytes = std::max(kernel->local_bytes, value);
+        } else if (is_linked) {
+            unbounded.push_back(kernel);
         }
     });
+    for (KernelInfo* kernel : unbounded) {
+        kernel->local_bytes = kernel->local_bytes != 0 ? kernel->local_bytes : largest_frame;
+    }
+}
+
+/// The size of the frame in a function's DWARF unwind entry: the offset of DW_CFA_def_cfa R1.
+std::uint32_t unwound_frame_size(std::string_view entry) {
+    constexpr std::string_view define_frame = "\x0c\x81\x80\x80\x28";
+    const std::size_t at = entry.find(define_frame);
+    std::uint32_t size = 0;
+    for (std::size_t i = 0; at < entry.size() && i < 4; ++i) {
+        const std::size_t place = at + define_frame.size() + i;
+        const unsigned byte = place < entry.size() ? static_cast<unsigned char>(entry[place]) : 0;
+        size |= (byte & 0x7fU) << (7 * i);
+        if (byte < 0x80) {
+            break;
+        }
+    }
+    return size;
+}
+
+/// Without -rdc, ptxas leaves the frames of recursive functions out of every attribute. Only the
+/// unwind table has them, and it places them in the section of the kernel that calls them.
+void read_recursive_frames(const Elf& elf, const KernelIndex& index) {
+    constexpr std::uint64_t address_at = 20; // after a mark, the length and a pointer
+    constexpr std::uint64_t prologue_bytes = 256;
+    for (const ElfSection& section : elf.sections()) {
+        if (!is_relocations(section) || !section.name.ends_with(".debug_frame")) {
+            continue;
+        }
+        const Bytes& table = elf.section(section.header.sh_info).bytes;
+        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
+            KernelInfo* kernel = index.find(elf.symbol(ELF64_R_SYM(relocation.r_info)).section);
+            const std::uint64_t start = relocation.r_offset - address_at;
+            if (kernel != nullptr && kernel->local_bytes == 0 && start < table.size() &&
+                relocation.r_offset <= table.size() &&
+                table.read<std::uint32_t>(start) == UINT32_MAX) {
+                kernel->local_bytes = unwound_frame_size(table.view().substr(
+                    start + 12, std::min(table.read<std::uint64_t>(start + 4), prologue_bytes)));
+            }
+        });
+    }
 }
 
 /// Reads the like of "#vilb12": the result, then each parameter. These are void, 4 bytes, 8 bytes
@@ -338,7 +385,7 @@ Reflection Cubin::reflect() const {
     for (const ElfSection& section : elf_.sections()) {
         const bool is_info = section.header.sh_type == info_section;
         if (is_info && section.name == ".nv.info") {
-            read_resources(elf_, section.bytes, index);
+            read_resources(elf_, section.bytes, index, is_linked());
         } else if (is_info && section.name.starts_with(".nv.info.")) {
             if (KernelInfo* kernel = index.find(&elf_.section(section.header.sh_info))) {
                 read_kernel_attributes(*kernel, section.bytes);
@@ -350,6 +397,7 @@ Reflection Cubin::reflect() const {
             }
         }
     }
+    read_recursive_frames(elf_, index);
     return result;
 }
 
