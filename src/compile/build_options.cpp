@@ -4,6 +4,7 @@
 #include "compile/options.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 namespace kiln {
@@ -32,22 +33,31 @@ public:
             for_link_[option.name] = "=" + option.value;
         } else if (option.name == "-Xptxas") {
             for (const std::string& item : split_list(option.value, ", \t")) {
-                result_.link_options.push_back("-Xptxas=" + item);
+                result_.code_options.push_back("-Xptxas=" + item);
             }
+        } else if (option.name == "-jtd") {
+            for_link_["-jump-table-density"] = "=" + option.value;
+        } else if (option.name == "-res-usage") {
+            result_.link_options.emplace_back("-Xptxas=-v");
+        } else if (option.name == "-w" ||
+                   (option.name == "-Werror" && contains(option.value, "all-warnings"))) {
+            result_.link_options.emplace_back(option.name);
+        } else if (option.name == "-restrict" || (option.name == "-Ofc" && option.value != "0")) {
+            result_.lost_in_lto.emplace_back(option.name);
         }
     }
 
     BuildOptions finish() {
         if (!codes_.empty()) {
             for (const Option& option : codes_) {
-                add_codes(option, option.value);
+                add_codes(option, option.value, architecture_ ? architecture_->value : "");
             }
         } else if (architecture_ && architecture_->value != "native" &&
                    !architecture_->value.starts_with("all")) {
-            add_codes(*architecture_, architecture_->value);
+            add_codes(*architecture_, architecture_->value, "");
         }
         for (const auto& [name, value] : for_link_) {
-            result_.link_options.push_back(std::string(name) + value);
+            result_.code_options.push_back(std::string(name) + value);
         }
         return std::move(result_);
     }
@@ -91,24 +101,28 @@ private:
     // arch=compute_80,code=[sm_80,compute_80], in either order.
     void read_gencode(const Option& option) {
         std::string codes;
-        bool has_architecture = false;
+        std::string architecture;
         bool has_code = false;
         for (const std::string& item : split_list(option.value, ",")) {
-            has_architecture = has_architecture || item.starts_with("arch=");
             has_code = has_code || item.starts_with("code=");
-            if (!item.starts_with("arch=")) {
+            if (item.starts_with("arch=")) {
+                architecture = item.substr(5);
+            } else {
                 codes += "," + item.substr(item.starts_with("code=") ? 5 : 0);
             }
         }
-        if (!has_architecture || !has_code) {
+        if (architecture.empty() || !has_code) {
             fail(JITKILN_ERROR_INVALID_ARGUMENT,
                  "the option '{}' is incomplete; write it like -gencode arch=compute_90,code=sm_90",
                  option.typed());
         }
-        add_codes(option, codes);
+        add_codes(option, codes, architecture);
     }
 
-    void add_codes(const Option& option, std::string_view list) {
+    void add_codes(const Option& option, std::string_view list, std::string_view architecture) {
+        std::uint32_t number = 0;
+        architecture.remove_prefix(architecture.find('_') + 1);
+        std::from_chars(architecture.data(), architecture.data() + architecture.size(), number);
         const std::vector<std::string> codes = split_list(list, ", []\"'\\");
         if (codes.empty()) {
             fail(JITKILN_ERROR_INVALID_ARGUMENT, "the option '{}' names no architecture",
@@ -122,6 +136,9 @@ private:
             const Architecture target = parse_target(option, code);
             if (std::count(result_.targets.begin(), result_.targets.end(), target) == 0) {
                 result_.targets.push_back(target);
+            }
+            if (number != 0 && number != target.number) {
+                result_.asked_for.emplace(target.number, number);
             }
         }
     }

@@ -27,8 +27,9 @@ struct CompileRequest {
     bool relocatable = false;
     bool exact = false;
     SavedPaths saved;
+    std::vector<std::string> variables; // of which the result lists those that are const
     KILN_FIELDS(name, text, headers, options, names, names_are_optional, preamble, architecture,
-                format, relocatable, exact, saved)
+                format, relocatable, exact, saved, variables)
 };
 
 struct CompileResult {
@@ -41,7 +42,9 @@ struct CompileResult {
     /// The code calls what it does not define, so it was compiled as relocatable though the request
     /// did not ask for that. Device-side launches are the usual cause.
     bool needs_link = false;
-    KILN_FIELDS(image, log, diagnostics, lowered_names, signatures, reflection, needs_link)
+    std::vector<std::string> const_variables;
+    KILN_FIELDS(image, log, diagnostics, lowered_names, signatures, reflection, needs_link,
+                const_variables)
 };
 
 /// Runs NVRTC in this process and working directory. Throws JITKILN_ERROR_COMPILE with the log and

@@ -28,8 +28,10 @@ std::string address_of(std::string_view name) {
     std::replace_if(
         text.begin(), text.end(), [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
     // A cast, which picks one of several overloads, is an address as it stands.
-    const bool is_address =
-        text.starts_with('&') || text.starts_with('(') || first_word(text).ends_with("_cast");
+    const std::string_view word = first_word(text);
+    const bool is_address = text.starts_with('&') || text.starts_with('(') ||
+                            word == "static_cast" || word == "reinterpret_cast" ||
+                            word == "const_cast";
     return is_address ? text : '&' + text;
 }
 
@@ -98,6 +100,11 @@ bool NameExpressions::guess(std::string_view name) {
         names_.push_back({"", std::move(address), true, {}});
     }
     return is_new;
+}
+
+void NameExpressions::ask_if_const(const std::string& variable) {
+    const std::string name = address_of(demangle(variable)).substr(1);
+    names_.push_back({"", const_probe_expression(name), false, {}, variable});
 }
 
 void NameExpressions::guess_kernels(const Sources& sources, bool may_add_text) {
@@ -227,6 +234,9 @@ Messages NameExpressions::collect(const NvrtcOutput& output, const std::vector<S
         if (lowered == output.lowered_names.end() ||
             lowered->second.starts_with("_ZN9__jitkiln9__nothing")) {
             continue;
+        }
+        if (!name.variable.empty() && tells_const(lowered->second)) {
+            result.const_variables.push_back(name.variable);
         }
         if (!name.asked.empty()) {
             result.lowered_names[name.asked] = lowered->second;

@@ -15,6 +15,9 @@ public:
     /// A guess that turns out wrong is dropped. Says whether it is new.
     bool guess(std::string_view name);
 
+    /// Has collect() list the variable if the source declares it as const.
+    void ask_if_const(const std::string& variable);
+
     bool empty() const { return names_.empty(); }
 
     /// Drops what may be dropped of the names that failed, and says whether there was any.
@@ -38,7 +41,8 @@ private:
         std::string asked;   // as the user wrote it; "" for a guess
         std::string address; // for NVRTC
         bool has_probe = true;
-        Messages refusals; // if it is left to the symbol table
+        Messages refusals;      // if it is left to the symbol table
+        std::string variable{}; // if this only asks whether that is const
     };
 
     std::vector<Name> names_;

@@ -3,6 +3,7 @@
 
 #include "base/architecture.hpp"
 
+#include <map>
 #include <vector>
 
 namespace kiln {
@@ -14,9 +15,13 @@ struct BuildOptions {
     bool lto = false;                       // -dlto
     std::vector<std::string> libraries;     // -l, without host libraries such as cudart and m
     std::vector<std::string> library_paths; // -L
-    /// For nvJitLink: -Xnvlink, and what shapes the code that a link generates, such as -lineinfo,
-    /// -maxrregcount and the floating-point options.
-    std::vector<std::string> link_options;
+    /// What shapes the code that a link generates, as nvJitLink spells it: -lineinfo,
+    /// -maxrregcount, -Xptxas and the floating-point options.
+    std::vector<std::string> code_options;
+    std::vector<std::string> link_options; // -Xnvlink, and what shapes the link's log, such as -w
+    std::vector<std::string> lost_in_lto;  // the names of options that LTO-IR does not carry
+    /// The virtual architecture that -gencode or -arch gave a target, if it is another, by numbers.
+    std::map<std::uint32_t, std::uint32_t> asked_for;
     /// Whether the image will hold the path of the working directory, as with -lineinfo and -G.
     bool records_directory = false;
 };

@@ -113,6 +113,9 @@ Plan::Plan(const Toolkit& toolkit, const CompileRequest& request, const CompileO
       names(request.names, request.names_are_optional), format(request.format),
       relocatable(request.relocatable || request.format == JITKILN_FORMAT_LTO_IR) {
     names.guess_kernels(sources, !request.exact);
+    for (const std::string& variable : request.variables) {
+        names.ask_if_const(variable);
+    }
     if (!request.exact && !options.has("-device-int128")) {
         more_options.insert("-device-int128");
     }

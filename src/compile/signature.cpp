@@ -88,6 +88,18 @@ std::string probe_expression(std::string_view address) {
     return fmt::format("__JITKILN_PROBE({})", address);
 }
 
+std::string const_probe_expression(std::string_view variable) {
+    return fmt::format("&::__jitkiln::__probe<decltype({})*>", variable);
+}
+
+// A pointer is mangled as P, an array as A<length>_, volatile as V and then const as K.
+bool tells_const(std::string_view lowered_probe) {
+    constexpr std::string_view start = "_ZN9__jitkiln7__probeIP";
+    const std::size_t element = lowered_probe.find_first_not_of("A0123456789_", start.size());
+    return lowered_probe.starts_with(start) && element != std::string_view::npos &&
+           lowered_probe[element] == 'K';
+}
+
 std::optional<std::vector<ValueType>> read_signature(std::string_view lowered_probe) {
     const std::optional<std::vector<unsigned>> codes = read_codes(lowered_probe);
     if (!codes) {

@@ -141,6 +141,19 @@ std::vector<std::vector<PackedCode>> read_fatbins(const Bytes& bytes) {
     return result;
 }
 
+std::optional<std::string_view> fatbin_entry_options(const Bytes& entry) {
+    constexpr std::string_view what = "the options of an entry";
+    const std::uint64_t at = entry.read<EntryHeader>(0).options_offset;
+    if (at == 0) {
+        return std::nullopt;
+    }
+    const std::string_view text = entry
+                                      .part(entry.read<std::uint32_t>(at, what),
+                                            entry.read<std::uint32_t>(at + 4, what), what)
+                                      .view();
+    return text.empty() ? std::nullopt : std::optional(text);
+}
+
 std::string unpack_fatbin_entry(const Bytes& entry) {
     const auto header = entry.read<EntryHeader>(0);
     if (header.kind == lto_ir_kind) {

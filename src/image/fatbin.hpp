@@ -14,4 +14,7 @@ std::vector<std::vector<PackedCode>> read_fatbins(const Bytes& bytes);
 /// The plain cubin or PTX of an entry. For LTO-IR it is a fatbin with that one entry.
 std::string unpack_fatbin_entry(const Bytes& entry);
 
+/// The options that nvcc left for whoever generates machine code from an entry, if there are any.
+std::optional<std::string_view> fatbin_entry_options(const Bytes& entry);
+
 } // namespace kiln

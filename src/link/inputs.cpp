@@ -4,6 +4,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "image/cubin.hpp"
+#include "image/fatbin.hpp"
 #include "image/host_libraries.hpp"
 #include "image/ptx.hpp"
 #include "image/units.hpp"
@@ -79,8 +80,8 @@ Error too_new(const Unit& unit, const PackedCode& code, std::uint32_t version,
                         unit.name, what, cuda_version_text(version), linker)};
 }
 
-Choice try_code(const Unit& unit, const PackedCode& packed, Architecture target,
-                std::uint32_t linker_version) {
+Choice try_code(const Unit& unit, const PackedCode& packed, const CodeOptions& options,
+                Architecture target, std::uint32_t linker_version) {
     const Code code = unpack(unit, packed);
     std::uint32_t version = code.cuda_version;
     if (code.format == JITKILN_FORMAT_CUBIN) {
@@ -102,13 +103,19 @@ Choice try_code(const Unit& unit, const PackedCode& packed, Architecture target,
     result.code = {unit.name, is_wrapped ? JITKILN_FORMAT_FATBIN : code.format, code.bytes};
     result.architecture = code.architecture;
     result.unpacked_size = packed.unpacked_size;
+    const std::optional<std::string_view> own =
+        packed.is_fatbin_entry && code.format != JITKILN_FORMAT_CUBIN
+            ? fatbin_entry_options(Bytes(unit.name, packed.bytes))
+            : std::nullopt;
+    result.options = own ? with_program_options(read_entry_options(*own), options) : options;
     if (!result.is_lto_ir()) {
         result.linkage = read_linkage(result.code);
     }
     return result;
 }
 
-Choice choose_code(const Unit& unit, const LinkRequest& request, std::uint32_t linker_version) {
+Choice choose_code(const Unit& unit, const CodeOptions& options, const LinkRequest& request,
+                   std::uint32_t linker_version) {
     if (unit.is_whole_program) {
         return not_relocatable(unit);
     }
@@ -123,7 +130,7 @@ Choice choose_code(const Unit& unit, const LinkRequest& request, std::uint32_t l
         if (code == nullptr) {
             continue;
         }
-        Choice choice = try_code(unit, *code, request.architecture, linker_version);
+        Choice choice = try_code(unit, *code, options, request.architecture, linker_version);
         // PTX beside linked machine code was built without -rdc too, and lacks the functions.
         if (!std::holds_alternative<Error>(choice) ||
             std::get<Error>(choice).status == JITKILN_ERROR_LINK) {
@@ -153,8 +160,8 @@ bool LinkInputs::has_device_runtime() const {
                        [](const LinkUnit& unit) { return unit.role == LinkUnit::Role::runtime; });
 }
 
-void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& request,
-               std::uint32_t linker_version) {
+void add_input(LinkInputs& inputs, const Image& image, const CodeOptions& options,
+               const LinkRequest& request, std::uint32_t linker_version) {
     const std::vector<Unit> units = list_units(image);
     if (units.empty()) {
         throw no_device_code(image.name);
@@ -165,7 +172,7 @@ void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& reques
                                                                           : LinkUnit::Role::member;
     std::vector<Error> obstacles;
     for (const Unit& unit : units) {
-        Choice choice = choose_code(unit, request, linker_version);
+        Choice choice = choose_code(unit, options, request, linker_version);
         if (LinkUnit* chosen = std::get_if<LinkUnit>(&choice)) {
             if (image.format == JITKILN_FORMAT_OBJECT && units.size() == 1) {
                 chosen->must_have_code = true;
@@ -191,7 +198,7 @@ void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRe
         if (is_file(path)) {
             add_input(inputs,
                       {path, JITKILN_FORMAT_ARCHIVE, Blob(read_file(path, limits::input_bytes))},
-                      request, linker_version);
+                      {}, request, linker_version);
             return;
         }
     }

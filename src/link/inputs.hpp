@@ -18,6 +18,7 @@ struct LinkUnit {
 
     Image code; // a cubin, PTX, LTO-IR, or a fatbin around LTO-IR
     Architecture architecture;
+    CodeOptions options;
     Role role = Role::required;
     bool must_have_code = false; // it is all that a host object has for the device
     std::uint64_t unpacked_size = 0;
@@ -34,13 +35,14 @@ struct LinkUnit {
 struct LinkInputs {
     std::vector<LinkUnit> units;
     std::vector<std::string> left_out; // why members of archives are not in the link
+    std::vector<std::string> warnings; // about their options
 
     bool has_device_runtime() const;
 };
 
 /// Adds the code that suits the request. Throws if `image` has none that can be linked.
-void add_input(LinkInputs& inputs, const Image& image, const LinkRequest& request,
-               std::uint32_t linker_version);
+void add_input(LinkInputs& inputs, const Image& image, const CodeOptions& options,
+               const LinkRequest& request, std::uint32_t linker_version);
 
 /// Adds the toolkit's libcudadevrt.a, if it has one.
 void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRequest& request,

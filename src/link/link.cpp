@@ -3,6 +3,7 @@
 #include "image/image.hpp"
 #include "image/names.hpp"
 #include "link/failure.hpp"
+#include "link/link_options.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -10,25 +11,24 @@
 namespace kiln {
 namespace {
 
-/// Takes -lto out of the options, and refuses those that would undo what a link promises.
-LinkRequest with_checked_options(LinkRequest request) {
-    request.lto |= std::erase(request.options, "-lto") + std::erase(request.options, "-dlto") > 0;
-    for (const std::string& option : request.options) {
-        const std::string_view name = std::string_view(option).substr(0, option.find('='));
-        if (name == "-arch" || name == "-ptx" || name == "-r") {
-            fail(JITKILN_ERROR_INVALID_ARGUMENT,
-                 "the link option '{}' is not taken: the program's targets and output decide that",
-                 option);
-        }
-        if (name == "-kernels-used" || name == "-variables-used" ||
-            name == "-optimize-unused-variables") {
-            fail(JITKILN_ERROR_INVALID_ARGUMENT,
-                 "the link option '{}' is not taken: with it nvJitLink replaces variables that the "
-                 "host writes by their initial values",
-                 option);
+/// Puts the options that the selected units agree on before those of the request.
+void settle_code_options(LinkRequest& request, LinkInputs& inputs) {
+    std::vector<Generated> generated;
+    std::vector<Generated> finished;
+    for (const LinkUnit* unit : select_units(inputs).units) {
+        if (unit->role != LinkUnit::Role::runtime) {
+            (unit->code.format == JITKILN_FORMAT_CUBIN ? finished : generated)
+                .push_back({unit->code.name, &unit->options, unit->is_lto_ir()});
         }
     }
-    return request;
+    // A link of machine code alone still needs -g to keep debug information.
+    const SettledOptions settled =
+        settle_options(generated.empty() ? finished : generated, request.options);
+    request.options.insert(request.options.begin(), settled.options.begin(), settled.options.end());
+    if (!generated.empty()) {
+        inputs.warnings.insert(inputs.warnings.end(), settled.warnings.begin(),
+                               settled.warnings.end());
+    }
 }
 
 bool needs_device_runtime(const LinkInputs& inputs) {
@@ -75,11 +75,14 @@ public:
             throw linker_error(run, images);
         }
         const Image image{"the linked code", request_.format, Blob(std::move(run.image))};
-        LinkResult result{image.bytes, run.log, read_linker_log(run.log), reflect(image),
-                          selection_.is_all_lto_ir()};
         check_output(read_linkage(image), run.log);
+        const std::string log = apply_warning_options(request_, run.log);
+        LinkResult result{
+            image.bytes,     log, read_linker_log(log), reflect(image), selection_.is_all_lto_ir(),
+            request_.options};
         hide_device_runtime(result.reflection);
-        for (const auto* reasons : {&inputs_.left_out, &selection_.left_out}) {
+        check_static_shared(result.reflection);
+        for (const auto* reasons : {&inputs_.left_out, &selection_.left_out, &inputs_.warnings}) {
             for (const std::string& reason : *reasons) {
                 result.log += "warning: " + reason + "\n";
                 result.diagnostics.push_back({"", 0, JITKILN_SEVERITY_WARNING, reason});
@@ -143,6 +146,25 @@ private:
         }
     }
 
+    /// nvJitLink 12.4 and 12.6 let this through, and the driver would refuse the module.
+    void check_static_shared(const Reflection& reflection) const {
+        constexpr std::uint32_t most = 48 * 1024;
+        if (api_.version >= 12090 || target().suffix != '\0') {
+            return;
+        }
+        for (const KernelInfo& kernel : reflection.kernels) {
+            if (kernel.static_shared_bytes > most) {
+                const std::string text =
+                    fmt::format("kernel '{}' uses too much shared data ({} bytes, of {})",
+                                kernel.name, kernel.static_shared_bytes, most);
+                Error error(JITKILN_ERROR_LINK,
+                            fmt::format("cannot link {}: {}", quoted_names(request_.inputs), text));
+                error.log = fmt::format("error: {}\n", text);
+                throw error;
+            }
+        }
+    }
+
     /// Its dozens of kernels and variables are none of the user's business.
     void hide_device_runtime(Reflection& reflection) const {
         std::unordered_map<std::string_view, bool> is_only_runtimes;
@@ -182,16 +204,20 @@ private:
         throw error;
     }
 
-    std::vector<std::string> options() const {
-        // Code for sm_90a makes the whole module sm_90a's, so a plain target takes it.
-        Architecture target = request_.architecture;
-        bool has_lto_ir = false;
+    /// Code for sm_90a makes the whole module sm_90a's, so a plain target takes it.
+    Architecture target() const {
+        Architecture widened = request_.architecture;
         for (const LinkUnit* unit : selection_.units) {
-            target.suffix = unit->architecture.suffix == 'a' ? 'a' : target.suffix;
-            has_lto_ir |= unit->is_lto_ir();
+            widened.suffix = unit->architecture.suffix == 'a' ? 'a' : widened.suffix;
         }
+        return widened;
+    }
+
+    std::vector<std::string> options() const {
+        const bool has_lto_ir = std::any_of(selection_.units.begin(), selection_.units.end(),
+                                            [](const LinkUnit* unit) { return unit->is_lto_ir(); });
         std::vector<std::string> words = request_.options;
-        words.push_back("-arch=" + target.as_real().name());
+        words.push_back("-arch=" + target().as_real().name());
         if (has_lto_ir) {
             words.emplace_back("-lto"); // without LTO-IR it is an error
         }
@@ -227,11 +253,13 @@ std::optional<LinkResult> try_quick_relink(const NvJitLink& api, const LinkReque
 } // namespace
 
 LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
-    const LinkRequest request = with_checked_options(given);
+    LinkRequest request = with_checked_options(given);
     const NvJitLink api = load_nvjitlink(toolkit);
     LinkInputs inputs;
-    for (const Image& image : request.inputs) {
-        add_input(inputs, image, request, api.version);
+    for (std::size_t i = 0; i < request.inputs.size(); ++i) {
+        add_input(inputs, request.inputs[i],
+                  i < request.input_options.size() ? request.input_options[i] : CodeOptions(),
+                  request, api.version);
     }
     if (request.is_relink) {
         if (std::optional<LinkResult> result = try_quick_relink(api, request, inputs)) {
@@ -246,6 +274,9 @@ LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
     }
     if (needs_device_runtime(inputs)) {
         add_device_runtime(inputs, toolkit, request, api.version);
+    }
+    if (!request.input_options.empty()) {
+        settle_code_options(request, inputs);
     }
     while (const LinkUnit* unit = select_units(inputs).overridden_lto_ir()) {
         take_out_of_lto(inputs.units[unit - inputs.units.data()], api, request);

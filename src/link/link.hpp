@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "image/reflection.hpp"
+#include "link/code_options.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace kiln {
@@ -16,7 +17,10 @@ struct LinkRequest {
     bool lto = false;
     /// The same inputs, but for the bytes of constants, have passed the checks that cost time.
     bool is_relink = false;
-    KILN_FIELDS(inputs, options, architecture, format, lto, is_relink)
+    /// What each input was compiled with, or should be if it does not tell. The link settles on one
+    /// set, which `options` override. If this is empty, only `options` count.
+    std::vector<CodeOptions> input_options;
+    KILN_FIELDS(inputs, options, architecture, format, lto, is_relink, input_options)
 };
 
 struct LinkResult {
@@ -24,8 +28,9 @@ struct LinkResult {
     std::string log;
     std::vector<Diagnostic> diagnostics;
     Reflection reflection;
-    bool is_all_lto_ir = false; // so the same inputs can be linked to PTX
-    KILN_FIELDS(image, log, diagnostics, reflection, is_all_lto_ir)
+    bool is_all_lto_ir = false;       // so the same inputs can be linked to PTX
+    std::vector<std::string> options; // the request's, after those that the link settled on
+    KILN_FIELDS(image, log, diagnostics, reflection, is_all_lto_ir, options)
 };
 
 /// Runs nvJitLink in this process, and adds the toolkit's libcudadevrt.a if the code needs it.

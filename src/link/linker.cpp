@@ -3,7 +3,7 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "image/names.hpp"
-#include "link/link.hpp"
+#include "link/link_options.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -169,9 +169,18 @@ LinkerRun run_linker(const NvJitLink& api, std::vector<std::string> options,
              "nvJitLink cannot link again in this process, since it refused an input of an earlier "
              "link; turn off the in-process mode, or start the process again");
     }
-    // Its own cache, which came with 12.9, would start the driver.
-    if (api.version >= 12090) {
-        options.emplace_back("-no-cache");
+    std::erase_if(options, is_about_warnings);
+    // Its own cache would start the driver. 12.4 knows the option only by its long name.
+    std::erase(options, "-no-cache");
+    options.emplace_back(api.version >= 12050 ? "-no-cache" : "--no-cache");
+    // -fma=0 reaches only the optimizer, and ptxas would fuse what inline assembly holds, as for
+    // __half.
+    const auto has = [&](std::string_view start) {
+        return std::any_of(options.begin(), options.end(),
+                           [&](const std::string& option) { return option.starts_with(start); });
+    };
+    if ((has("-fma=0") || has("-fma=false")) && !has("-Xptxas=-fmad") && !has("-Xptxas=--fmad")) {
+        options.emplace_back("-Xptxas=--fmad=false");
     }
     LinkerRun result;
     run_on_new_thread([&] { result = Session(api).run(options, inputs); });

@@ -54,6 +54,7 @@ struct Target {
     /// For a program that takes this target as an input: what its images do not tell.
     Signatures signatures;
     SpecSettings spec_settings;
+    std::vector<CodeOptions> image_options; // for each image, unless the target is loadable
 };
 
 /// Immutable and thread-safe.

@@ -28,9 +28,10 @@ inline constexpr Tag essential = 0x80000000;
 namespace body { enum : Tag { output = 1, target }; }
 namespace target {
 enum : Tag { architecture = 1, image, log, diagnostic, name, signature, spec, max_shared_bytes,
-             fold_kit, declaration, spec_default, is_stateless };
+             fold_kit, declaration, spec_default, is_stateless, image_options };
 }
 namespace image { enum : Tag { name = 1, format, bytes }; }
+namespace image_options { enum : Tag { option = 1 }; }
 namespace diagnostic { enum : Tag { file = 1, line, severity, text }; }
 namespace pair { enum : Tag { key = 1, value }; }
 namespace signature { enum : Tag { kernel = 1, param }; }

@@ -125,6 +125,14 @@ Image read_image(const Record& in) {
     return image;
 }
 
+CodeOptions read_image_options(const Record& in) {
+    CodeOptions options;
+    for (const std::string_view option : in.each(jkb::image_options::option)) {
+        options.push_back(as_text(option));
+    }
+    return options;
+}
+
 Diagnostic read_diagnostic(const Record& in) {
     return {in.text(jkb::diagnostic::file), in.number<std::uint32_t>(jkb::diagnostic::line),
             in.number<jitkiln_severity>(jkb::diagnostic::severity, JITKILN_SEVERITY_ERROR,
@@ -244,6 +252,9 @@ Target read_target(const Record& in, jitkiln_output output) {
     target.architecture = Architecture::parse(in.text(jkb::target::architecture));
     target.images = in.list(jkb::target::image, read_image);
     check_images(target, output);
+    target.image_options = in.list(jkb::target::image_options, read_image_options);
+    require(target.image_options.empty() || target.image_options.size() == target.images.size(),
+            "a target has options for only some of its images");
     target.log = in.bytes(jkb::target::log);
     target.diagnostics = in.list(jkb::target::diagnostic, read_diagnostic);
     target.lowered_names = in.map(jkb::target::name, read_pair);

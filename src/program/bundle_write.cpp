@@ -138,6 +138,13 @@ void write_fields(Output& out, const Target& target) {
     write_each(out, jkb::target::declaration, target.spec_settings.declarations);
     write_each(out, jkb::target::spec_default, target.spec_settings.defaults);
     out.number(jkb::target::is_stateless, target.reflection.has_writable_state ? 0 : 1);
+    for (const CodeOptions& options : target.image_options) {
+        out.record(jkb::target::image_options, [&] {
+            for (const std::string& option : options) {
+                out.text(jkb::image_options::option, option);
+            }
+        });
+    }
 }
 
 } // namespace

@@ -146,6 +146,8 @@ std::shared_ptr<const FoldKit> make_fold_kit(const Target& target, LinkRequest l
         return nullptr;
     }
     kit.link = std::move(link);
+    kit.link.options = linked.options;
+    kit.link.input_options.clear();
     kit.time_limit = context.time_limit;
     kit.memory_limit = context.memory_limit;
     return std::make_shared<const FoldKit>(std::move(kit));

@@ -11,6 +11,7 @@
 #include "program/values.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace kiln {
 namespace {
@@ -74,24 +75,6 @@ void fold_defaults(Target& target, const TargetTask& task) {
     }
 }
 
-// What one source forbids, the link must not do to it, and the others are right without it too.
-std::vector<std::string> strictest(const std::set<std::string>& uneven_options) {
-    std::vector<std::string> kept;
-    std::string registers;
-    for (const std::string& option : uneven_options) {
-        if (option == "-fma=0" || option == "-lineinfo") {
-            kept.push_back(option);
-        } else if (option.starts_with("-maxrregcount=") &&
-                   (registers.empty() || option.size() < registers.size())) {
-            registers = option; // the set is sorted, so the first of the shortest is the least
-        }
-    }
-    if (!registers.empty()) {
-        kept.push_back(registers);
-    }
-    return kept;
-}
-
 class PassRun {
 public:
     PassRun(const TargetTask& task, const SharedMacros& macros)
@@ -100,20 +83,29 @@ public:
         target_.architecture = task.goal.architecture;
         for (const Target* input : input_targets(task)) {
             append(inputs_, input->images);
+            for (const CodeOptions& own : input->image_options) {
+                input_options_.push_back(with_program_options(own, recipe_.options.code_options));
+            }
+            input_options_.resize(inputs_.size(), recipe_.options.code_options);
             add_lowered_names(target_, input->lowered_names);
             target_.signatures.insert(input->signatures.begin(), input->signatures.end());
             merge_settings(target_.spec_settings, input->spec_settings);
         }
         append(inputs_, recipe_.images);
+        input_options_.resize(inputs_.size(), recipe_.options.code_options);
         merge_settings(target_.spec_settings, recipe_.program.specs);
         is_lone_source_ = recipe_.sources.size() == 1 && inputs_.empty();
     }
 
     Pass run() && {
-        if (recipe_.program.output == JITKILN_OUTPUT_LOADABLE) {
-            make_loadable();
-        } else {
-            stop_early();
+        try {
+            recipe_.program.output == JITKILN_OUTPUT_LOADABLE ? make_loadable() : stop_early();
+        } catch (Error& error) {
+            if (recipe_.options.records_directory && contains(error.log, "Parsing error")) {
+                error.message +=
+                    fmt::format("\nUnless inline assembly is at fault: {}.", quoted_path_advice);
+            }
+            throw;
         }
         return {std::move(target_), traced_max_shared_};
     }
@@ -142,7 +134,16 @@ private:
             request.relocatable = relocatable;
             request.exact = recipe_.program.exact;
             request.saved = source.saved;
+            for (const SpecDeclaration& declaration : target_.spec_settings.declarations) {
+                request.variables.push_back(declaration.symbol);
+            }
             compiled_[i] = task_.steps.compile(request);
+            if (const auto& refused = compiled_[i]->const_variables; !refused.empty()) {
+                fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                     "'{}' cannot hold a specialization constant: it is const in '{}', so the "
+                     "compiler builds its value into the code; remove the const",
+                     refused.front(), source.name);
+            }
         });
     }
 
@@ -151,12 +152,38 @@ private:
         for (std::size_t i = 0; i < compiled_.size(); ++i) {
             const CompileResult& result = *compiled_[i];
             target_.images.push_back({recipe_.sources[i].name, format_, result.image});
+            target_.image_options.push_back(recipe_.sources[i].build.code_options);
             target_.log += result.log;
             append(target_.diagnostics, result.diagnostics);
             add_lowered_names(target_, result.lowered_names);
             target_.signatures.insert(result.signatures.begin(), result.signatures.end());
         }
         append(target_.images, inputs_);
+        append(target_.image_options, input_options_);
+        if (!compiled_.empty()) {
+            report_unheeded_options();
+        }
+    }
+
+    void report_unheeded_options() {
+        const std::uint32_t number = target_.architecture.number;
+        if (const auto asked = recipe_.options.asked_for.find(number);
+            asked != recipe_.options.asked_for.end()) {
+            warn(target_, recipe_.program.compiler->log(),
+                 fmt::format(
+                     "{} is compiled with __CUDA_ARCH__ at {}0, not at {}0 as the options ask",
+                     target_.architecture.name(), number, asked->second));
+        }
+        if (format_ != JITKILN_FORMAT_LTO_IR) {
+            return;
+        }
+        for (const std::string& option : recipe_.options.lost_in_lto) {
+            const std::string text = fmt::format(
+                "ignored the option '{}': LTO, which specialization constants use too, lacks it",
+                option);
+            target_.log += fmt::format("note: {}\n", text);
+            target_.diagnostics.push_back({"", 0, JITKILN_SEVERITY_NOTE, text});
+        }
     }
 
     // Without LTO, constants still work in symbol mode.
@@ -195,6 +222,7 @@ private:
         if (links || lto) {
             link(lto);
         } else {
+            target_.image_options.clear();
             finish(compiled_.front()->reflection);
         }
         if (!is_lone_source_) {
@@ -203,25 +231,12 @@ private:
         fold_defaults(target_, task_);
     }
 
-    // LTO generates the code of all sources at once, with one set of options.
-    std::vector<std::string> settle_uneven_options() {
-        std::vector<std::string> kept = strictest(recipe_.uneven_options);
-        for (const std::string& option : recipe_.uneven_options) {
-            if (option != "-lineinfo") {
-                const bool is_kept = std::find(kept.begin(), kept.end(), option) != kept.end();
-                warn(target_, recipe_.program.compiler->log(),
-                     fmt::format("LTO takes one set of options for all sources, and only some ask "
-                                 "for {}; it applies to {} of them",
-                                 option, is_kept ? "all" : "none"));
-            }
-        }
-        return kept;
-    }
-
     void link(bool lto) {
         LinkRequest request;
         request.inputs = std::move(target_.images);
-        request.options = lto ? settle_uneven_options() : std::vector<std::string>();
+        request.input_options = std::exchange(target_.image_options, {});
+        // With no source, the program's options can be meant only for the link.
+        request.options = recipe_.sources.empty() ? recipe_.options.code_options : CodeOptions();
         append(request.options, recipe_.options.link_options);
         request.architecture = target_.architecture;
         request.format = code_format();
@@ -284,6 +299,7 @@ private:
     bool is_virtual_;
     bool is_lone_source_ = false;
     std::vector<Image> inputs_;
+    std::vector<CodeOptions> input_options_; // for each of those
     std::vector<std::shared_ptr<const CompileResult>> compiled_;
     jitkiln_format format_ = JITKILN_FORMAT_CUBIN; // of what is in compiled_
     Target target_;

@@ -55,21 +55,6 @@ Blob bytes_of(const Input& input, const std::string& directory) {
                            : read_input_file(path, input.name);
 }
 
-SavedPaths save_for_debuggers(const Program& program, const Input& input) {
-    std::map<std::string, Blob> texts = program.headers;
-    if (input.bytes) {
-        texts[input.name] = *input.bytes;
-    }
-    try {
-        return texts.empty() ? SavedPaths() : save_texts(texts);
-    } catch (const Error& error) {
-        program.compiler->log().write(JITKILN_SEVERITY_WARNING,
-                                      "a debugger will not find the text of '{}': {}", input.name,
-                                      error.message);
-        return {};
-    }
-}
-
 Source make_source(const Program& program, const Input& input, Blob text) {
     if (text.size() > limits::source_bytes) {
         fail(JITKILN_ERROR_LIMIT, "the source '{}' has {} bytes; the limit is {}", input.name,
@@ -80,10 +65,50 @@ Source make_source(const Program& program, const Input& input, Blob text) {
         source.options.push_back("-I" + path);
     }
     source.options.insert(source.options.end(), input.options.begin(), input.options.end());
-    if (!program.exact && read_build_options(source.options, false).records_directory) {
-        source.saved = save_for_debuggers(program, input);
+    source.build = read_build_options(source.options, program.exact);
+    source.is_in_memory = input.bytes.has_value();
+    // NVRTC escapes the quote in the PTX, and ptxas knows no escapes.
+    if (const std::string path = join_path(program.directory, input.name);
+        source.build.records_directory && !source.is_in_memory && contains(path, "\"")) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT, "cannot compile '{}': {}", path, quoted_path_advice);
     }
     return source;
+}
+
+void save_for_debuggers(Recipe& recipe) {
+    const Program& program = recipe.program;
+    std::optional<SavedPaths> headers;
+    for (Source& source : recipe.sources) {
+        if (program.exact || !source.build.records_directory) {
+            continue;
+        }
+        try {
+            if (!headers) {
+                headers = program.headers.empty() ? SavedPaths() : save_texts(program.headers);
+            }
+            source.saved = *headers;
+            if (source.is_in_memory) {
+                source.saved[source.name] =
+                    save_texts({{source.name, source.text}}).at(source.name);
+            }
+        } catch (const Error& error) {
+            program.compiler->log().write(JITKILN_SEVERITY_WARNING,
+                                          "a debugger will not find the text of '{}': {}",
+                                          source.name, error.message);
+        }
+    }
+}
+
+// NVRTC names an unnamed namespace after the source's base name, the process, and the hash of a
+// path that only this undocumented option sets.
+void tell_namesakes_apart(Recipe& recipe) {
+    std::map<std::string_view, std::size_t> counts;
+    for (Source& source : recipe.sources) {
+        if (const std::size_t earlier = counts[file_name(source.name)]++;
+            earlier > 0 && !recipe.program.exact) {
+            source.options.push_back(fmt::format("-Xcudafe=--orig_src_path_name=/{}", earlier));
+        }
+    }
 }
 
 void add_input(Recipe& recipe, const Input& input) {
@@ -119,36 +144,28 @@ void note_mentions(Recipe& recipe, std::string_view word, bool Source::*flag) {
     }
 }
 
-// A link generates code for all sources at once, so it gets only the options that all of them
-// have: one source's --use_fast_math must not reach the others.
-void keep_common(std::vector<std::string>& common, const std::vector<std::string>& own,
-                 std::set<std::string>& uneven) {
-    for (const std::string& option : own) {
-        if (!holds(common, option)) {
-            uneven.insert(option);
-        }
-    }
-    std::erase_if(common, [&](const std::string& option) {
-        if (holds(own, option)) {
-            return false;
-        }
-        uneven.insert(option);
-        return true;
-    });
-}
-
-BuildOptions gather_options(const Program& program, const std::vector<Source>& sources,
-                            std::set<std::string>& uneven) {
+BuildOptions gather_options(const Program& program, const std::vector<Source>& sources) {
     BuildOptions all =
-        read_build_options(sources.empty() ? program.options : sources[0].options, program.exact);
+        sources.empty() ? read_build_options(program.options, program.exact) : sources[0].build;
     for (std::size_t i = 1; i < sources.size(); ++i) {
-        const BuildOptions own = read_build_options(sources[i].options, program.exact);
+        const BuildOptions& own = sources[i].build;
         all.relocatable |= own.relocatable;
         all.lto |= own.lto;
+        all.records_directory |= own.records_directory;
         add_new(all.targets, own.targets);
         add_new(all.libraries, own.libraries);
         add_new(all.library_paths, own.library_paths);
-        keep_common(all.link_options, own.link_options, uneven);
+        add_new(all.link_options, own.link_options);
+        add_new(all.lost_in_lto, own.lost_in_lto);
+        all.asked_for.insert(own.asked_for.begin(), own.asked_for.end());
+        std::erase_if(all.code_options,
+                      [&](const std::string& option) { return !holds(own.code_options, option); });
+    }
+    // One source's -w must not hide the warnings about another.
+    if (std::any_of(sources.begin(), sources.end(), [](const Source& source) {
+            return !holds(source.build.link_options, std::string("-w"));
+        })) {
+        std::erase(all.link_options, "-w");
     }
     const auto put_first = [](auto& items, auto first) {
         add_new(first, items);
@@ -218,7 +235,9 @@ Recipe::Recipe(Program description, Engine& engine) : program(std::move(descript
     note_mentions(*this, spec_macro, &Source::mentions_spec);
     note_mentions(*this, max_shared_macro, &Source::mentions_max_shared);
     note_mentions(*this, "static_assert", &Source::mentions_assertion);
-    options = gather_options(program, sources, uneven_options);
+    save_for_debuggers(*this);
+    tell_namesakes_apart(*this);
+    options = gather_options(program, sources);
     for (const std::string& library : options.libraries) {
         images.push_back(read_library(library, *this, engine));
     }

@@ -9,15 +9,21 @@
 
 namespace kiln {
 
+inline constexpr std::string_view quoted_path_advice =
+    "-lineinfo and -G put the paths of sources and headers into the code, where they cannot hold a "
+    "'\"'; rename the file or folder that has one";
+
 struct Source {
     std::string name;
     Blob text;
     std::vector<std::string> options; // the program's, its include paths, then the source's own
+    BuildOptions build{};             // what those say
     // Whether the macro's name occurs in memory. Headers on disk may use it all the same.
     bool mentions_spec = false;
     bool mentions_max_shared = false;
     bool mentions_assertion = false; // static_assert
-    SavedPaths saved{};              // if it is compiled with line information
+    bool is_in_memory = false;
+    SavedPaths saved{}; // if it is compiled with line information
 };
 
 /// A binary that was added as an input.
@@ -34,9 +40,8 @@ struct Recipe {
     bool needs_device() const { return options.targets.empty() && complete.empty(); }
 
     Program program;
-    BuildOptions options; // those of the program's setters too
-    /// The options for generating code that some sources have, and others do not.
-    std::set<std::string> uneven_options;
+    /// With those of the program's setters. Its code options are those that all sources have.
+    BuildOptions options;
     std::vector<Source> sources;
     std::vector<BundleInput> bundles;
     std::vector<Image> images;    // libraries last

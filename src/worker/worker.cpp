@@ -2,6 +2,7 @@
 
 #include "base/serial.hpp"
 #include "base/text.hpp"
+#include "link/link_options.hpp"
 #include "worker/channel.hpp"
 
 #include <poll.h>
@@ -86,6 +87,15 @@ public:
             reply = decode_reply(*message);
         } catch (const Error& error) {
             fail_crashed(fmt::format("sent a damaged reply ({})", error.message));
+        }
+        // CUDA 12's nvJitLink prints the warnings that later ones log.
+        if (request_.link && !reply.error && !output_.empty()) {
+            try {
+                output_ = apply_warning_options(with_checked_options(*request_.link), output_);
+            } catch (Error& error) {
+                reply.error = std::move(error);
+                output_.clear();
+            }
         }
         append_lines(reply.error     ? reply.error->log
                      : request_.link ? reply.linked.log

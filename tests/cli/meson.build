@@ -2,7 +2,7 @@ if not have_cli
   subdir_done()
 endif
 
-foreach name : ['compile', 'output', 'reports', 'usage']
+foreach name : ['compile', 'options', 'output', 'reports', 'usage']
   test('cli-' + name, python, args: files('test_@0@.py'.format(name)), depends: [cli, worker],
     env: python_env + {'JITKILN': cli.full_path()}, suite: ['host', 'release'], timeout: 300)
 endforeach

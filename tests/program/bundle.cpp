@@ -46,6 +46,13 @@ TEST_CASE("a reader skips a later version's field unless it is essential") {
           JITKILN_ERROR_UNSUPPORTED);
 }
 
+TEST_CASE("a later version's types read as unknown, and its formats are unsupported") {
+    CHECK(status_after([](Target& t) { t.signatures.begin()->second.at(0).kind = 5; }) ==
+          JITKILN_OK);
+    CHECK(status_after([](Target& t) { t.specs[0].type.scalar = 18; }) == JITKILN_OK);
+    CHECK(status_after([](Target& t) { t.images[0].format = 7; }) == JITKILN_ERROR_UNSUPPORTED);
+}
+
 TEST_CASE("a bundle that the runtime could not trust is refused") {
     REQUIRE(status_after([](Target&) {}) == JITKILN_OK);
     const std::vector<std::function<void(Target&)>> faults = {
@@ -56,8 +63,6 @@ TEST_CASE("a bundle that the runtime could not trust is refused") {
         [](Target& t) { t.architecture.number = 80; },
         [](Target& t) { t.architecture.is_virtual = true; },
         [](Target& t) { t.diagnostics.at(0).severity = 0; },
-        [](Target& t) { t.signatures.begin()->second.at(0).kind = 5; },
-        [](Target& t) { t.specs[0].type.scalar = 18; },
         [](Target& t) { t.specs[0].default_value += "long"; },
         [](Target& t) { t.specs[0].symbol = "seen"; },
         [](Target& t) { t.specs[0].symbol.clear(); },
