@@ -67,7 +67,7 @@ std::string as_directive(std::string_view word) {
     if (!is_identifier(name) || (head != name && head[name.size()] != '(') || name == "NDEBUG" ||
         name.starts_with('_') || name.starts_with("CUDA") || name.starts_with("JITKILN") ||
         word.find_first_of("\r\n") != std::string_view::npos || contains(word, "/*") ||
-        word.ends_with('\\')) {
+        contains(word, "R\"") || word.ends_with('\\')) {
         return {};
     }
     return fmt::format("#define {} {}\n", head, head == word ? "1" : word.substr(head.size() + 1));

@@ -1,6 +1,7 @@
 #include "image/cubin.hpp"
 
 #include "base/limits.hpp"
+#include "image/unwind.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -58,19 +59,6 @@ void for_each_record(const Bytes& bytes, Visit visit) {
         visit(Record{static_cast<std::uint8_t>(head >> 8U), value,
                      bytes.part(offset + 4, size, "an attribute")});
         offset += 4 + size;
-    }
-}
-
-bool is_relocations(const ElfSection& section) {
-    return section.header.sh_type == SHT_REL || section.header.sh_type == SHT_RELA;
-}
-
-template <class Visit>
-void for_each_relocation(const ElfSection& section, Visit visit) {
-    const std::size_t step =
-        section.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    for (std::size_t offset = 0; offset < section.bytes.size(); offset += step) {
-        visit(section.bytes.part(offset, step, "a relocation").read<Elf64_Rel>(0));
     }
 }
 
@@ -184,42 +172,13 @@ void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index
     }
 }
 
-/// The size of the frame in a function's DWARF unwind entry: the offset of DW_CFA_def_cfa R1.
-std::uint32_t unwound_frame_size(std::string_view entry) {
-    constexpr std::string_view define_frame = "\x0c\x81\x80\x80\x28";
-    const std::size_t at = entry.find(define_frame);
-    std::uint32_t size = 0;
-    for (std::size_t i = 0; at < entry.size() && i < 4; ++i) {
-        const std::size_t place = at + define_frame.size() + i;
-        const unsigned byte = place < entry.size() ? static_cast<unsigned char>(entry[place]) : 0;
-        size |= (byte & 0x7fU) << (7 * i);
-        if (byte < 0x80) {
-            break;
-        }
-    }
-    return size;
-}
-
 /// Without -rdc, ptxas leaves the frames of recursive functions out of every attribute. Only the
 /// unwind table has them, and it places them in the section of the kernel that calls them.
 void read_recursive_frames(const Elf& elf, const KernelIndex& index) {
-    constexpr std::uint64_t address_at = 20; // after a mark, the length and a pointer
-    constexpr std::uint64_t prologue_bytes = 256;
-    for (const ElfSection& section : elf.sections()) {
-        if (!is_relocations(section) || !section.name.ends_with(".debug_frame")) {
-            continue;
+    for (const auto& [code, frame_bytes] : unwound_frames(elf)) {
+        if (KernelInfo* kernel = index.find(code); kernel != nullptr && kernel->local_bytes == 0) {
+            kernel->local_bytes = frame_bytes;
         }
-        const Bytes& table = elf.section(section.header.sh_info).bytes;
-        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
-            KernelInfo* kernel = index.find(elf.symbol(ELF64_R_SYM(relocation.r_info)).section);
-            const std::uint64_t start = relocation.r_offset - address_at;
-            if (kernel != nullptr && kernel->local_bytes == 0 && start < table.size() &&
-                relocation.r_offset <= table.size() &&
-                table.read<std::uint32_t>(start) == UINT32_MAX) {
-                kernel->local_bytes = unwound_frame_size(table.view().substr(
-                    start + 12, std::min(table.read<std::uint64_t>(start + 4), prologue_bytes)));
-            }
-        });
     }
 }
 

@@ -13,6 +13,19 @@ struct ElfSection {
     Bytes bytes; // empty if the section takes no room in the file
 };
 
+inline bool is_relocations(const ElfSection& section) {
+    return section.header.sh_type == SHT_REL || section.header.sh_type == SHT_RELA;
+}
+
+template <class Visit>
+void for_each_relocation(const ElfSection& section, Visit visit) {
+    const std::size_t step =
+        section.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    for (std::size_t offset = 0; offset < section.bytes.size(); offset += step) {
+        visit(section.bytes.part(offset, step, "a relocation").read<Elf64_Rel>(0));
+    }
+}
+
 struct ElfSymbol {
     std::string_view name;
     std::uint64_t value = 0;

@@ -15,4 +15,5 @@ core_sources += files(
   'spelling.cpp',
   'types.cpp',
   'units.cpp',
+  'unwind.cpp',
 )

@@ -2,7 +2,10 @@
 // does.
 #include "image/image.hpp"
 #include "image/archive.hpp"
+#include "image/fatbin.hpp"
 #include "image/linkage.hpp"
+#include "image/units.hpp"
+#include "link/code_options.hpp"
 #include "support/fuzz.hpp"
 
 #include <cstdlib>
@@ -25,6 +28,15 @@ void read_code(const kiln::Code& code) {
     }
 }
 
+void read_options(const kiln::Unit& unit) {
+    for (const kiln::PackedCode& code : unit.code) {
+        if (code.is_fatbin_entry) {
+            kiln::read_entry_options(
+                kiln::fatbin_entry_options({unit.name, code.bytes}).value_or(""));
+        }
+    }
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -41,6 +53,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         kiln::needs_lto(image, {90});
         for (const kiln::Code& code : kiln::list_code(image)) {
             read_code(code);
+        }
+        for (const kiln::Unit& unit : kiln::list_units(image)) {
+            read_options(unit);
         }
     } catch (const kiln::Error& error) {
         // The decompressors may be missing.
