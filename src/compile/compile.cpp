@@ -63,7 +63,7 @@ public:
     CompileResult finish() {
         last_ = attempt(plan_);
         while (!last_.output.succeeded) {
-            if (!improve()) {
+            if (!follow_computed_include() && !improve()) {
                 fail_with(last_.messages);
             }
         }
@@ -103,6 +103,17 @@ private:
                      std::back_inserter(result.errors),
                      [](const Message& message) { return message.is_error(); });
         return result;
+    }
+
+    // These runs end at the #include, and have a bound of their own.
+    bool follow_computed_include() {
+        if (!plan_.sources.follow_computed_include(last_.errors)) {
+            return false;
+        }
+        plan_.prelude.add_for(plan_.sources);
+        --runs_;
+        last_ = attempt(plan_);
+        return true;
     }
 
     bool improve() {
@@ -149,8 +160,8 @@ private:
     }
 
     // Device code that calls a host function would otherwise fail only in the link.
-    void check_calls(const Image& image) const {
-        if (!plan_.host_code.has_left_out() ||
+    void check_calls(const Image& image) {
+        if (!(plan_.host_code.has_left_out() || plan_.host_code.has_annotated()) ||
             !(plan_.relocatable || image.format == JITKILN_FORMAT_PTX)) {
             return;
         }
@@ -160,6 +171,15 @@ private:
                 errors.push_back(make_message(
                     JITKILN_SEVERITY_ERROR, fmt::format("device code calls the host function '{}'",
                                                         demangle(symbol.name))));
+            } else if (!symbol.is_defined &&
+                       plan_.host_code.was_only_declared(plain_name(symbol.name))) {
+                last_.messages.push_back(make_message(
+                    JITKILN_SEVERITY_WARNING,
+                    fmt::format(
+                        "device code calls '{}', which has no __device__ and is not defined "
+                        "in '{}'. A function with no annotation is private to its source: "
+                        "mark it __device__ here and where it is defined",
+                        demangle(symbol.name), request_.name)));
             }
         }
         if (!errors.empty()) {

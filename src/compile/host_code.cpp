@@ -1,6 +1,9 @@
 #include "compile/host_code.hpp"
 
 #include "base/text.hpp"
+#include "compile/declarators.hpp"
+#include "compile/device_needs.hpp"
+#include "compile/launches.hpp"
 
 #include <algorithm>
 
@@ -20,12 +23,6 @@ namespace {
 
 bool may_be_macro(std::string_view word) {
     return word.starts_with('_') || looks_like_macro(word);
-}
-
-bool is_data_member(const Declaration& declaration) {
-    return declaration.owner != Declaration::none && declaration.kind == Declaration::other &&
-           !declaration.has("static") && !declaration.has("using") && !declaration.has("typedef") &&
-           !declaration.has("friend") && !declaration.has("static_assert");
 }
 
 bool holds(std::string_view part, const char* place) {
@@ -49,61 +46,47 @@ bool names_host_library(std::string_view text) {
     return false;
 }
 
-// A constant has one value on both sides, so device code may have its own copy. Of any other
-// variable it may ask for the size or the type.
-bool is_needed_on_device(const Declaration& variable, const Sources& sources, const Words& device) {
-    const std::string_view name = variable.name;
-    const std::size_t star = variable.head.rfind('*');
-    const bool is_constant =
-        variable.has("constexpr") ||
-        (star == std::string_view::npos ? variable.has("const")
-                                        : has_word(variable.head.substr(star), "const"));
-    const auto is_in = [&](const Declaration& user) {
-        const bool is_device = user.has_any(device);
-        if (&user == &variable || !has_word(user.text, name) ||
-            !(is_device || user.kind == Declaration::other)) {
-            return false;
-        }
-        return (is_device && is_constant) || contains(user.text, fmt::format("sizeof({})", name)) ||
-               contains(user.text, fmt::format("sizeof {}", name)) ||
-               contains(user.text, fmt::format("decltype({})", name));
-    };
-    return std::any_of(sources.entries().begin(), sources.entries().end(),
-                       [&](const Sources::Entry& entry) {
-                           return has_word(entry.file.text(), name) &&
-                                  std::ranges::any_of(entry.file.declarations(), is_in);
-                       });
-}
-
-// In `static struct Tally { ... } tally;` only the variable is the host's.
-void remove_variables_of(SourceFile& file, const Declaration& type) {
-    for (const std::string_view word : type.words) {
-        if (has_word("static extern inline const constexpr volatile thread_local", word)) {
-            file.remove(word);
-        }
+// NVRTC points at `steady_clock` in `std::chrono::steady_clock::time_point`, and names neither.
+bool points_into_host_library(const Message& error) {
+    const Tokens before = read_tokens(std::string_view(error.source_line).substr(0, error.column));
+    std::size_t first = before.size();
+    while (first >= 2 && before[first - 1].text == "::" && before[first - 2].kind == Token::word) {
+        first -= 2;
     }
-    file.remove({type.body.end(), type.text.end() - 1});
+    return error.says("must be a class or namespace name") &&
+           has_word("std thrust chrono", text_at(before, first));
 }
 
-// The name before each <<< that has template arguments.
-std::vector<std::string> launched_instances(std::string_view body) {
+// Without it, the template's own value would take its place.
+bool is_specialized_constant(const Declaration& declaration, const Message& error) {
+    return declaration.is_specialization && declaration.kind == Declaration::other &&
+           (declaration.has("constexpr") || declaration.has("const")) &&
+           !has_word(declaration.head, pointed_word(error)) &&
+           !names_host_library(declaration.head);
+}
+
+Keep most_to_keep(const Declaration& declaration) {
+    return declaration.kind == Declaration::type && !defined_type(declaration).empty()
+               ? Keep::head
+               : Keep::nothing;
+}
+
+// The names that are no longer declared. `variables` are those that NVRTC has pointed at.
+std::vector<std::string> lost_names(const Declaration& declaration, Keep keep,
+                                    const std::vector<std::string>& variables) {
     std::vector<std::string> names;
-    const Tokens tokens = read_tokens(body);
-    for (std::size_t end = 1; end < tokens.size(); ++end) {
-        if (tokens[end - 1].text != ">" ||
-            !body.substr(tokens[end].text.data() - body.data()).starts_with("<<<")) {
-            continue;
+    const auto add = [&](std::string_view name) {
+        if (!name.empty() && std::ranges::count(names, name) == 0) {
+            names.emplace_back(name);
         }
-        std::size_t first = end - 1;
-        for (int depth = 1; depth > 0 && first > 0;) {
-            --first;
-            depth += tokens[first].text == ">" ? 1 : tokens[first].text == "<" ? -1 : 0;
+    };
+    std::ranges::for_each(declared_names(declaration), add);
+    if (!declaration.is_qualified && !declaration.is_specialization) {
+        std::ranges::for_each(variables, add);
+        if (keep == Keep::nothing) {
+            add(defined_type(declaration));
+            std::ranges::for_each(enumerators_of(declaration), add);
         }
-        for (first -= first > 0 ? 1 : 0; first >= 2 && tokens[first - 1].text == "::" &&
-                                         tokens[first - 2].kind == Token::word;) {
-            first -= 2;
-        }
-        names.emplace_back(tokens[first].text.data(), tokens[end].text.data());
     }
     return names;
 }
@@ -134,6 +117,7 @@ bool HostCode::mend(const Messages& errors, Sources& sources) {
     host_words_ = sources.spellings_of("__host__");
     prefix_words_ = sources.spellings_of("extern");
     prefix_words_.merge(sources.spellings_of("template"));
+    remover_ = Remover(sources);
     std::map<const Declaration*, Faults> faults;
     std::vector<std::pair<Sources::Entry*, const Declaration*>> order;
     for (const Message& error : errors) {
@@ -178,7 +162,7 @@ bool HostCode::mend(const Faults& faults, const Sources& sources, Sources::Entry
         declaration.kind == Declaration::function && !declaration.has("__global__");
     const bool is_device = declaration.has_any(device_words_) && !is_for_both &&
                            !faults.is_host_function && !annotated_.contains(&declaration);
-    if (is_device || declaration.has("static_assert")) {
+    if (is_device || declaration.has("static_assert") || is_gone(entry.file, declaration)) {
         return false;
     }
     const Messages& own = declaration.kind == Declaration::type && faults.in_head.empty()
@@ -192,20 +176,10 @@ bool HostCode::mend(const Faults& faults, const Sources& sources, Sources::Entry
               (own[0].says("already been declared") || own[0].says("dynamic initialization")))) {
             return false;
         }
-        // A class with one member less would have another layout, so the whole class goes.
-        const Declaration& whole = is_data_member(declaration)
-                                       ? entry.file.declarations()[declaration.owner]
-                                       : declaration;
-        const bool is_plain_class = whole.kind == Declaration::type && !whole.has("typedef") &&
-                                    whole.words.size() > 1 &&
-                                    (&whole != &declaration || faults.in_head.empty());
-        const bool changed = leave_out(entry, whole, is_plain_class ? Keep::head : Keep::nothing,
-                                       "it needs what only the host has", own);
-        if (changed && whole.kind == Declaration::other && !whole.is_template &&
-            !whole.has("using") && !whole.has("typedef") && !whole.has("friend")) {
-            bar_names(entry.file, whole, {std::string(whole.name)});
-        }
-        return changed;
+        return !is_specialized_constant(declaration, own[0]) &&
+               leave_out(entry, declaration,
+                         faults.in_head.empty() ? most_to_keep(declaration) : Keep::nothing,
+                         "it needs what only the host has", own, faults.host_variables);
     }
     if (is_for_both && !faults.is_host_function && !annotated_.contains(&declaration)) {
         // nvcc minds its calls of host functions only if a kernel leads there.
@@ -230,33 +204,12 @@ bool HostCode::mend_variable(const Faults& faults, const Sources& sources, Sourc
         entry.file.insert(annotation_place(variable), "__device__ ");
         return true;
     }
-    const bool defines_type = !variable.body.empty() && variable.kind != Declaration::function &&
-                              !has_word("struct class union", variable.name);
-    if (!leave_out(entry, variable, defines_type ? Keep::type : Keep::nothing,
-                   "it is a variable with no __device__, __constant__ or __managed__")) {
-        return false;
-    }
-    const LeftOut first = left_out_.back();
-    left_out_.pop_back();
-    for (const std::string& name : faults.host_variables) {
-        left_out_.emplace_back(first).name = name.empty() ? first.name : name;
-    }
-    bar_names(entry.file, variable, faults.host_variables);
-    return true;
-}
-
-// Device code that uses the name must fail, and not find another thing of that name further out.
-void HostCode::bar_names(SourceFile& file, const Declaration& variable,
-                         const std::vector<std::string>& names) {
-    if (variable.is_qualified || variable.is_template || !variable.body.empty() ||
-        (variable.scope.empty() && variable.owner == Declaration::none)) {
-        return;
-    }
-    for (const std::string& name : names) {
-        if (!name.empty() && has_word(variable.text, name)) {
-            file.insert(variable.text.end(), fmt::format(" struct {};", name));
-        }
-    }
+    const bool defines_type =
+        !defined_type(variable).empty() ||
+        (variable.has("enum") && !variable.body.empty() && variable.kind != Declaration::function);
+    return leave_out(entry, variable, defines_type ? Keep::type : Keep::nothing,
+                     "it is a variable with no __device__, __constant__ or __managed__", {},
+                     faults.host_variables);
 }
 
 bool HostCode::mend_function(const Faults& faults, Sources::Entry& entry,
@@ -278,14 +231,15 @@ bool HostCode::mend_function(const Faults& faults, Sources::Entry& entry,
     }
     bool changed = annotated_.insert(&function).second;
     // A host function that does not even parse is a mistake, and is reported.
-    const bool needs_host = !faults.in_body.empty() && !faults.in_body[0].says("expected ");
+    const bool needs_host = !faults.in_body.empty() && (!faults.in_body[0].says("expected ") ||
+                                                        is_host_name(faults.in_body[0]));
     if (needs_host) {
         changed |=
             leave_out_body(entry, function, "it cannot be compiled for the device", faults.in_body);
     } else if (faults.is_explicit_host && !function.has("constexpr") && !function.has("auto")) {
         changed |= leave_out_body(entry, function, "it is marked __host__");
     }
-    if (faults.is_host_function && changed && !done_.contains({&function, Keep::nothing})) {
+    if (faults.is_host_function && changed && !is_gone(entry.file, function)) {
         annotate(entry.file, function);
     }
     return changed;
@@ -295,7 +249,7 @@ bool HostCode::mend_function(const Faults& faults, Sources::Entry& entry,
 bool HostCode::is_host_name(const Message& error) const {
     if (error.says("namespace \"std") || error.says("namespace \"thrust") ||
         error.says("namespace \"cub") || error.says("namespace \"cuda::std") ||
-        error.says("incomplete type")) {
+        error.says("incomplete type") || points_into_host_library(error)) {
         return true;
     }
     const std::string_view pointed = pointed_word(error);
@@ -316,47 +270,97 @@ const char* HostCode::annotation_place(const Declaration& declaration) const {
     return declaration.head.data();
 }
 
-// As an inline function, it is in relocatable code only if that calls it.
+// As a static function, it is in relocatable code only if that calls it, and the linker cannot take
+// another source's function of that name for it.
 void HostCode::annotate(SourceFile& file, const Declaration& function) {
-    const bool may_be_inline = function.has("inline") || function.has("constexpr") ||
-                               function.has("static") ||
-                               std::ranges::any_of(function.words, may_be_macro);
+    const bool may_be_inline =
+        function.has("inline") || function.has("constexpr") || function.has("static") ||
+        std::ranges::any_of(function.words,
+                            [&](std::string_view word) {
+                                return word != function.name && word != "__host__" &&
+                                       may_be_macro(word);
+                            }) ||
+        (function.words.size() == 1 && may_be_macro(function.name));
     const bool is_emitted = function.owner == Declaration::none && !function.body.empty() &&
                             !done_.contains({&function, Keep::head});
-    file.insert(annotation_place(function),
-                is_emitted && !may_be_inline ? "__device__ inline " : "__device__ ");
+    const char* const place = annotation_place(function);
+    if (!is_emitted || may_be_inline) {
+        file.insert(place, "__device__ ");
+    } else if (function.is_template || function.is_qualified ||
+               (function.name == "operator" &&
+                (has_word(function.head, "new") || has_word(function.head, "delete")))) {
+        file.insert(place, "__device__ inline ");
+    } else if (place != function.head.data()) {
+        // The macro before it may stand for `extern "C"`.
+        file.insert(place, "__device__ ");
+    } else {
+        const Tokens tokens = read_code({function.text.begin(), function.name.begin()});
+        for (std::size_t at = 0; at < tokens.size(); ++at) {
+            if (tokens[at].text == "extern" ||
+                (at > 0 && tokens[at - 1].text == "extern" && tokens[at].kind == Token::literal)) {
+                file.remove(tokens[at].text);
+            }
+        }
+        file.insert(place, "static __device__ ");
+    }
 }
 
 bool HostCode::leave_out_body(Sources::Entry& entry, const Declaration& function,
-                              std::string reason, Messages causes) {
-    // A member cannot be declared again outside its class.
-    return leave_out(entry, function, function.is_qualified ? Keep::nothing : Keep::head,
-                     std::move(reason), std::move(causes));
+                              const std::string& reason, const Messages& causes) {
+    // A member cannot be declared again outside its class. A specialization can, and must be, or
+    // the template would take its place.
+    const bool is_repeat = function.is_qualified && !function.is_specialization;
+    return leave_out(entry, function, is_repeat ? Keep::nothing : Keep::head, reason, causes);
+}
+
+bool HostCode::is_gone(const SourceFile& file, const Declaration& declaration) const {
+    if (declaration.owner == Declaration::none) {
+        return done_.contains({&declaration, Keep::nothing});
+    }
+    const Declaration& owner = file.declarations()[declaration.owner];
+    return done_.contains({&declaration, Keep::nothing}) || done_.contains({&owner, Keep::head}) ||
+           is_gone(file, owner);
 }
 
 bool HostCode::leave_out(Sources::Entry& entry, const Declaration& declaration, Keep keep,
-                         std::string reason, Messages causes) {
-    if (done_.contains({&declaration, Keep::nothing}) ||
-        !done_.emplace(&declaration, keep).second) {
+                         const std::string& reason, const Messages& causes,
+                         const std::vector<std::string>& variables) {
+    SourceFile& file = entry.file;
+    const bool is_body = declaration.kind == Declaration::function && keep == Keep::head;
+    if (const Declaration& whole = is_body ? declaration : remover_.removable(file, declaration);
+        &whole != &declaration) {
+        return leave_out(entry, whole, most_to_keep(whole), "it needs what only the host has",
+                         causes);
+    }
+    if (is_gone(file, declaration) || !done_.emplace(&declaration, keep).second) {
         return false;
     }
-    SourceFile& file = entry.file;
-    if (keep == Keep::nothing) {
-        file.remove(declaration.text);
-    } else if (keep == Keep::type) {
-        remove_variables_of(file, declaration);
-    } else if (!declaration.body.empty()) {
-        // Its declaration stays, so overloads resolve as before and pointers to a class still work.
-        file.remove({declaration.body.data(), declaration.text.end()});
-        file.insert(declaration.body.data(), ";");
+    std::vector<std::string> names = lost_names(declaration, keep, variables);
+    // A name that NVRTC has too must go on meaning NVRTC's, for the toolkit's headers.
+    const bool is_taken = !causes.empty() && causes[0].says("already been declared");
+    remover_.remove(file, declaration, keep, is_taken ? std::vector<std::string>() : names);
+    launchers_.push_back(declaration.body);
+    if (names.empty() || (keep == Keep::head && std::ranges::count(names, declaration.name) == 0)) {
+        names.emplace_back(declaration.name);
     }
-    for (std::string& name : launched_instances(declaration.body)) {
-        launched_.push_back(std::move(name));
+    for (std::string& name : names) {
+        left_out_.push_back({std::move(name), file.name(), file.line_of(declaration.text.data()),
+                             entry.origin != Sources::Origin::adopted, reason, causes});
     }
-    left_out_.push_back(
-        {std::string(declaration.name), file.name(), file.line_of(declaration.text.data()),
-         entry.origin != Sources::Origin::adopted, std::move(reason), std::move(causes)});
     return true;
+}
+
+std::vector<std::string> HostCode::take_launched(const Sources& sources) {
+    std::vector<std::string> names;
+    for (const std::string_view code : std::exchange(launchers_, {})) {
+        for (const Sources::Entry& entry : sources.entries()) {
+            if (holds(entry.file.text(), code.data())) {
+                const std::vector<std::string> more = launched_instances(sources, entry.file, code);
+                names.insert(names.end(), more.begin(), more.end());
+            }
+        }
+    }
+    return names;
 }
 
 bool HostCode::leave_out_bodies(Sources& sources) {
@@ -398,6 +402,13 @@ bool HostCode::has_caused(const Message& warning) const {
 bool HostCode::was_left_out(std::string_view name) const {
     return std::any_of(left_out_.begin(), left_out_.end(),
                        [&](const LeftOut& gone) { return gone.name == unqualified(name); });
+}
+
+bool HostCode::was_only_declared(std::string_view name) const {
+    return std::ranges::any_of(annotated_, [&](const Declaration* one) {
+        return one->kind == Declaration::function && one->body.empty() &&
+               one->name == unqualified(name);
+    });
 }
 
 std::vector<std::string> HostCode::explain(Messages& errors) const {

@@ -6,7 +6,7 @@
 // last resort, since it also makes a variable of the module out of every constant.
 #pragma once
 
-#include "compile/sources.hpp"
+#include "compile/removal.hpp"
 
 #include <set>
 #include <utility>
@@ -21,7 +21,7 @@ public:
     bool leave_out_bodies(Sources& sources);
 
     /// The template instances that host code launched, such as "scale<float>".
-    std::vector<std::string> take_launched() { return std::exchange(launched_, {}); }
+    std::vector<std::string> take_launched(const Sources& sources);
 
     /// A line for the log about each thing that was left out.
     Messages notes() const;
@@ -29,9 +29,13 @@ public:
     /// Whether a warning is only about what was done here, such as a function that is now unused.
     bool has_caused(const Message& warning) const;
 
+    bool has_annotated() const { return !annotated_.empty(); }
     bool has_left_out() const { return !left_out_.empty(); }
     /// Whether a function of this plain name was left with no body.
     bool was_left_out(std::string_view name) const;
+
+    /// Whether a function of this plain name was declared with no annotation and no body.
+    bool was_only_declared(std::string_view name) const;
 
     /// For the things left out that the errors speak of: puts the reasons before the errors, and
     /// returns what to do.
@@ -47,31 +51,31 @@ private:
         Messages causes;
     };
     struct Faults;
-    enum class Keep { nothing, head, type };
 
     bool mend(const Faults& faults, const Sources& sources, Sources::Entry& entry,
               const Declaration& declaration);
     bool mend_function(const Faults& faults, Sources::Entry& entry, const Declaration& function);
     bool mend_variable(const Faults& faults, const Sources& sources, Sources::Entry& entry,
                        const Declaration& variable);
-    static void bar_names(SourceFile& file, const Declaration& variable,
-                          const std::vector<std::string>& names);
     bool is_host_name(const Message& error) const;
     const char* annotation_place(const Declaration& declaration) const;
     void annotate(SourceFile& file, const Declaration& function);
-    bool leave_out_body(Sources::Entry& entry, const Declaration& function, std::string reason,
-                        Messages causes = {});
+    bool leave_out_body(Sources::Entry& entry, const Declaration& function,
+                        const std::string& reason, const Messages& causes = {});
     bool leave_out(Sources::Entry& entry, const Declaration& declaration, Keep keep,
-                   std::string reason, Messages causes = {});
+                   const std::string& reason, const Messages& causes = {},
+                   const std::vector<std::string>& variables = {});
+    bool is_gone(const SourceFile& file, const Declaration& declaration) const;
 
     // Annotations and keywords, with the macros that stand for them.
     Words device_words_;
     Words host_words_;
     Words prefix_words_;
+    Remover remover_;
     std::set<const Declaration*> annotated_;
     std::set<std::pair<const Declaration*, Keep>> done_;
     std::vector<LeftOut> left_out_;
-    std::vector<std::string> launched_;
+    std::vector<std::string_view> launchers_; // code that was left out
 };
 
 /// Whether NVRTC refuses something for being the host's.

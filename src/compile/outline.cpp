@@ -79,18 +79,13 @@ void read_include(const Token& directive, const Tokens& parts, Directives& resul
     const std::size_t end = rest.find(rest[0] == '"' ? '"' : '>', 1);
     if ((rest[0] == '"' || rest[0] == '<') && end != std::string_view::npos && end > 1) {
         result.includes.push_back({rest.substr(1, end - 1), rest[0] == '"', {}});
+    } else if (parts[1].kind == Token::word) {
+        result.computed_includes.push_back(rest);
     }
 }
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
     return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-// A parenthesis after one of these opens no parameter list.
-bool takes_arguments(std::string_view word) {
-    return is_one_of(word, {"__attribute__", "__declspec", "alignas", "decltype", "typeof",
-                            "noexcept", "throw", "requires", "explicit", "asm", "_Pragma"}) ||
-           (word.starts_with("__") && word.ends_with("__"));
 }
 
 // Such as APP_NAMESPACE_BEGIN or __END_DECLS, which belong to no declaration.
@@ -155,29 +150,8 @@ private:
                    : std::string_view();
     }
 
-    // Passes one token, or all from an opening bracket to its closing one.
-    void skip() {
-        long depth = 0;
-        while (!at_end()) {
-            const std::string_view text = tokens_[at_++].text;
-            depth += is_one_of(text, {"(", "[", "{"})   ? 1
-                     : is_one_of(text, {")", "]", "}"}) ? -1
-                                                        : 0;
-            if (depth <= 0) {
-                return;
-            }
-        }
-    }
-
-    void skip_angles() {
-        for (long depth = 0; !at_end() && peek() != ";" && peek() != "}";) {
-            depth += peek() == "<" ? 1 : peek() == ">" ? -1 : 0;
-            skip();
-            if (depth <= 0) {
-                return;
-            }
-        }
-    }
+    void skip() { at_ = after_brackets(tokens_, at_); }
+    void skip_angles() { at_ = after_angles(tokens_, at_); }
 
     // Reads up to the closing brace, and passes it.
     void read_scope(const std::string& scope, std::size_t owner, int depth) {
@@ -410,6 +384,8 @@ Directives read_directives(const Tokens& tokens) {
             read_include(tokens[i], parts, result);
         } else if (parts[0].text == "define") {
             result.macros.push_back({parts[1].text, {parts[1].text.end(), tokens[i].text.end()}});
+        } else if (parts[0].text == "pragma" && parts[1].text == "once") {
+            result.pragma_once = tokens[i].text;
         }
         if (result.includes.size() > count) {
             result.includes.back().conditions = branches.conditions();
@@ -429,6 +405,12 @@ bool Declaration::has_any(const Words& wanted) const {
 
 std::vector<Declaration> read_declarations(const Tokens& tokens) {
     return OutlineReader(tokens).read();
+}
+
+bool takes_arguments(std::string_view word) {
+    return is_one_of(word, {"__attribute__", "__declspec", "alignas", "decltype", "typeof",
+                            "noexcept", "throw", "requires", "explicit", "asm", "_Pragma"}) ||
+           (word.starts_with("__") && word.ends_with("__"));
 }
 
 bool looks_like_macro(std::string_view word) {

@@ -36,7 +36,9 @@ struct Macro {
 
 struct Directives {
     std::vector<Include> includes;
+    std::vector<std::string_view> computed_includes; // the MACRO of each `#include MACRO`
     std::vector<Macro> macros;
+    std::string_view pragma_once; // the directive, if there is one
 };
 
 Directives read_directives(const Tokens& tokens);
@@ -68,6 +70,9 @@ struct Declaration {
 
 /// In the order in which they start.
 std::vector<Declaration> read_declarations(const Tokens& tokens);
+
+/// Whether a parenthesis after the word opens no parameter list.
+bool takes_arguments(std::string_view word);
 
 /// In capitals, as macros are by custom.
 bool looks_like_macro(std::string_view word);

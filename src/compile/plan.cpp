@@ -3,6 +3,7 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "compile/cccl.hpp"
+#include "compile/computed_includes.hpp"
 #include "compile/respell.hpp"
 #include "compile/signature.hpp"
 #include "toolkit/nvrtc.hpp"
@@ -34,7 +35,7 @@ bool mend_host_code(Plan& plan, const Messages& errors) {
     if (std::any_of(errors.begin(), errors.end(), is_explicit_host_error)) {
         changed |= plan.prelude.hide_host_annotation();
     }
-    for (const std::string& name : plan.host_code.take_launched()) {
+    for (const std::string& name : plan.host_code.take_launched(plan.sources)) {
         plan.names.guess(name);
     }
     if (changed && errors.size() >= 100) {
@@ -145,6 +146,7 @@ NvrtcInput Plan::input() const {
         preamble += "#define __JITKILN_SEES_MAX_SHARED_BYTES\n"; // for the request's preamble
     }
     preamble += fmt::format("#include <{}>\n{}\n", probe_header, request->preamble);
+    preamble += request->exact ? "" : computed_include_macros;
     preamble += options->definitions;
     if (!options->pre_includes.empty()) {
         preamble += fmt::format("#include <{}>\n", pre_includes_name);

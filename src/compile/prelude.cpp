@@ -16,9 +16,9 @@ constexpr const char* dependent_launch_header = "jitkiln/dependent_launch.h";
 
 // Read only for a source that lacks one of their names. nvcc does not supply all of them unasked,
 // so a source may rightly test them with #ifndef.
-constexpr const char* optional_headers[] = {"jitkiln/rare.h",   "jitkiln/gnu.h",
-                                            "jitkiln/float.h",  "jitkiln/stdint.h",
-                                            host_macros_header, dependent_launch_header};
+constexpr const char* optional_headers[] = {
+    "jitkiln/rare.h",  "jitkiln/gnu.h",  "jitkiln/float.h",  "jitkiln/stdint.h",
+    "jitkiln/errno.h", "jitkiln/fenv.h", host_macros_header, dependent_launch_header};
 
 // Under nvcc, code gets much of these through other headers.
 constexpr const char* basic_std_headers[] = {
@@ -57,13 +57,23 @@ bool is_our_name(std::string_view name) {
                        [&](const char* header) { return header_defines(header, name); });
 }
 
+Words read_host_macros() {
+    Words names;
+    for (const Macro& macro :
+         read_directives(read_tokens(standard_headers().at(host_macros_header).view())).macros) {
+        names.insert(macro.name);
+    }
+    return names;
+}
+
 bool uses_host_macro(std::string_view text) {
-    for (std::size_t at = 0; (at = text.find("__", at)) != std::string_view::npos;) {
-        const std::string_view word = first_word(text.substr(at));
-        if (looks_like_macro(word) && header_defines(host_macros_header, word)) {
+    static const Words& names = *new Words(read_host_macros());
+    while (!text.empty()) {
+        const std::string_view word = first_word(text);
+        if (looks_like_macro(word) && names.contains(word)) {
             return true;
         }
-        at += word.size();
+        text.remove_prefix(std::max<std::size_t>(word.size(), 1));
     }
     return false;
 }
@@ -137,17 +147,27 @@ Prelude::Prelude(const Sources& sources, const CompileRequest& request,
             withdrawn_.insert(name);
         }
     }
-    const auto is_used = [&](std::string_view word) {
+    const auto is_in_options = [&](std::string_view word) {
         const auto has = [&](const std::string& text) { return has_word(text, word); };
-        return sources.uses(word) || has(options.definitions) ||
+        return has(options.definitions) ||
                std::any_of(request.names.begin(), request.names.end(), has) ||
                std::any_of(options.words.begin(), options.words.end(), has);
     };
-    if (is_used("std")) {
+    if (is_in_options("std")) {
         add(std_header);
     }
-    // An #if takes a macro that is missing for 0, and no error would tell.
+    if (uses_host_macro(options.definitions)) {
+        add(host_macros_header);
+    }
+    add_for(sources);
+}
+
+void Prelude::add_for(const Sources& sources) {
+    if (sources.uses("std")) {
+        add(std_header);
+    }
     for (const Sources::Entry& entry : sources.entries()) {
+        // An #if takes a macro that is missing for 0, and no error would tell.
         if (uses_host_macro(entry.file.text())) {
             add(host_macros_header);
         }

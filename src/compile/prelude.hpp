@@ -11,6 +11,9 @@ class Prelude {
 public:
     Prelude(const Sources& sources, const CompileRequest& request, const CompileOptions& options);
 
+    /// Adds what the text of the sources shows that they need.
+    void add_for(const Sources& sources);
+
     /// Each of these says whether it has changed anything.
     bool add(std::string_view header);
     /// Takes out the names that the source turns out to define for itself.

@@ -3,6 +3,7 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "compile/computed_includes.hpp"
 #include "compile/encoding.hpp"
 
 #include <algorithm>
@@ -16,6 +17,12 @@ namespace {
 std::string beside(std::string_view file, std::string_view name) {
     const std::size_t slash = name.starts_with('/') ? std::string_view::npos : file.rfind('/');
     return std::string(file.substr(0, slash + 1)).append(name);
+}
+
+// A link to a header has the neighbours of the link, so only the folder's links are resolved.
+std::string path_key(const std::string& path) {
+    const std::optional<std::string> folder = real_path(beside(path, "."));
+    return folder ? join_path(*folder, file_name(path)) : path;
 }
 
 // For headers in memory, whose folders have no links.
@@ -130,6 +137,9 @@ void Sources::follow(std::size_t index) {
     entries_[index].is_included = true;
     for (std::deque<std::size_t> waiting{index}; !waiting.empty() && !exact_; waiting.pop_front()) {
         Entry& from = entries_[waiting.front()];
+        if (!from.is_computed) {
+            ask_for_computed_includes(from.file, waiting.front());
+        }
         for (const Include& include : from.file.directives().includes) {
             const std::size_t target = from.targets.emplace_back(resolve(from, include));
             if (target != none && !std::exchange(entries_[target].is_included, true)) {
@@ -139,6 +149,35 @@ void Sources::follow(std::size_t index) {
             }
         }
     }
+}
+
+bool Sources::follow_computed_include(const Messages& errors) {
+    constexpr std::ptrdiff_t most = 1000;
+    const std::optional<ComputedInclude> include =
+        errors.empty() ? std::nullopt : read_computed_include(errors.back());
+    if (!include || include->file >= entries_.size() || by_name_.contains(include->asked)) {
+        return false;
+    }
+    const Entry& from = entries_[include->file];
+    if (std::ranges::count_if(entries_, &Entry::is_computed) >= most) {
+        fail(JITKILN_ERROR_UNSUPPORTED,
+             "'{}', line {}: macros name more than {} headers; include them by name",
+             from.file.name(), include->line, most);
+    }
+    // With the name and the origin of the file, it has the same neighbours.
+    Blob text(fmt::format("#line {} \"{}\"\n#include {}\n", errors.back().diagnostic.line,
+                          errors.back().diagnostic.file, include->value));
+    by_name_[include->asked] = entries_.size();
+    entries_.push_back({{from.file.name(), std::move(text)},
+                        from.origin == Origin::main ? Origin::disk : from.origin,
+                        include->asked,
+                        false,
+                        false,
+                        {"#if 0\n", 1},
+                        {},
+                        true});
+    follow(entries_.size() - 1);
+    return true;
 }
 
 std::vector<std::string> Sources::candidates(const Entry& from, const Include& include) const {
@@ -189,7 +228,7 @@ std::size_t Sources::resolve(const Entry& from, const Include& include) {
 // This read is not recorded, since the include may lie in a branch that is not compiled. For the
 // same reason a file that cannot be read is no error yet.
 std::size_t Sources::open(const std::string& path) {
-    const auto [known, is_new] = by_path_.try_emplace(real_path(path).value_or(path), none);
+    const auto [known, is_new] = by_path_.try_emplace(path_key(path), none);
     if (!is_new) {
         return known->second;
     }
@@ -211,10 +250,26 @@ std::size_t Sources::open(const std::string& path) {
                             false,
                             {},
                             {}});
+        guard_twins(known->second);
     } catch (const Error&) {
         return none;
     }
     return known->second;
+}
+
+// #pragma once holds for a file under all its names, which NVRTC cannot know of headers in memory.
+void Sources::guard_twins(std::size_t index) {
+    const SourceFile& file = entries_[index].file;
+    const std::size_t first =
+        by_file_.try_emplace(real_path(file.name()).value_or(file.name()), index).first->second;
+    if (first == index || file.directives().pragma_once.empty() ||
+        file.text() != entries_[first].file.text()) {
+        return;
+    }
+    for (Entry* twin : {&entries_[first], &entries_[index]}) {
+        twin->guard = fmt::format("__JITKILN_ONCE_{}", first);
+        twin->file.replace(twin->file.directives().pragma_once, "#define " + twin->guard);
+    }
 }
 
 // It was most likely included by its path under an include path, or else beside the source.
@@ -235,7 +290,7 @@ std::size_t Sources::adopt(const std::string& path) {
         !(text = read_as_nvrtc_does(path))) {
         return none;
     }
-    by_path_[real_path(path).value_or(path)] = by_name_[name] = entries_.size();
+    by_path_[path_key(path)] = by_name_[name] = entries_.size();
     entries_.push_back(
         {{path, Blob(std::move(*text))}, Origin::adopted, name, false, false, {}, {}});
     return entries_.size() - 1;
@@ -247,24 +302,30 @@ bool Sources::uses(std::string_view word) const {
     });
 }
 
+std::vector<Macro> Sources::macros() const {
+    std::vector<Macro> all = definitions_.directives().macros;
+    for (const Entry& entry : entries_) {
+        const std::vector<Macro>& more = entry.file.directives().macros;
+        all.insert(all.end(), more.begin(), more.end());
+    }
+    return all;
+}
+
 Words Sources::spellings_of(std::string_view word) const {
     constexpr int deepest = 8;
+    const std::vector<Macro> all = macros();
     Words words{word};
     Words newest{word};
     for (int depth = 0; depth < deepest && !newest.empty(); ++depth) {
         const Words wanted = std::exchange(newest, {});
-        const auto search = [&](const SourceFile& file) {
-            for (const Macro& macro : file.directives().macros) {
-                const auto has = [&](std::string_view one) { return has_word(macro.text, one); };
-                if (std::any_of(wanted.begin(), wanted.end(), has) &&
-                    words.insert(macro.name).second) {
-                    newest.insert(macro.name);
-                }
+        for (const Macro& macro : all) {
+            const auto has = [&](std::string_view one) {
+                return first_word(one).empty() ? contains(macro.text, one)
+                                               : has_word(macro.text, one);
+            };
+            if (std::ranges::any_of(wanted, has) && words.insert(macro.name).second) {
+                newest.insert(macro.name);
             }
-        };
-        search(definitions_);
-        for (const Entry& entry : entries_) {
-            search(entry.file);
         }
     }
     return words;
@@ -294,7 +355,7 @@ Sources::Place Sources::locate(const Message& message) {
     if (const auto served = by_name_.find(name); served != by_name_.end()) {
         return look(served->second);
     }
-    const auto known = by_path_.find(real_path(name).value_or(name));
+    const auto known = by_path_.find(path_key(name));
     return look(known != by_path_.end() ? known->second : adopt(name));
 }
 
@@ -311,7 +372,7 @@ std::vector<bool> Sources::choose_served(const Headers& standard, bool old_libcu
     served.reserve(entries_.size());
     for (const Entry& entry : entries_) {
         served.push_back(entry.origin == Origin::main || entry.origin == Origin::memory ||
-                         entry.is_transcoded || entry.file.is_changed());
+                         entry.is_transcoded || entry.is_computed || entry.file.is_changed());
     }
     const auto goes_astray = [&](const Include& include, std::size_t target) {
         if (target == none || served[target]) {
@@ -326,7 +387,8 @@ std::vector<bool> Sources::choose_served(const Headers& standard, bool old_libcu
         for (std::size_t from = 0; from < entries_.size(); ++from) {
             const Entry& entry = entries_[from];
             for (std::size_t i = 0; i < entry.targets.size(); ++i) {
-                if (goes_astray(entry.file.directives().includes[i], entry.targets[i])) {
+                if (entry.is_computed ||
+                    goes_astray(entry.file.directives().includes[i], entry.targets[i])) {
                     served[from] = true;
                     served[entry.targets[i] == none ? from : entry.targets[i]] = true;
                 }
@@ -361,8 +423,9 @@ void Sources::fill(NvrtcInput& input, bool old_libcudacxx) const {
         for (std::size_t i = 0; i < entry.targets.size(); ++i) {
             const Include& include = file.directives().includes[i];
             const std::size_t target = entry.targets[i];
-            if (target == none ? standard_headers().contains(std::string(include.name))
-                               : served[target]) {
+            if (target == none
+                    ? entry.is_computed || standard_headers().contains(std::string(include.name))
+                    : served[target]) {
                 record_look_up(entry, include, target);
                 // The blanks that take the place of the old name go after the closing quote.
                 if (const std::string name = spelling(include, target, old_libcudacxx);
@@ -374,7 +437,10 @@ void Sources::fill(NvrtcInput& input, bool old_libcudacxx) const {
         if (entry.origin == Origin::main) {
             input.text = file.changed_text();
         } else if (served[index]) {
-            input.headers[entry.served_as] = Blob(file.changed_text());
+            input.headers[entry.served_as] =
+                Blob(entry.guard.empty() ? file.changed_text()
+                                         : fmt::format("#ifndef {}\n#line 1\n{}\n\n#endif\n",
+                                                       entry.guard, file.changed_text()));
         }
     }
     for (const std::vector<std::string>* paths : {&user_paths_, &toolkit_paths_}) {

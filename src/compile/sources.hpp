@@ -41,6 +41,8 @@ public:
         bool is_included = false;
         Conditions conditions;            // of the first include that leads to it
         std::vector<std::size_t> targets; // for each of its includes: an entry, or none
+        bool is_computed = false;         // it holds the value of an `#include MACRO`
+        std::string guard = {};           // a macro in place of its #pragma once
     };
 
     struct Place {
@@ -56,8 +58,13 @@ public:
     const std::deque<Entry>& entries() const { return entries_; }
     bool uses(std::string_view word) const;
 
-    /// The word, and the macros that may expand to something with it.
+    /// Those of -D and of every file.
+    std::vector<Macro> macros() const;
+    /// The word or mark, and the macros that may expand to something with it.
     Words spellings_of(std::string_view word) const;
+
+    /// Follows an `#include MACRO` whose value the errors tell, and says whether there was one.
+    bool follow_computed_include(const Messages& errors);
 
     /// What a message of the last run points at.
     Place locate(const Message& message);
@@ -72,6 +79,7 @@ private:
     std::size_t resolve(const Entry& from, const Include& include);
     std::vector<std::string> candidates(const Entry& from, const Include& include) const;
     std::size_t open(const std::string& path);
+    void guard_twins(std::size_t index);
     std::size_t adopt(const std::string& path);
     std::vector<bool> choose_served(const Headers& standard, bool old_libcudacxx) const;
     std::string spelling(const Include& include, std::size_t target, bool old_libcudacxx) const;
@@ -80,7 +88,8 @@ private:
     std::deque<Entry> entries_;
     SourceFile definitions_;                                  // from -D
     std::map<std::string, std::size_t, std::less<>> by_name_; // as served
-    std::map<std::string, std::size_t> by_path_;              // with links resolved
+    std::map<std::string, std::size_t> by_path_;              // see path_key
+    std::map<std::string, std::size_t> by_file_;              // with all links resolved
     std::vector<std::string> user_paths_;
     std::vector<std::string> toolkit_paths_;
     bool looks_beside_ = true;

@@ -21,16 +21,16 @@ constexpr std::string_view forwarded =
 // Device code can use nothing from these, or only what NVRTC and the prelude declare anyway.
 // libcu++ includes <version> before it is ready to be included itself.
 constexpr std::string_view host_only_headers =
-    "any cctype cerrno cfenv clocale codecvt condition_variable csetjmp csignal cstdarg cstdbool "
-    "cstdio cuchar cwchar cwctype deque exception execution filesystem format forward_list fstream "
+    "any cctype clocale codecvt condition_variable csetjmp csignal cstdarg cstdbool "
+    "cstdio cuchar cwctype deque exception execution filesystem format forward_list fstream "
     "future initializer_list iomanip ios iosfwd iostream istream list locale map memory_resource "
     "mutex new ostream print queue regex scoped_allocator set shared_mutex sstream stack stdexcept "
     "stop_token streambuf string system_error thread typeindex typeinfo unordered_map "
-    "unordered_set valarray vector bits/stdc++.h alloca.h ctype.h dirent.h dlfcn.h errno.h fcntl.h "
-    "fenv.h getopt.h iso646.h limits.h locale.h malloc.h memory.h pthread.h sched.h setjmp.h "
+    "unordered_set valarray vector bits/stdc++.h alloca.h ctype.h dirent.h dlfcn.h fcntl.h "
+    "getopt.h iso646.h limits.h locale.h malloc.h memory.h pthread.h sched.h setjmp.h "
     "signal.h stdalign.h stdarg.h stdbool.h stddef.h stdio.h stdlib.h string.h strings.h "
     "sys/mman.h "
-    "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wchar.h wctype.h climits "
+    "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wctype.h climits "
     "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
     "channel_descriptor.h driver_functions.h cuda_gl_interop.h version";
 
@@ -46,6 +46,12 @@ constexpr std::string_view rare_host_headers =
 constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"cassert", "assert.h"},
     {"ccomplex", "complex"},
+    {"cerrno", "jitkiln/errno.h"},
+    {"errno.h", "jitkiln/errno.h"},
+    {"cfenv", "jitkiln/fenv.h"},
+    {"fenv.h", "jitkiln/fenv.h"},
+    {"cwchar", "jitkiln/stdint.h"},
+    {"wchar.h", "jitkiln/stdint.h"},
     {"cfloat", "jitkiln/float.h"},
     {"float.h", "jitkiln/float.h"},
     {"cinttypes", "inttypes.h"},
@@ -66,9 +72,21 @@ constexpr std::string_view host_names =
     " basic_string cerr cin clog condition_variable cout deque endl exception exception_ptr"
     " exit filesystem fprintf fstream function future hash ifstream invalid_argument istream"
     " istringstream list lock_guard logic_error make_shared map multimap multiset mutex ofstream"
-    " ostream ostringstream out_of_range priority_queue pthread_mutex_t pthread_t queue rand"
+    " ostream ostringstream out_of_range priority_queue queue rand"
     " random_device runtime_error set shared_ptr stack stderr stdout string stringstream thread"
-    " timespec timeval to_string unordered_map unordered_set vector weak_ptr wstring ";
+    " timespec timeval to_string unordered_map unordered_set vector weak_ptr wstring"
+    // Types that code names with no std::, after `using namespace std`.
+    " any bad_alloc bernoulli_distribution binomial_distribution default_random_engine"
+    " discrete_distribution error_code exponential_distribution forward_list high_resolution_clock"
+    " ios ios_base iostream jthread locale minstd_rand mt19937 mt19937_64 normal_distribution"
+    " packaged_task poisson_distribution promise recursive_mutex regex scoped_lock shared_future"
+    " shared_mutex steady_clock streambuf streamsize system_error type_index type_info"
+    " uniform_int_distribution uniform_real_distribution unique_lock unique_ptr unordered_multimap"
+    " unordered_multiset valarray wostream"
+    // Types of the C library and of POSIX.
+    " DIR clockid_t cpu_set_t dev_t fd_set fenv_t fpos_t gid_t ino_t jmp_buf key_t locale_t"
+    " mbstate_t mode_t off64_t pid_t regex_t sem_t sig_atomic_t sighandler_t siginfo_t sigjmp_buf"
+    " sigset_t sockaddr sockaddr_in socklen_t suseconds_t timer_t tm uid_t useconds_t wint_t ";
 
 Headers make_headers() {
     Headers headers;
@@ -97,7 +115,8 @@ Headers make_headers() {
 // As in cudaMalloc, cublasHandle_t and CUstream.
 bool is_cuda_library_name(std::string_view name) {
     for (const std::string_view prefix :
-         {"cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl", "cu"}) {
+         {"cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl", "nvml",
+          "nvrtc", "nvtx", "cu"}) {
         if (name.starts_with(prefix) && name.size() > prefix.size() &&
             std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
             return true;
@@ -137,7 +156,8 @@ bool is_host_system_header(std::string_view name) {
 }
 
 bool is_host_library_name(std::string_view name) {
-    return contains(host_names, fmt::format(" {} ", name)) || is_cuda_library_name(name);
+    return contains(host_names, fmt::format(" {} ", name)) || is_cuda_library_name(name) ||
+           name.starts_with("pthread_") || name.starts_with("omp_") || name.starts_with("MPI_");
 }
 
 } // namespace kiln

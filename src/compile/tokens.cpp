@@ -136,6 +136,39 @@ Tokens read_tokens(std::string_view text) {
     return tokens;
 }
 
+Tokens read_code(std::string_view text) {
+    Tokens tokens = read_tokens(text);
+    std::erase_if(tokens, [](const Token& token) { return token.kind == Token::directive; });
+    return tokens;
+}
+
+std::size_t after_brackets(const Tokens& tokens, std::size_t index) {
+    for (long depth = 0; index < tokens.size();) {
+        const std::string_view text = tokens[index++].text;
+        depth += text == "(" || text == "[" || text == "{" ? 1 : 0;
+        depth -= text == ")" || text == "]" || text == "}" ? 1 : 0;
+        if (depth <= 0) {
+            break;
+        }
+    }
+    return index;
+}
+
+std::size_t after_angles(const Tokens& tokens, std::size_t index) {
+    for (long depth = 0; index < tokens.size();) {
+        const std::string_view text = tokens[index].text;
+        if (text == ";" || text == "}") {
+            break;
+        }
+        depth += text == "<" ? 1 : text == ">" ? -1 : 0;
+        index = after_brackets(tokens, index);
+        if (depth <= 0) {
+            break;
+        }
+    }
+    return index;
+}
+
 bool has_word(std::string_view text, std::string_view word) {
     for (std::size_t at = text.find(word); at != std::string_view::npos && !word.empty();
          at = text.find(word, at + 1)) {

@@ -6,6 +6,7 @@
 //   // error: TEXT       it fails, and the message holds the text
 //   // log: TEXT         the log holds the text, or is empty for "none"
 //   // kernels: N        and likewise symbols; else there is at least one kernel
+//   // kernel names: A ; B   all the kernels, sorted
 //   // since: VERSION    an older or partial toolkit may lack something, if the error says so
 //   // nvcc: no          it is written for NVRTC, or counts on more than nvcc gives
 #include "support.hpp"
@@ -90,6 +91,15 @@ void check_result(const Input& input, const kiln::CompileResult& result) {
     if (input.has("kernels")) {
         CHECK(result.reflection.kernels.size() == std::stoul(input.get("kernels")));
     }
+    if (input.has("kernel names")) {
+        std::vector<std::string> names;
+        names.reserve(result.reflection.kernels.size());
+        for (const kiln::KernelInfo& kernel : result.reflection.kernels) {
+            names.push_back(kernel.name);
+        }
+        std::ranges::sort(names);
+        CHECK(kiln::join(names, " ; ") == input.get("kernel names"));
+    }
     if (input.has("symbols")) {
         CHECK(result.reflection.symbols.size() == std::stoul(input.get("symbols")));
     }
@@ -143,6 +153,24 @@ TEST_CASE("host code beside the kernels does no harm") {
     for_each_input("host_code", check_input);
 }
 
+TEST_CASE("leaving out host code never changes what device code means") {
+    for_each_input("left_out", check_input);
+}
+
+TEST_CASE("a helper with no annotation is private to its source") {
+    const std::string helper = GENERATE("float helper", "extern float helper",
+                                        "extern \"C\" float helper", "float HELPER");
+    kiln::CompileRequest request = test::request(
+        fmt::format("{}(float x) {{ return x < 1 ? x : x * {}(x - 1); }}\n"
+                    "__global__ void k(float (**o)(float)) {{ *o = {}; }}\n",
+                    helper, helper.substr(helper.size() - 6), helper.substr(helper.size() - 6)));
+    request.relocatable = true;
+    request.format = JITKILN_FORMAT_PTX;
+    const std::string ptx(test::compiled(request).image.view());
+    CHECK_THAT(ptx, test::has("\n.func"));
+    CHECK_THAT(ptx, !test::has(".weak .func") && !test::has(".visible .func"));
+}
+
 TEST_CASE("options are taken as nvcc takes them") {
     for_each_input("options", check_input);
 }
@@ -164,7 +192,7 @@ TEST_CASE("nvcc accepts the inputs that must compile", "[.nvcc]") {
                      {test::find_tool(test::toolkit().root, "nvcc").value(), "kernel.cu"});
         CHECK_NOTHROW(test::run_tool(words));
     };
-    for (const char* kind : {"headers", "implicit", "host_code", "options"}) {
+    for (const char* kind : {"headers", "implicit", "host_code", "left_out", "options"}) {
         for_each_input(kind, check);
     }
 }

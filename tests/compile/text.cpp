@@ -1,6 +1,8 @@
 // Files as people save them, where headers are found, and exact NVRTC behaviour.
 #include "support.hpp"
 
+#include <filesystem>
+
 using test::compiled;
 using test::error_of;
 using test::has;
@@ -97,6 +99,21 @@ TEST_CASE("headers in memory find their neighbours, and come before the standard
         {"c.h", kiln::Blob("#define C 1\n")},
         {"limits", kiln::Blob("#define MINE 1\n")}};
     CHECK(error_of(request) == "");
+}
+
+TEST_CASE("a link to a header has the neighbours of the link, and #pragma once holds for both") {
+    const bool is_once = GENERATE(false, true);
+    const test::WorkingFolder folder;
+    folder.write("real/k.h", std::string(is_once ? "#pragma once\nstruct Once {};\n" : "\n\n") +
+                                 "#include \"config.h\"\nstatic_assert(__LINE__ == 4, \"\");\n");
+    folder.write("v1/config.h", "#define P 1\ninline int one() { return getchar(); }\n");
+    folder.write("v2/config.h", "#define Q 2\ninline int two() { return getchar(); }\n");
+    std::filesystem::create_symlink("../real/k.h", "v1/k.h");
+    std::filesystem::create_symlink("../real/k.h", "v2/k.h");
+    CHECK(error_of(test::request("#include \"v1/k.h\"\n#include \"v2/k.h\"\n"
+                                 "#if P != 1 || Q != EXPECTED\n#error\n#endif\n"
+                                 "__global__ void k() {}\n",
+                                 {is_once ? "-DEXPECTED=0" : "-DEXPECTED=2"})) == "");
 }
 
 TEST_CASE("warnings keep their lines when host code is left out") {

@@ -444,3 +444,45 @@ __global__ void k(int* v, int n) {
     v[0] = thrust::reduce(thrust::device, v, v + n) + *thrust::lower_bound(thrust::seq, v, v + n, 3);
 }
 int main() { thrust::device_vector<int> v(9); k<<<1, 1>>>(v.data().get(), 9); }
+//// own headers with standard names, behind macros
+// options: -DPLATFORM=lib/platform.h
+#define TEXT(name) #name
+#define QUOTED(name) TEXT(name)
+#define HEADER "memory.h"
+#include HEADER
+#include QUOTED(PLATFORM)
+#define STANDARD <cstdint>
+#include STANDARD
+#ifdef PLUGIN
+#include PLUGIN
+#endif
+static_assert(TOP == 1 && LIB == 2 && INT8_MAX == 127 && __LINE__ == 11, "");
+__global__ void k() {}
+// file: memory.h
+#define TOP 1
+// file: lib/platform.h
+#include "memory.h"
+#if __WORDSIZE != 64
+#error
+#endif
+inline int on_the_host() { return getchar(); }
+// file: lib/memory.h
+#define LIB 2
+//// one #include that names several headers
+#define NEXT "a.h"
+#include "lib/each.h"
+#undef NEXT
+#define NEXT "signal.h"
+#include "lib/each.h"
+static_assert(A == 1 && B == 2, "");
+__global__ void k() {}
+// file: lib/each.h
+#include NEXT
+// file: lib/a.h
+#define A 1
+// file: lib/signal.h
+#define B 2
+//// a missing header behind a macro
+// error: kernel.cu(2): catastrophic error: cannot open source file "absent.h"
+#define HEADER "absent.h"
+#include HEADER

@@ -215,3 +215,38 @@ __global__ void k(my64* o){ *o = INT_MAX; }
 #include <cmath>
 namespace std { template <class A, class B> struct is_same { static constexpr bool value = false; }; template<class T> struct remove_reference{using type=T;}; enum class byte : unsigned char {}; }
 __global__ void k(std::size_t* o){ *o = std::is_same<int,int>::value + std::abs(1); }
+//// byte order and word sizes in an #if
+#include <endian.h>
+#include <sys/param.h>
+#if __BYTE_ORDER == __BIG_ENDIAN || __BYTE_ORDER != __LITTLE_ENDIAN || BYTE_ORDER != 1234 || BIG_ENDIAN != 4321
+#error
+#endif
+#if __WORDSIZE != 64 || LONG_BIT != 64 || WORD_BIT != 32 || ULONG_WIDTH != 64 || !defined(_LP64) || PATH_MAX != 4096
+#error
+#endif
+#if __SIZEOF_WCHAR_T__ != 4 || __SIZEOF_PTRDIFF_T__ != 8 || __INTPTR_MAX__ != __INT64_MAX__ || __INT32_MAX__ < 65536 || __DBL_MAX_EXP__ != 1024
+#error
+#endif
+__global__ void k() {}
+//// a host macro in an option
+// options: -DBITS=__WORDSIZE
+#if BITS != 64
+#error
+#endif
+__global__ void k() {}
+//// macros of the C library's headers in an #if
+#include <cerrno>
+#include <cfenv>
+#include <cfloat>
+#include <cstdint>
+#include <cwchar>
+#if ERANGE != 34 || !defined(FE_UPWARD) || LDBL_MAX_EXP != 16384 || SIZE_WIDTH != 64 || WCHAR_MAX < 65536
+#error
+#endif
+__global__ void k() {}
+//// own names that the host has as macros
+// nvcc: no
+enum Order { LITTLE_ENDIAN, BIG_ENDIAN };
+constexpr int CHAR_WIDTH = 5;
+static_assert(BIG_ENDIAN == 1 && CHAR_WIDTH == 5, "");
+__global__ void k() {}

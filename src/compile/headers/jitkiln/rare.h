@@ -27,19 +27,7 @@ typedef unsigned long __uint64_t;
 typedef decltype(nullptr) nullptr_t;
 typedef __jitkiln::__max_align max_align_t;
 
-#define FP_ILOGB0 (-2147483647 - 1)
-#define FP_ILOGBNAN (-2147483647 - 1)
 #define HUGE_VALL ((long double)__INFINITY__)
-#define PATH_MAX 4096
-#define BUFSIZ 8192
-#define ENOMEM 12
-#define EINVAL 22
-#define EDOM 33
-#define ERANGE 34
-#define FE_TONEAREST 0
-#define FE_DOWNWARD 0x400
-#define FE_UPWARD 0x800
-#define FE_TOWARDZERO 0xc00
 #ifndef alloca
 #define alloca(size) __builtin_alloca(size)
 #endif
