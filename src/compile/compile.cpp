@@ -160,7 +160,7 @@ private:
     }
 
     // Device code that calls a host function would otherwise fail only in the link.
-    void check_calls(const Image& image) {
+    void check_calls(const Image& image) const {
         if (!(plan_.host_code.has_left_out() || plan_.host_code.has_annotated()) ||
             !(plan_.relocatable || image.format == JITKILN_FORMAT_PTX)) {
             return;
@@ -172,9 +172,9 @@ private:
                     JITKILN_SEVERITY_ERROR, fmt::format("device code calls the host function '{}'",
                                                         demangle(symbol.name))));
             } else if (!symbol.is_defined &&
-                       plan_.host_code.was_only_declared(plain_name(symbol.name))) {
-                last_.messages.push_back(make_message(
-                    JITKILN_SEVERITY_WARNING,
+                       plan_.host_code.was_only_declared(plain_name(symbol.name), plan_.sources)) {
+                errors.push_back(make_message(
+                    JITKILN_SEVERITY_ERROR,
                     fmt::format(
                         "device code calls '{}', which has no __device__ and is not defined "
                         "in '{}'. A function with no annotation is private to its source: "

@@ -92,11 +92,13 @@ std::vector<std::string> lost_names(const Declaration& declaration, Keep keep,
 }
 
 std::string_view unqualified(std::string_view name) {
-    name = name.substr(0, name.find('<'));
-    if (contains(name, "operator")) {
-        return "operator";
+    const Tokens tokens = read_code(name);
+    std::string_view last;
+    for (std::size_t at = 0; at < tokens.size() && last != "operator";
+         at = tokens[at].text == "<" ? after_angles(tokens, at) : after_brackets(tokens, at)) {
+        last = tokens[at].kind == Token::word ? tokens[at].text : last;
     }
-    return name.substr(name.find_last_of(":~") + 1);
+    return last;
 }
 
 } // namespace
@@ -172,8 +174,8 @@ bool HostCode::mend(const Faults& faults, const Sources& sources, Sources::Entry
         const bool is_host = annotated_.contains(&declaration) || faults.is_host_function ||
                              !faults.host_variables.empty();
         if (!is_host_name(own[0]) && !names_host_library(declaration.head) &&
-            !(is_host &&
-              (own[0].says("already been declared") || own[0].says("dynamic initialization")))) {
+            !(is_host && own[0].says("already been declared")) &&
+            !own[0].says("dynamic initialization")) {
             return false;
         }
         return !is_specialized_constant(declaration, own[0]) &&
@@ -404,11 +406,19 @@ bool HostCode::was_left_out(std::string_view name) const {
                        [&](const LeftOut& gone) { return gone.name == unqualified(name); });
 }
 
-bool HostCode::was_only_declared(std::string_view name) const {
-    return std::ranges::any_of(annotated_, [&](const Declaration* one) {
-        return one->kind == Declaration::function && one->body.empty() &&
-               one->name == unqualified(name);
-    });
+bool HostCode::was_only_declared(std::string_view name, const Sources& sources) const {
+    const auto has_name = [&](const Declaration& one) {
+        return one.kind == Declaration::function && one.name == unqualified(name);
+    };
+    const auto has_device_overload = [&](const Sources::Entry& entry) {
+        return std::ranges::any_of(entry.file.declarations(), [&](const Declaration& one) {
+            return has_name(one) && one.has_any(device_words_);
+        });
+    };
+    return std::ranges::any_of(
+               annotated_,
+               [&](const Declaration* one) { return has_name(*one) && one->body.empty(); }) &&
+           std::ranges::none_of(sources.entries(), has_device_overload);
 }
 
 std::vector<std::string> HostCode::explain(Messages& errors) const {

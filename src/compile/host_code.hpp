@@ -34,8 +34,9 @@ public:
     /// Whether a function of this plain name was left with no body.
     bool was_left_out(std::string_view name) const;
 
-    /// Whether a function of this plain name was declared with no annotation and no body.
-    bool was_only_declared(std::string_view name) const;
+    /// Whether a function of this plain name was declared with no body, and none with an
+    /// annotation.
+    bool was_only_declared(std::string_view name, const Sources& sources) const;
 
     /// For the things left out that the errors speak of: puts the reasons before the errors, and
     /// returns what to do.

@@ -184,7 +184,10 @@ private:
             at_ = start;
             return false;
         }
+        const int unnamed = tokens_[at_ - 2].text == "namespace" ? 1 : 0;
+        unnamed_namespaces_ += unnamed;
         read_scope(scope, Declaration::none, depth + 1);
+        unnamed_namespaces_ -= unnamed;
         return true;
     }
 
@@ -217,6 +220,7 @@ private:
         }
         at_ = std::max(at_, first + 1);
         declaration.scope = scope;
+        declaration.unnamed_namespaces = unnamed_namespaces_;
         declaration.owner = owner;
         declaration.conditions =
             conditions_[condition_of_[std::max(progress.head_end, first + 1) - 1]];
@@ -362,6 +366,7 @@ private:
     std::vector<Conditions> conditions_;
     std::vector<std::size_t> condition_of_; // for each token
     std::size_t at_ = 0;
+    int unnamed_namespaces_ = 0;
     std::vector<Declaration> declarations_;
 };
 

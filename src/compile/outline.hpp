@@ -50,9 +50,10 @@ struct Declaration {
 
     Kind kind = other;
     std::string_view name;
-    std::string scope;         // its namespaces, as "a::b::"
-    std::size_t owner = none;  // the class that it is a member of
-    bool is_qualified = false; // as in `void Class::member() {}`
+    std::string scope;          // its namespaces, as "a::b::"
+    int unnamed_namespaces = 0; // around it
+    std::size_t owner = none;   // the class that it is a member of
+    bool is_qualified = false;  // as in `void Class::member() {}`
     bool is_template = false;
     bool is_specialization = false;
     Conditions conditions;

@@ -216,6 +216,12 @@ bool Prelude::add_missing(const Messages& errors) {
             contains(standard_headers().at(std_header).view(),
                      fmt::format("__math::{};", error.quoted()))) {
             changed |= add(global_math_header);
+        } else if (error.says("is not a template") &&
+                   has_word("array numeric_limits pair tuple", first_word(error.diagnostic.text))) {
+            // After `using namespace std`.
+            for (const char* header : {"array", "limits", "tuple", "utility"}) {
+                changed |= add(header);
+            }
         } else if (error.says("namespace \"std\" has no member") &&
                    !is_host_library_name(error.quoted(1))) {
             changed |= add(std_header);

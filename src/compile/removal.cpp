@@ -40,11 +40,12 @@ bool has_namesake(const SourceFile& file, const Declaration& declaration, std::s
     const bool is_repeatable =
         declaration.has("extern") || (declaration.has("using") && declaration.is_qualified);
     // The global scope holds much that is in no file.
-    if (is_repeatable && declaration.scope.empty()) {
+    if (is_repeatable && declaration.scope.empty() && declaration.unnamed_namespaces == 0) {
         return true;
     }
     return std::ranges::any_of(file.declarations(), [&](const Declaration& other) {
         return &other != &declaration && other.name == name && other.scope == declaration.scope &&
+               other.unnamed_namespaces == declaration.unnamed_namespaces &&
                other.owner == declaration.owner && (is_repeatable || declared_names(other).empty());
     });
 }

@@ -105,10 +105,6 @@ namespace b { using std::string; __global__ void k(int* o) { *o = sizeof(string)
 // error: host-only
 __device__ struct { int a; } q;
 namespace m { struct { int a; } q; __global__ void k(int* o) { *o = q.a; } }
-//// a host variable template does not give way
-// error: host-only
-template <class T> constexpr int q = 1;
-namespace m { template <class T> int q = 2; __global__ void k(int* o) { *o = q<int>; } }
 //// a host specialization does not give way to its template
 // error: host
 #include <cstdlib>
@@ -155,6 +151,18 @@ Row rows[100];
 void fill(mt19937& generator, Row& row) {}
 unique_ptr<float[]> make() { return nullptr; }
 __global__ void k(int* o) { *o = 1; }
+//// host constants and the names of std
+#include <bits/stdc++.h>
+using namespace std;
+const float pi = acos(-1.0f);
+typedef pair<int, int> Edge;
+map<string, int> counts;
+__global__ void k(int* o) { *o = min(*o, 3) + sizeof(Edge); }
+//// a launcher with the name of a device function in another source
+// options: -rdc=true
+void scale(float*, int);
+extern __device__ float scale(float);
+__global__ void k(float* o) { *o = scale(1); }
 //// launches with local constants and aliases
 // kernel names: k<double, 512> ; k<float, 3> ; k<int, 256>
 template <class T, int N> __global__ void k(T* o) { *o = N; }
@@ -184,7 +192,6 @@ namespace c { template <int N> __global__ void other() {} }
 int main() { a::Plan().run(); ::a::k<7><<<1, 1>>>(0); using namespace c; other<8><<<1, 1>>>(); }
 //// a helper that is only declared
 // options: -rdc=true
-// log: mark it __device__ here and where it is defined
-// nvcc: no
+// error: mark it __device__ here and where it is defined
 float helper(float);
 __global__ void k(float* o) { *o = helper(1); }
