@@ -438,6 +438,18 @@ std::vector<std::string> HostCode::explain(Messages& errors) const {
                 gone->name, gone->file, gone->line, gone->reason));
         }
     }
+    // NVRTC speaks of the namespace that stands in for a name.
+    for (Message& error : errors) {
+        const std::string name(pointed_word(error));
+        const std::size_t at = error.printed.find(error.diagnostic.text);
+        if ((error.says("a namespace name is not allowed") ||
+             error.says(fmt::format("<unnamed>::{}\" is not a type name", name))) &&
+            at != std::string::npos && was_left_out(name)) {
+            const std::string text = fmt::format("\"{}\" is host-only", name);
+            error.printed.replace(at, error.diagnostic.text.size(), text);
+            error.diagnostic.text = text;
+        }
+    }
     return advice;
 }
 

@@ -81,7 +81,7 @@ struct C { std::string s; int get() { return 1; } };
 int counter;
 __global__ void k(int* o) { *o = counter; }
 //// a host alias does not give way to another of its name
-// error: host-only
+// error: kernel.cu(3): error: "id" is host-only
 #include <string>
 using id = int;
 namespace b { using id = std::string; __global__ void k(int* o) { *o = sizeof(id); } }
