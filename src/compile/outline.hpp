@@ -36,7 +36,9 @@ struct Macro {
 
 struct Directives {
     std::vector<Include> includes;
+    std::vector<std::string_view> computed_includes; // the MACRO of each `#include MACRO`
     std::vector<Macro> macros;
+    std::string_view pragma_once; // the directive, if there is one
 };
 
 Directives read_directives(const Tokens& tokens);
@@ -48,9 +50,10 @@ struct Declaration {
 
     Kind kind = other;
     std::string_view name;
-    std::string scope;         // its namespaces, as "a::b::"
-    std::size_t owner = none;  // the class that it is a member of
-    bool is_qualified = false; // as in `void Class::member() {}`
+    std::string scope;          // its namespaces, as "a::b::"
+    int unnamed_namespaces = 0; // around it
+    std::size_t owner = none;   // the class that it is a member of
+    bool is_qualified = false;  // as in `void Class::member() {}`
     bool is_template = false;
     bool is_specialization = false;
     Conditions conditions;
@@ -68,6 +71,9 @@ struct Declaration {
 
 /// In the order in which they start.
 std::vector<Declaration> read_declarations(const Tokens& tokens);
+
+/// Whether a parenthesis after the word opens no parameter list.
+bool takes_arguments(std::string_view word);
 
 /// In capitals, as macros are by custom.
 bool looks_like_macro(std::string_view word);
