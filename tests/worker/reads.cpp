@@ -66,7 +66,12 @@ TEST_CASE("files read, files probed and paths absent are told apart, as they wer
                                    {"second/inner.h", hash("\n")},
                                    {absolute, hash("\n\n")}});
     CHECK(reads.present == Paths{"second/probed.h"});
-    CHECK(relative(reads.absent) ==
+    // A computed include is first looked for under a name of ours.
+    Paths absent = relative(reads.absent);
+    std::erase_if(absent, [](const std::string& path) {
+        return path.find("/__jitkiln_include/") != std::string::npos;
+    });
+    CHECK(absent ==
           Paths{"first/inner.h", "first/missing.h", "first/probed.h", "second/missing.h"});
     CHECK(reads.uncacheable.empty());
 }
