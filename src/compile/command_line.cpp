@@ -204,6 +204,7 @@ bool may_hold_blanks(std::string_view name) {
 enum class Holds {
     text,         // a macro or a path
     tool_options, // as in `-Xptxas -v`
+    host_options, // as in `-Xcompiler -fPIC -Wall`
     quoted_list,  // as a shell leaves `-Xptxas="-v -O1"`
 };
 
@@ -215,7 +216,10 @@ bool ends_value(std::string_view token, Holds holds) {
         return contains(other_nvrtc_options,
                         fmt::format(" {} ", token.substr(0, token.find('=')))) ||
                (holds == Holds::text && is_long) ||
-               (holds != Holds::quoted_list && is_host_flag(token));
+               (holds != Holds::quoted_list && holds != Holds::host_options && is_host_flag(token));
+    }
+    if (holds == Holds::host_options) {
+        return known->use != host_only;
     }
     // The tools have options by these names too.
     const std::string_view name = known->short_name;
@@ -255,7 +259,9 @@ std::size_t end_of_first_option(std::string_view word) {
     }
     Holds holds = Holds::text;
     if (spelling != nullptr && spelling->short_name.starts_with("-X")) {
-        holds = given ? Holds::quoted_list : Holds::tool_options;
+        holds = given                                  ? Holds::quoted_list
+                : spelling->short_name == "-Xcompiler" ? Holds::host_options
+                                                       : Holds::tool_options;
     }
     // What follows a bare name is its value, whatever it looks like.
     const bool is_bare = spelling != nullptr && !given;

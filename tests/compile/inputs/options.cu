@@ -156,3 +156,8 @@ __global__ void k() {}
 // options: -Xcompiler -include
 // error: '-include' for the host compiler needs a value
 __global__ void k() {}
+//// the host compiler's options in one word with others
+// options: "-Xcompiler -O3 -fPIC -Wall -fno-common -DA=2 -std=c++20"
+// nvcc: no
+static_assert(A == 2 && __cplusplus > 201703L, "");
+__global__ void k() {}
