@@ -65,6 +65,17 @@ bool is_specialized_constant(const Declaration& declaration, const Message& erro
            !names_host_library(declaration.head);
 }
 
+// A member with no overload may be virtual without saying so, and cannot be deleted then.
+bool can_be_deleted(const SourceFile& file, const Declaration& function) {
+    const auto is_overload = [&](const Declaration& other) {
+        return &other != &function && other.owner == function.owner && other.name == function.name;
+    };
+    return function.kind == Declaration::function && !function.has("friend") &&
+           (function.owner == Declaration::none ||
+            (!function.has("virtual") && !function.has("override") &&
+             std::ranges::any_of(file.declarations(), is_overload)));
+}
+
 Keep most_to_keep(const Declaration& declaration) {
     return declaration.kind == Declaration::type && !defined_type(declaration).empty()
                ? Keep::head
@@ -177,6 +188,9 @@ bool HostCode::mend(const Faults& faults, const Sources& sources, Sources::Entry
             !(is_host && own[0].says("already been declared")) &&
             !own[0].says("dynamic initialization")) {
             return false;
+        }
+        if (own[0].says("referenced but not defined") && can_be_deleted(entry.file, declaration)) {
+            return mark_deleted(entry.file, declaration);
         }
         return !is_specialized_constant(declaration, own[0]) &&
                leave_out(entry, declaration,
@@ -313,6 +327,19 @@ bool HostCode::leave_out_body(Sources::Entry& entry, const Declaration& function
     // the template would take its place.
     const bool is_repeat = function.is_qualified && !function.is_specialization;
     return leave_out(entry, function, is_repeat ? Keep::nothing : Keep::head, reason, causes);
+}
+
+// NVRTC refuses a call of a static or inline function that has lost its body. If the declaration
+// went too, the call would find another overload.
+bool HostCode::mark_deleted(SourceFile& file, const Declaration& function) {
+    if (!deleted_.insert(&function).second) {
+        return false;
+    }
+    const std::string_view end =
+        function.body.empty() ? function.text.substr(function.text.size() - 1) : function.body;
+    file.remove(end);
+    file.insert(end.data(), " = delete;");
+    return true;
 }
 
 bool HostCode::is_gone(const SourceFile& file, const Declaration& declaration) const {

@@ -66,6 +66,7 @@ private:
     bool leave_out(Sources::Entry& entry, const Declaration& declaration, Keep keep,
                    const std::string& reason, const Messages& causes = {},
                    const std::vector<std::string>& variables = {});
+    bool mark_deleted(SourceFile& file, const Declaration& function);
     bool is_gone(const SourceFile& file, const Declaration& declaration) const;
 
     // Annotations and keywords, with the macros that stand for them.
@@ -74,6 +75,7 @@ private:
     Words prefix_words_;
     Remover remover_;
     std::set<const Declaration*> annotated_;
+    std::set<const Declaration*> deleted_;
     std::set<std::pair<const Declaration*, Keep>> done_;
     std::vector<LeftOut> left_out_;
     std::vector<std::string_view> launchers_; // code that was left out

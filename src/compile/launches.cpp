@@ -32,6 +32,17 @@ std::string full_scope(const SourceFile& file, const Declaration& declaration) {
     return scope;
 }
 
+// Constructors, friends and `using namespace` have a name that belongs to another scope.
+bool brings_own_name(const SourceFile& file, const Declaration& one) {
+    const bool is_special =
+        one.owner != Declaration::none && one.name == file.declarations()[one.owner].name;
+    // In `typedef float (*Map)(float)`, the outline takes the type for the name.
+    const bool is_alias =
+        one.has("typedef") && one.body.empty() && one.kind != Declaration::function;
+    return !is_special && !is_alias && !one.is_qualified && !one.has("friend") &&
+           !one.has("namespace");
+}
+
 bool is_declared_in(const Sources& sources, const std::string& scope, std::string_view name) {
     const std::string as_namespace = fmt::format("{}{}::", scope, name);
     const auto is_among = [&](const std::vector<std::string_view>& names) {
@@ -41,8 +52,8 @@ bool is_declared_in(const Sources& sources, const std::string& scope, std::strin
         const auto declares = [&](const Declaration& one) {
             return one.scope.starts_with(as_namespace) ||
                    (has_word(one.text, name) && full_scope(entry.file, one) == scope &&
-                    (one.name == name || is_among(declared_names(one)) ||
-                     is_among(enumerators_of(one))));
+                    ((one.name == name && brings_own_name(entry.file, one)) ||
+                     is_among(declared_names(one)) || is_among(enumerators_of(one))));
         };
         return has_word(entry.file.text(), name) &&
                std::ranges::any_of(entry.file.declarations(), declares);
@@ -52,9 +63,9 @@ bool is_declared_in(const Sources& sources, const std::string& scope, std::strin
 // Spells the code before a launch so that it needs no scope.
 class LaunchReader {
 public:
-    // `tokens` go from the start of the outermost declaration to the `<<<`.
-    LaunchReader(const Sources& sources, Tokens tokens, std::string scope)
-        : sources_(sources), tokens_(std::move(tokens)) {
+    // `tokens` go from the start of the outermost declaration to the `<<<`, which is in `body`.
+    LaunchReader(const Sources& sources, Tokens tokens, std::string_view body, std::string scope)
+        : sources_(sources), tokens_(std::move(tokens)), body_(body) {
         while (!scope.empty()) {
             scopes_.push_back(scope);
             scope.resize(scope.size() - std::min<std::size_t>(scope.size(), 2));
@@ -120,7 +131,8 @@ private:
     std::optional<std::string> spell_name(std::size_t use) {
         const std::string_view name = tokens_[use].text;
         if (const std::size_t local = find_local(use); local != none) {
-            return --substitutions_left_ < 0 ? std::nullopt : spell_local(local, use);
+            return --substitutions_left_ < 0 || leaves_branch(local, use) ? std::nullopt
+                                                                          : spell_local(local, use);
         }
         const auto scope = std::ranges::find_if(
             scopes_, [&](const std::string& one) { return is_declared_in(sources_, one, name); });
@@ -137,12 +149,35 @@ private:
                 is_in_enum = closed++ == 0 ? text == "}" && closes_enum(at) : is_in_enum;
             } else if (text == "{" || text == "(") {
                 closed = std::max(closed - 1, 0L);
-            } else if (text == tokens_[use].text && is_unqualified(at) &&
+            } else if (text == tokens_[use].text && is_unqualified(at) && !belongs_to_scope(at) &&
                        (closed > 0 ? is_in_enum : is_declaration(at))) {
                 return at;
             }
         }
         return none;
+    }
+
+    // The launcher, its class and their like, which may share a name with a kernel or an argument.
+    bool belongs_to_scope(std::size_t at) const {
+        const std::string_view next = text_at(tokens_, at + 1);
+        const bool is_class =
+            (before(at) == "struct" || before(at) == "class") && (next == "{" || next == ":");
+        return tokens_[at].text.data() < body_.data() && (next == "(" || is_class);
+    }
+
+    // Whether the first token is in a branch of an #if that ends before the second.
+    bool leaves_branch(std::size_t from, std::size_t to) const {
+        long depth = 0;
+        for (const Token& token :
+             read_tokens({tokens_[from].text.begin(), tokens_[to].text.begin()})) {
+            const Tokens parts = token.kind == Token::directive ? read_directive(token) : Tokens();
+            const std::string_view verb = text_at(parts, 0);
+            if (depth == 0 && (verb == "endif" || verb.starts_with("el"))) {
+                return true;
+            }
+            depth += verb.starts_with("if") ? 1 : verb == "endif" ? -1 : 0;
+        }
+        return false;
     }
 
     bool closes_enum(std::size_t at) const {
@@ -199,6 +234,7 @@ private:
 
     const Sources& sources_;
     Tokens tokens_;
+    std::string_view body_;
     std::vector<std::string> scopes_; // innermost first
     int substitutions_left_ = 100;
 };
@@ -221,6 +257,7 @@ std::vector<std::string> launched_instances(const Sources& sources, const Source
             outermost = &file.declarations()[outermost->owner];
         }
         LaunchReader reader(sources, read_code({outermost->text.data(), place}),
+                            function->body.empty() ? function->text : function->body,
                             full_scope(file, *function));
         if (std::optional<std::string> name = reader.instance()) {
             names.push_back(std::move(*name));

@@ -190,6 +190,74 @@ struct Later { static const int N = 6; void run(); };
 void a::Later::run() { k<N><<<1, 1>>>(0); }
 namespace c { template <int N> __global__ void other() {} }
 int main() { a::Plan().run(); ::a::k<7><<<1, 1>>>(0); using namespace c; other<8><<<1, 1>>>(); }
+//// launches whose names a scope only mentions
+// kernel names: apply<Scale> ; apply<Shift> ; kernels::fill<float> ; step<64>
+namespace kernels { template <class T> __global__ void fill(T* o) { *o = 1; } }
+template <class Op> __global__ void apply(float* o) {}
+template <int N> __global__ void step(int* o) { *o = N; }
+struct Scale { Scale() {} void run() { apply<Scale><<<1, 1>>>(0); } };
+struct Shift { Shift(); void run(); };
+Shift::Shift() {}
+void Shift::run() { apply<Shift><<<1, 1>>>(0); }
+struct Grid {
+    template <int N> friend __global__ void step(int*);
+    void run() { step<64><<<1, 1>>>(0); }
+};
+namespace app {
+using namespace kernels;
+typedef float (*Map)(float);
+void run() { kernels::fill<float><<<1, 1>>>(0); }
+}
+int main() { Scale().run(); Grid().run(); }
+//// a launcher with the name of its kernel
+// kernel names: ops::add<float>
+namespace ops {
+template <class T> __global__ void add(T* o, T n) { *o += n; }
+void add(float* o) { add<float><<<1, 1>>>(o, 1); }
+}
+//// a launch with a constant that an #if chooses
+// nvcc: no
+// kernel names: k<3>
+template <int N> __global__ void k(int* o) { *o = N; }
+int main() {
+    constexpr int M = 3;
+#ifndef WIDE
+    constexpr int N = 1;
+#else
+    constexpr int N = 2;
+#endif
+    k<N><<<1, 1>>>(0);
+    k<M><<<1, 1>>>(0);
+}
+//// an overload that reads a host variable
+// error: 'f' (kernel.cu, line 2) is host-only
+float gain = 3;
+float f(float x) { return x * gain; }
+float f(int x) { return 100; }
+__global__ void k(float* o) { *o = f(1.5f); }
+//// a static overload that is declared first and needs the host
+// error: is host-only
+static float f(float x);
+__device__ float f(int x) { return 100; }
+__global__ void k(float* o) { *o = f(1.5f); }
+static float f(float x) { return x * rand(); }
+//// an inline member overload that needs the host
+// error: is host-only
+struct Noise {
+    inline float f(float x) { return x * rand(); }
+    __device__ float f(int x) { return 100; }
+};
+__global__ void k(float* o) { *o = Noise().f(1.5f); }
+//// host functions that call one another
+#include <cstdlib>
+unsigned seed = 1;
+static float noise();
+unsigned next() { return ++seed; }
+inline float uniform() { return next() / 4.f + noise(); }
+float uniform(int n) { return n; }
+static float noise() { return rand(); }
+__global__ void k(float* o) { *o = 1; }
+int main() { return uniform() + uniform(2); }
 //// a helper that is only declared
 // options: -rdc=true
 // error: mark it __device__ here and where it is defined
