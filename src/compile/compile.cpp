@@ -14,8 +14,9 @@
 namespace kiln {
 namespace {
 
-// Each run must change the plan, so this bound is only reached by long chains of host code.
-constexpr int most_runs = 24;
+// Each run must change the plan, so this bound is only reached by chains of host functions that
+// call one another, each of which takes up to three runs.
+constexpr int most_runs = 128;
 
 void check_architecture(const Toolkit& toolkit, Architecture target) {
     const nvrtc::Library& compiler = nvrtc::load(toolkit);

@@ -149,3 +149,11 @@ TEST_CASE("exact NVRTC behaviour adds and mends nothing") {
     request.exact = true;
     CHECK(compiled(request).reflection.kernels.at(0).lowered_name == "_Z1kx");
 }
+
+TEST_CASE("a long chain of host functions that ends in a host variable is left out") {
+    std::string text = "int calls;\nint f0() { return ++calls; }\n";
+    for (int i = 1; i <= 20; ++i) {
+        text += fmt::format("int f{}() {{ return f{}(); }}\n", i, i - 1);
+    }
+    CHECK(error_of(test::request(text + "__global__ void k() {}")).empty());
+}
