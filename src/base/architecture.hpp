@@ -28,6 +28,9 @@ struct Architecture {
     bool runs_on(std::uint32_t device) const;
 };
 
+/// What a block can have on every card, with no opt-in.
+inline constexpr std::uint32_t portable_shared_bytes = 48 * 1024;
+
 /// "13.0" for 13000.
 std::string cuda_version_text(std::uint32_t version);
 

@@ -145,18 +145,12 @@ private:
 
     // NVRTC 12.4 lets this through, and later ones do not.
     void check_static_shared(const Reflection& reflection) const {
-        constexpr std::uint32_t most = 48 * 1024;
         if (plan_.nvrtc_version >= 12090 || request_.exact ||
             request_.architecture.suffix != '\0') {
             return;
         }
-        for (const KernelInfo& kernel : reflection.kernels) {
-            if (kernel.static_shared_bytes > most) {
-                fail_with({make_message(
-                    JITKILN_SEVERITY_ERROR,
-                    fmt::format("kernel '{}' uses too much shared data ({} bytes, of {})",
-                                kernel.name, kernel.static_shared_bytes, most))});
-            }
+        if (const auto excess = excess_static_shared(reflection)) {
+            fail_with({make_message(JITKILN_SEVERITY_ERROR, *excess)});
         }
     }
 

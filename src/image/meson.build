@@ -12,6 +12,7 @@ core_sources += files(
   'ptx_tokens.cpp',
   'ptx_value.cpp',
   'ptx_writes.cpp',
+  'reflection.cpp',
   'spelling.cpp',
   'types.cpp',
   'units.cpp',

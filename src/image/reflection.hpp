@@ -7,6 +7,7 @@
 #include <jitkiln/jitkiln.h>
 
 #include <array>
+#include <optional>
 #include <vector>
 
 namespace kiln {
@@ -64,6 +65,9 @@ struct Reflection {
     bool has_writable_state = false;
     KILN_FIELDS(kernels, symbols, has_writable_state)
 };
+
+/// Tells of the first kernel whose static shared memory would need an opt-in.
+std::optional<std::string> excess_static_shared(const Reflection& reflection);
 
 /// Device code in any format.
 struct Image {

@@ -148,20 +148,14 @@ private:
 
     /// nvJitLink 12.4 and 12.6 let this through, and the driver would refuse the module.
     void check_static_shared(const Reflection& reflection) const {
-        constexpr std::uint32_t most = 48 * 1024;
         if (api_.version >= 12090 || target().suffix != '\0') {
             return;
         }
-        for (const KernelInfo& kernel : reflection.kernels) {
-            if (kernel.static_shared_bytes > most) {
-                const std::string text =
-                    fmt::format("kernel '{}' uses too much shared data ({} bytes, of {})",
-                                kernel.name, kernel.static_shared_bytes, most);
-                Error error(JITKILN_ERROR_LINK,
-                            fmt::format("cannot link {}: {}", quoted_names(request_.inputs), text));
-                error.log = fmt::format("error: {}\n", text);
-                throw error;
-            }
+        if (const auto excess = excess_static_shared(reflection)) {
+            Error error(JITKILN_ERROR_LINK,
+                        fmt::format("cannot link {}: {}", quoted_names(request_.inputs), *excess));
+            error.log = fmt::format("error: {}\n", *excess);
+            throw error;
         }
     }
 

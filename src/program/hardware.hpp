@@ -1,6 +1,8 @@
 // What each architecture offers, for builds and reports that have no GPU to ask.
 #pragma once
 
+#include "base/architecture.hpp"
+
 #include <cstdint>
 
 namespace kiln {
@@ -17,7 +19,8 @@ struct Hardware {
     std::uint32_t reserved_shared_bytes() const { return capability >= 80 ? 1024 : 0; }
     /// Static and dynamic together, with the opt-in.
     std::uint32_t max_shared_per_block() const {
-        return capability >= 70 ? shared_kib * 1024 - reserved_shared_bytes() : 48 * 1024;
+        return capability >= 70 ? shared_kib * 1024 - reserved_shared_bytes()
+                                : portable_shared_bytes;
     }
 };
 

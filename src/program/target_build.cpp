@@ -53,8 +53,7 @@ bool needs_macro(const TargetTask& task, const Error& failure_without) {
     if (contains(failure_without.log, max_shared_macro)) {
         return true;
     }
-    constexpr std::uint32_t on_every_card = 48 * 1024;
-    run_pass(task, literal_for_all(on_every_card));
+    run_pass(task, literal_for_all(portable_shared_bytes));
     return true;
 }
 
