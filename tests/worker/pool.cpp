@@ -70,7 +70,8 @@ TEST_CASE("nesting that overflows an ordinary stack compiles") {
 TEST_CASE("a crash of the compiler fails that step alone") {
     Rig rig;
     auto other = rig.start(rig.hanging_source());
-    const auto error = error_of([&] { rig.compile(nested(3000000)); });
+    // NVRTC 13.0 uses up the worker's stack at less than a third of this depth.
+    const auto error = error_of([&] { rig.compile(nested(1000000)); });
     CHECK(error.status == JITKILN_ERROR_CRASHED);
     CHECK_THAT(error.message, has("compiling 'main.cu'"));
     rig.release();
