@@ -254,7 +254,8 @@ def test_a_build_lets_threads_run_and_ctrl_c_cancels_it(through_family: bool) ->
             time.sleep(0.01)
         signal.pthread_kill(main, signal.SIGINT)
 
-    program = Program(ENDLESS, compiler=compiler)
+    # Its own text: a build that joins one of an earlier test starts no worker.
+    program = Program(f"{ENDLESS} // {through_family}", compiler=compiler)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
