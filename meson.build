@@ -43,8 +43,8 @@ core_include = include_directories('src')
 # A library for each folder, so that a unity build joins only the files of one folder.
 core = []
 worker_sources = []
-foreach folder : ['base', 'toolkit', 'image', 'compile', 'link', 'worker', 'cache', 'engine',
-                  'program', 'runtime']
+foreach folder : ['base', 'toolkit', 'trace', 'types', 'image', 'options', 'compile', 'link', 'pool',
+                  'cache', 'binary', 'build', 'runtime']
   core_sources = []
   subdir('src' / folder)
   core += static_library('kiln-' + folder, core_sources,
@@ -58,9 +58,9 @@ core_dep = declare_dependency(link_with: core,
   include_directories: [public_include, core_include],
   dependencies: [fmt, threads, dl])
 
+subdir('src/worker')
 worker = executable('jitkiln-worker', worker_sources,
   dependencies: core_dep,
-  export_dynamic: true,
   install: true,
   install_dir: library_dir / worker_folder)
 

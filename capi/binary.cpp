@@ -3,9 +3,9 @@
 
 #include "base/file.hpp"
 #include "base/limits.hpp"
-#include "program/bundle.hpp"
-#include "program/occupancy.hpp"
-#include "program/open.hpp"
+#include "binary/bundle.hpp"
+#include "binary/occupancy.hpp"
+#include "binary/open.hpp"
 
 #include <algorithm>
 
@@ -136,7 +136,10 @@ jitkiln_status jitkiln_binary_get_target_info(const jitkiln_binary* binary, size
               .kernel_count = code.reflection.kernels.size(),
               .symbol_count = code.reflection.symbols.size(),
               .spec_count = code.specs.size(),
-              .max_shared_bytes = code.max_shared_bytes},
+              .max_shared_bytes = code.max_shared_bytes,
+              .reserved = 0,
+              .front_end_reason = code.front_end_reason.c_str(),
+              .front_end = code.front_end},
              "info");
     });
 }

@@ -3,8 +3,8 @@
 
 #include "guard.hpp"
 
-#include "program/job.hpp"
-#include "program/program.hpp"
+#include "build/job.hpp"
+#include "build/program.hpp"
 
 struct jitkiln_program : kiln::capi::Counted {
     explicit jitkiln_program(kiln::Program program) : value(std::move(program)) {}

@@ -1,7 +1,7 @@
 #include "compiler_handle.hpp"
 
 #include "base/serial.hpp"
-#include "engine/settings.hpp"
+#include "build/settings.hpp"
 
 using namespace kiln;
 using namespace kiln::capi;

@@ -3,8 +3,8 @@
 
 #include "guard.hpp"
 
-#include "engine/compiler.hpp"
-#include "engine/keepsakes.hpp"
+#include "build/compiler.hpp"
+#include "build/keepsakes.hpp"
 
 struct jitkiln_compiler : kiln::capi::Counted {
     /// What a jitkiln_toolkit_info points to.

@@ -4,8 +4,8 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "program/build.hpp"
-#include "program/values.hpp"
+#include "binary/values.hpp"
+#include "build/build.hpp"
 
 #include <algorithm>
 
@@ -238,6 +238,16 @@ jitkiln_status jitkiln_program_set_output(jitkiln_program* program, jitkiln_outp
 jitkiln_status jitkiln_program_set_lto(jitkiln_program* program, int32_t enabled,
                                        jitkiln_error** error) {
     return change(program, error, [&](Program& value) { value.lto = enabled != 0; });
+}
+
+jitkiln_status jitkiln_program_set_front_end(jitkiln_program* program, jitkiln_front_end front_end,
+                                             jitkiln_error** error) {
+    return change(program, error, [&](Program& value) {
+        if (front_end < JITKILN_FRONT_END_AUTO || front_end > JITKILN_FRONT_END_NVCC) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT, "{} is not a jitkiln_front_end", front_end);
+        }
+        value.front_end = front_end;
+    });
 }
 
 jitkiln_status jitkiln_program_set_exact_nvrtc(jitkiln_program* program, int32_t enabled,

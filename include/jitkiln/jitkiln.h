@@ -365,6 +365,17 @@ jitkiln_status jitkiln_program_set_lto(jitkiln_program* program, int32_t enabled
 jitkiln_status jitkiln_program_set_exact_nvrtc(jitkiln_program* program, int32_t enabled,
                                                jitkiln_error** error);
 
+typedef int32_t jitkiln_front_end;
+enum {
+    JITKILN_FRONT_END_AUTO = 0,  /* NVRTC, or nvcc where NVRTC fails or would mean something else */
+    JITKILN_FRONT_END_NVRTC = 1, /* a source that needs nvcc is an error */
+    JITKILN_FRONT_END_NVCC = 2
+};
+
+/* Which compiler takes the sources. nvcc must be part of the toolkit, and needs a host compiler. */
+jitkiln_status jitkiln_program_set_front_end(jitkiln_program* program, jitkiln_front_end front_end,
+                                             jitkiln_error** error);
+
 /* How long each compile or link step may run; waiting for a free worker does not count. 0 is the
  * default of 600 seconds, and infinity is no limit. */
 jitkiln_status jitkiln_program_set_time_limit(jitkiln_program* program, double seconds,
@@ -490,7 +501,10 @@ typedef struct jitkiln_target_info {
     size_t kernel_count; /* LTO-IR does not show its kernels, symbols and constants */
     size_t symbol_count;
     size_t spec_count;
-    uint32_t max_shared_bytes; /* JITKILN_MAX_SHARED_BYTES; 0 if the program has no use for it */
+    uint32_t max_shared_bytes;    /* JITKILN_MAX_SHARED_BYTES; 0 if the program has no use for it */
+    uint32_t reserved;            /* 0 */
+    const char* front_end_reason; /* why that front end was used; may be "" */
+    jitkiln_front_end front_end;  /* NVCC if it took any source; AUTO if no source is known */
 } jitkiln_target_info;
 
 typedef struct jitkiln_image_info {

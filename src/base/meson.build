@@ -4,7 +4,10 @@ core_sources += files(
   'fmt.cpp',
   'hash.cpp',
   'log.cpp',
+  'parallel.cpp',
+  'stamp.cpp',
   'text.cpp',
+  'tokens.cpp',
 )
 core_sources += vcs_tag(
   command: [meson.project_source_root() / 'scripts/source-hash'],

@@ -1,10 +1,10 @@
 // Takes a close look at the dependencies that a survey leaves in doubt.
+#include "base/aliases.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
 #include "cache/survey.hpp"
-#include "worker/aliases.hpp"
 
 #include <cerrno>
 #include <map>

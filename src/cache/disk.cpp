@@ -1,9 +1,9 @@
 #include "cache/disk.hpp"
 
 #include "base/file.hpp"
+#include "base/io.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
-#include "worker/io.hpp"
 
 #include <fcntl.h>
 

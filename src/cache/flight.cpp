@@ -1,6 +1,6 @@
 #include "cache/flight.hpp"
 
-#include "cache/per_process.hpp"
+#include "base/per_process.hpp"
 
 #include <condition_variable>
 #include <map>

@@ -1,6 +1,6 @@
 #include "cache/key_lock.hpp"
 
-#include "worker/io.hpp"
+#include "base/io.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

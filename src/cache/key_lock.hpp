@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/file.hpp"
-#include "worker/stamp.hpp"
+#include "base/stamp.hpp"
 
 namespace kiln {
 

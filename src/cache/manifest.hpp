@@ -1,8 +1,8 @@
 // What a result depends on in the file system, in a form that is quick to check.
 #pragma once
 
-#include "worker/reads.hpp"
-#include "worker/stamp.hpp"
+#include "base/reads.hpp"
+#include "base/stamp.hpp"
 
 #include <memory>
 #include <optional>

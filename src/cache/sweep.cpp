@@ -1,8 +1,8 @@
 // The parts of DiskStore that count and remove files.
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/io.hpp"
 #include "cache/disk.hpp"
-#include "worker/io.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

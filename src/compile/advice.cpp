@@ -2,10 +2,10 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "compile/command_line.hpp"
 #include "compile/host_code.hpp"
 #include "compile/standard_headers.hpp"
 #include "image/host_libraries.hpp"
+#include "options/command_line.hpp"
 
 #include <algorithm>
 

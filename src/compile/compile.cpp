@@ -2,12 +2,13 @@
 
 #include "base/text.hpp"
 #include "compile/advice.hpp"
+#include "compile/encoding.hpp"
 #include "compile/plan.hpp"
 #include "image/image.hpp"
 #include "image/linkage.hpp"
-#include "image/names.hpp"
 #include "image/prune.hpp"
 #include "toolkit/nvrtc.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 
@@ -89,6 +90,11 @@ public:
         }
         add_names(result);
         add_log(result);
+        for (const std::string& word : request_.watched_words) {
+            if (plan_.sources.uses(word)) {
+                result.seen_words.push_back(word);
+            }
+        }
         return result;
     }
 
@@ -303,8 +309,27 @@ private:
 
 } // namespace
 
-CompileResult compile(const Toolkit& toolkit, const CompileRequest& request,
-                      const NvrtcRunner& run) {
+CompileResult compile(const Toolkit& toolkit, const CompileRequest& request, FileTrace& trace) {
+    struct Rules : HeaderRules {
+        const NvrtcInput* input = nullptr;
+        bool exact = false;
+        bool is_in_memory(const std::string& path) const override {
+            return input->headers.contains(path) || path == input->name ||
+                   path.starts_with("__nv_");
+        }
+        Blob prepare(const std::string& path, const Blob& bytes) override {
+            const auto clean = exact ? std::nullopt : clean_text(bytes.view(), path);
+            return clean ? Blob(*clean) : bytes;
+        }
+    } rules;
+    rules.exact = request.exact;
+    const NvrtcRunner run = [&](const NvrtcInput& input) {
+        NvrtcOutput output;
+        rules.input = &input;
+        trace_file_calls_of(toolkit.nvrtc);
+        trace.with_rules(rules, [&] { output = run_nvrtc(toolkit, input); });
+        return output;
+    };
     check_architecture(toolkit, request.architecture);
     try {
         return Compilation(toolkit, request, run).finish();

@@ -6,6 +6,7 @@
 #include "compile/saved_paths.hpp"
 #include "image/reflection.hpp"
 #include "toolkit/toolkit.hpp"
+#include "trace/file_trace.hpp"
 
 #include <map>
 
@@ -28,8 +29,9 @@ struct CompileRequest {
     bool exact = false;
     SavedPaths saved;
     std::vector<std::string> variables; // of which the result lists those that are const
+    std::vector<std::string> watched_words;
     KILN_FIELDS(name, text, headers, options, names, names_are_optional, preamble, architecture,
-                format, relocatable, exact, saved, variables)
+                format, relocatable, exact, saved, variables, watched_words)
 };
 
 struct CompileResult {
@@ -43,14 +45,18 @@ struct CompileResult {
     /// did not ask for that. Device-side launches are the usual cause.
     bool needs_link = false;
     std::vector<std::string> const_variables;
+    /// The request's watched words that are tokens of the source, of an option or name, or of a
+    /// header that the compiler read. One in a comment or string is not, and one under `#if 0` is.
+    std::vector<std::string> seen_words;
+    jitkiln_front_end front_end = JITKILN_FRONT_END_NVRTC;
+    std::string front_end_reason; // a sentence for the user
     KILN_FIELDS(image, log, diagnostics, lowered_names, signatures, reflection, needs_link,
-                const_variables)
+                const_variables, seen_words, front_end, front_end_reason)
 };
 
 /// Runs NVRTC in this process and working directory. Throws JITKILN_ERROR_COMPILE with the log and
 /// the diagnostics. Each run of NVRTC goes through `run`, if there is one. Most sources take one.
-CompileResult compile(const Toolkit& toolkit, const CompileRequest& request,
-                      const NvrtcRunner& run = {});
+CompileResult compile(const Toolkit& toolkit, const CompileRequest& request, FileTrace& trace);
 
 struct ToolkitFacts {
     std::uint32_t nvrtc_version = 0;

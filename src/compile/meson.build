@@ -1,10 +1,7 @@
 core_sources += files(
   'advice.cpp',
-  'build_options.cpp',
   'cccl.cpp',
-  'command_line.cpp',
   'compile.cpp',
-  'compile_options.cpp',
   'computed_includes.cpp',
   'declarators.cpp',
   'device_needs.cpp',
@@ -25,7 +22,6 @@ core_sources += files(
   'source_file.cpp',
   'sources.cpp',
   'standard_headers.cpp',
-  'tokens.cpp',
 )
 
 core_sources += custom_target('embedded-headers',

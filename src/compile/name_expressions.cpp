@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "compile/signature.hpp"
-#include "image/names.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 #include <utility>

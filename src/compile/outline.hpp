@@ -3,7 +3,7 @@
 // functions are pure, and accept any text. What they return points into that text.
 #pragma once
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 #include <memory>
 #include <set>

@@ -1,6 +1,6 @@
 #include "compile/signature.hpp"
 
-#include "image/names.hpp"
+#include "types/names.hpp"
 
 #include <fmt/core.h>
 

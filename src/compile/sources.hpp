@@ -8,9 +8,9 @@
 
 #include "compile/compile.hpp"
 #include "compile/messages.hpp"
-#include "compile/options.hpp"
 #include "compile/source_file.hpp"
 #include "compile/standard_headers.hpp"
+#include "options/options.hpp"
 
 #include <deque>
 

@@ -1,8 +1,8 @@
 #include "compile/standard_headers.hpp"
 
 #include "base/text.hpp"
+#include "base/tokens.hpp"
 #include "compile/embedded_headers.hpp"
-#include "compile/tokens.hpp"
 
 #include <fmt/core.h>
 

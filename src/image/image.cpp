@@ -4,9 +4,9 @@
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
 #include "image/lto_ir.hpp"
-#include "image/names.hpp"
 #include "image/ptx_writes.hpp"
 #include "image/units.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 #include <charconv>

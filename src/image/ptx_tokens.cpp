@@ -1,6 +1,6 @@
 #include "image/ptx_tokens.hpp"
 
-#include "image/letters.hpp"
+#include "types/letters.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -3,6 +3,7 @@
 
 #include "base/architecture.hpp"
 #include "base/blob.hpp"
+#include "types/value_type.hpp"
 
 #include <jitkiln/jitkiln.h>
 
@@ -11,15 +12,6 @@
 #include <vector>
 
 namespace kiln {
-
-struct ValueType {
-    std::string name; // "" if it is not known
-    jitkiln_kind kind = JITKILN_KIND_UNKNOWN;
-    jitkiln_scalar scalar = JITKILN_SCALAR_NONE;
-    jitkiln_scalar element = JITKILN_SCALAR_NONE; // of a pointer or an array
-    bool element_is_const = false;
-    KILN_FIELDS(name, kind, scalar, element, element_is_const)
-};
 
 struct Param {
     std::uint32_t offset = 0;

@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "image/host_libraries.hpp"
-#include "image/names.hpp"
 #include "image/units.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 #include <unordered_set>

@@ -1,9 +1,9 @@
 #include "link/link.hpp"
 
 #include "image/image.hpp"
-#include "image/names.hpp"
 #include "link/failure.hpp"
 #include "link/link_options.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 #include <unordered_set>
@@ -246,9 +246,10 @@ std::optional<LinkResult> try_quick_relink(const NvJitLink& api, const LinkReque
 
 } // namespace
 
-LinkResult link(const Toolkit& toolkit, const LinkRequest& given) {
+LinkResult link(const Toolkit& toolkit, const LinkRequest& given, FileTrace& /*trace*/) {
     LinkRequest request = with_checked_options(given);
     const NvJitLink api = load_nvjitlink(toolkit);
+    trace_file_calls_of(toolkit.nvjitlink);
     LinkInputs inputs;
     for (std::size_t i = 0; i < request.inputs.size(); ++i) {
         add_input(inputs, request.inputs[i],

@@ -5,6 +5,7 @@
 #include "image/reflection.hpp"
 #include "link/code_options.hpp"
 #include "toolkit/toolkit.hpp"
+#include "trace/file_trace.hpp"
 
 namespace kiln {
 
@@ -35,7 +36,7 @@ struct LinkResult {
 
 /// Runs nvJitLink in this process, and adds the toolkit's libcudadevrt.a if the code needs it.
 /// Throws JITKILN_ERROR_LINK or JITKILN_ERROR_BAD_IMAGE, naming the symbol and the input.
-LinkResult link(const Toolkit& toolkit, const LinkRequest& request);
+LinkResult link(const Toolkit& toolkit, const LinkRequest& request, FileTrace& trace);
 
 /// For messages: "'a.cu', 'b.o'", cut short if there are many.
 std::string quoted_names(const std::vector<Image>& inputs);

@@ -2,8 +2,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "image/names.hpp"
 #include "link/link_options.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 #include <atomic>

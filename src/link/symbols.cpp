@@ -1,7 +1,7 @@
 #include "link/symbols.hpp"
 
 #include "base/text.hpp"
-#include "image/names.hpp"
+#include "types/names.hpp"
 
 #include <algorithm>
 #include <unordered_set>

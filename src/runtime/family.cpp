@@ -26,7 +26,7 @@ std::optional<std::size_t> try_find_symbol(const TargetRef& target, std::string_
 
 } // namespace
 
-Family::Family(const Program& program) : program_(std::make_shared<FrozenProgram>(program)) {}
+Family::Family(const Program& program) : program_(std::make_shared<FamilyProgram>(program)) {}
 
 std::uint32_t Family::capability() const {
     return program_->needs_device() ? find_device(JITKILN_CURRENT_DEVICE).capability : 0;

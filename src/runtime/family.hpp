@@ -1,6 +1,6 @@
 #pragma once
 
-#include "program/frozen.hpp"
+#include "build/family_program.hpp"
 #include "runtime/kernel.hpp"
 
 namespace kiln {
@@ -39,7 +39,7 @@ private:
     std::uint32_t capability() const;
     std::pair<TargetRef, std::size_t> find_constant(std::string_view name);
 
-    const std::shared_ptr<FrozenProgram> program_;
+    const std::shared_ptr<FamilyProgram> program_;
     std::array<std::atomic<KnownKernel*>, 256> buckets_{};
 
     std::mutex mutex_;

@@ -1,6 +1,6 @@
 #include "runtime/kernel.hpp"
 
-#include "program/values.hpp"
+#include "binary/values.hpp"
 
 #include <algorithm>
 #include <cstring>

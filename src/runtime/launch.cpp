@@ -1,7 +1,7 @@
 #include "runtime/launch.hpp"
 
 #include "base/limits.hpp"
-#include "program/values.hpp"
+#include "binary/values.hpp"
 #include "runtime/occupancy.hpp"
 
 #include <cstring>

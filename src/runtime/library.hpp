@@ -1,6 +1,6 @@
 #pragma once
 
-#include "program/binary.hpp"
+#include "binary/binary.hpp"
 #include "runtime/graveyard.hpp"
 
 namespace kiln {

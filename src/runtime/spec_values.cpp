@@ -1,6 +1,6 @@
 #include "runtime/spec_values.hpp"
 
-#include "program/values.hpp"
+#include "binary/values.hpp"
 
 #include <algorithm>
 #include <cstring>

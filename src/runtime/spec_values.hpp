@@ -1,7 +1,7 @@
 // The values of a module's specialization constants, side by side in one string.
 #pragma once
 
-#include "program/binary.hpp"
+#include "binary/binary.hpp"
 
 #include <span>
 

@@ -1,8 +1,8 @@
 // The folded variants of one target: which exist, which are being built, and which are worth it.
 #pragma once
 
-#include "program/fold.hpp"
-#include "program/job.hpp"
+#include "build/fold.hpp"
+#include "build/job.hpp"
 #include "runtime/copy_set.hpp"
 
 namespace kiln {

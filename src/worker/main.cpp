@@ -1,9 +1,9 @@
 // jitkiln-worker: serves the requests of the process that started it, one at a time.
 #include "base/file.hpp"
 #include "base/thread.hpp"
-#include "worker/channel.hpp"
-#include "worker/server.hpp"
-#include "worker/step_thread.hpp"
+#include "pool/channel.hpp"
+#include "pool/run_step.hpp"
+#include "pool/step_thread.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -67,14 +67,49 @@ bool await_host(short events) {
     return true;
 }
 
+// An idle worker stays in no directory of the user's, which would keep its file system busy.
+class Visit {
+public:
+    explicit Visit(const std::string& directory) : directory_(enter(directory) ? directory : "") {
+        // NVRTC spells the directory in line information as $PWD does.
+        setenv("PWD", directory_.empty() ? "/" : directory_.c_str(), 1);
+        if (directory_.empty()) {
+            leave();
+        }
+    }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit() { leave(); }
+
+    /// "" if there is none, or it has been removed.
+    const std::string& directory() const { return directory_; }
+
+private:
+    static bool enter(const std::string& directory) {
+        const bool is_named = directory.starts_with('/');
+        const bool has_entered = is_named && chdir(directory.c_str()) == 0;
+        if (const int code = errno; is_named && !has_entered && !means_no_file(code)) {
+            fail(JITKILN_ERROR_IO, "cannot enter '{}': {}", directory, system_message(code));
+        }
+        return has_entered;
+    }
+    static void leave() { [[maybe_unused]] const int result = chdir("/"); }
+
+    std::string directory_;
+};
+
 void serve_requests() {
-    Server server;
     while (const auto message = receive_message(host_socket, largest_message, await_host)) {
         send_message(host_socket, greeting(), await_host);
         const Request request = decode_request(*message);
         Reply reply;
         try {
-            pthread_join(start_step_thread([&] { reply = server.serve(request); }), nullptr);
+            const Visit visit(request.directory);
+            pthread_join(start_step_thread([&] {
+                             reply =
+                                 run_step(request, visit.directory(), FileTrace::Scope::process);
+                         }),
+                         nullptr);
         } catch (...) {
             reply.error = current_error(request);
         }

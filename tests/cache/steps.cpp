@@ -2,8 +2,8 @@
 #include "base/file.hpp"
 #include "base/serial.hpp"
 #include "base/text.hpp"
-#include "engine/compiler.hpp"
-#include "engine/identity.hpp"
+#include "build/compiler.hpp"
+#include "build/identity.hpp"
 #include "site.hpp"
 
 #include <unistd.h>

@@ -13,7 +13,7 @@
 #include "support/tools.hpp"
 
 #include "base/text.hpp"
-#include "compile/options.hpp"
+#include "options/options.hpp"
 
 #include <algorithm>
 #include <functional>

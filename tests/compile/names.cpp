@@ -129,24 +129,6 @@ TEST_CASE("probes and the prelude leave the image as NVRTC alone makes it") {
     CHECK(compiled(request).image.view() == kiln::run_nvrtc(test::toolkit(), raw).image.view());
 }
 
-TEST_CASE("a plain kernel takes one run of NVRTC, which reads nothing heavy") {
-    std::vector<kiln::NvrtcInput> runs;
-    kiln::compile(
-        test::toolkit(),
-        test::request("extern \"C\" __global__ void k(float* o, uint n) { o[n] = INFINITY; }"),
-        [&](const kiln::NvrtcInput& input) {
-            runs.push_back(input);
-            return kiln::run_nvrtc(test::toolkit(), input);
-        });
-    REQUIRE(runs.size() == 1);
-    std::erase_if(runs[0].options, [](const std::string& word) { return word.starts_with("-I"); });
-    std::erase_if(runs[0].headers, [](const auto& header) {
-        return header.first != "jitkiln-preamble" && header.first != "jitkiln/prelude.h" &&
-               header.first != kiln::probe_header;
-    });
-    CHECK(kiln::run_nvrtc(test::toolkit(), runs[0]).succeeded);
-}
-
 TEST_CASE("only the name of a probe is read as a signature") {
     const auto types =
         kiln::read_signature("_ZN9__jitkiln7__probeIFNS_7__codesIJLi280ELi1EEEE1E1SEEEvv");

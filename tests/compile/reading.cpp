@@ -2,8 +2,8 @@
 #include "support.hpp"
 
 #include "compile/messages.hpp"
-#include "compile/options.hpp"
 #include "compile/outline.hpp"
+#include "options/options.hpp"
 
 namespace {
 

@@ -26,7 +26,8 @@ kiln::CompileRequest request(const std::string& text, std::vector<std::string> o
 }
 
 kiln::CompileResult compiled(const kiln::CompileRequest& request) {
-    return kiln::compile(toolkit(), request);
+    kiln::FileTrace trace(std::filesystem::current_path());
+    return kiln::compile(toolkit(), request, trace);
 }
 
 std::string error_of(const kiln::CompileRequest& request) {

@@ -1,12 +1,12 @@
 // Reads any bytes as a bundle, and what it accepts must be accepted again when written back.
 #include "support/fuzz.hpp"
 
-#include "program/bundle.hpp"
-#include "program/bundle_format.hpp"
-#include "program/describe.hpp"
-#include "program/fold_kit.hpp"
-#include "program/occupancy.hpp"
-#include "program/specs.hpp"
+#include "binary/bundle.hpp"
+#include "binary/bundle_format.hpp"
+#include "binary/describe.hpp"
+#include "binary/occupancy.hpp"
+#include "binary/specs.hpp"
+#include "build/fold_kit.hpp"
 
 #include <cstring>
 

@@ -1,7 +1,6 @@
 // Any bytes as a message between the host and a worker, and as source text for the worker's scans.
+#include "pool/protocol.hpp"
 #include "support/fuzz.hpp"
-#include "worker/protocol.hpp"
-#include "worker/source_scan.hpp"
 
 #include <cstdlib>
 
@@ -26,9 +25,6 @@ void scan(std::string_view text) {
     input.text = text;
     input.options = {input.text};
     input.headers["a"] = kiln::Blob(input.text);
-    kiln::find_impurity(input);
-    kiln::find_disk_include(input);
-    const auto prefix = kiln::choose_prefix(input, false, {{"a", kiln::heavy_header_bytes}});
     if (prefix && !(text.starts_with(prefix->text) && prefix->text.ends_with('\n'))) {
         std::abort();
     }
@@ -45,13 +41,11 @@ std::vector<std::string> fuzz_seeds() {
     request.toolkit.include_paths = {"/include"};
     request.compile.emplace().headers = {{"a", Blob("#pragma once\n")}};
     request.link.emplace().inputs.resize(2);
-    request.precompile.resize(1);
     Reply reply;
     reply.error.emplace(JITKILN_ERROR_COMPILE, "failed").diagnostics.resize(1);
     reply.compiled.reflection.kernels.emplace_back().params.resize(2);
     reply.linked.reflection.symbols.resize(1);
     reply.reads = {{{"a.h", {}}}, {"b.h"}, {"c.h"}, "a reason"};
-    reply.prefixes.resize(1);
     return {text, "--pre-include=a", encode_request(request), encode_reply(reply)};
 }
 

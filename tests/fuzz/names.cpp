@@ -1,5 +1,5 @@
 // Takes any text as a lowered name, a type and a user's spelling. None of these may fail.
-#include "image/names.hpp"
+#include "types/names.hpp"
 #include "support/fuzz.hpp"
 
 std::vector<std::string> fuzz_seeds() {

@@ -1,8 +1,8 @@
 // Any text as a list of options, one on each line.
-#include "compile/options.hpp"
+#include "options/options.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 #include "support/fuzz.hpp"
 
 #include <algorithm>

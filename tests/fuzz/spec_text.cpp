@@ -2,8 +2,8 @@
 // the type and the value on a line each. What it accepts has the right size, and survives "hex:".
 #include "support/fuzz.hpp"
 
-#include "program/describe.hpp"
-#include "program/specs.hpp"
+#include "binary/describe.hpp"
+#include "binary/specs.hpp"
 
 #include <cstdlib>
 

@@ -1,9 +1,9 @@
 // The readers themselves, for what would take too long through a build or does not show in one.
 #include "image/image.hpp"
-#include "image/names.hpp"
 #include "image/ptx.hpp"
 #include "image/units.hpp"
 #include "link/support.hpp"
+#include "types/names.hpp"
 
 #include <random>
 

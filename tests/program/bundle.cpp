@@ -1,8 +1,8 @@
 // Bundles whose checksum is right but whose content is not.
 #include "support.hpp"
 
-#include "program/bundle.hpp"
-#include "program/fold_kit.hpp"
+#include "binary/bundle.hpp"
+#include "build/fold_kit.hpp"
 
 #include <random>
 

@@ -1,9 +1,9 @@
 #include "support.hpp"
 
+#include "binary/values.hpp"
+#include "build/fold.hpp"
+#include "build/ptx_constants.hpp"
 #include "image/image.hpp"
-#include "program/fold.hpp"
-#include "program/ptx_constants.hpp"
-#include "program/values.hpp"
 
 #include <elf.h>
 

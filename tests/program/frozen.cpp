@@ -1,6 +1,6 @@
 #include "support.hpp"
 
-#include "program/frozen.hpp"
+#include "build/family_program.hpp"
 
 #include <future>
 
@@ -31,7 +31,7 @@ std::uint32_t max_shared(const BinaryPtr& binary) {
 TEST_CASE("each instance is a member of its own, built once for all its spellings") {
     Program made = program(templates);
     made.names = {"k<real>"};
-    FrozenProgram frozen(made);
+    FamilyProgram frozen(made);
     CHECK(frozen.member_of("plain").empty());
     CHECK(frozen.member_of("&k< real >").empty());
     const std::string member = frozen.member_of("k<unsigned>");
@@ -45,7 +45,7 @@ TEST_CASE("each instance is a member of its own, built once for all its spelling
 TEST_CASE("with no target, a member has code that runs on the device") {
     Program made = program(templates);
     made.targets.clear();
-    FrozenProgram frozen(made);
+    FamilyProgram frozen(made);
     REQUIRE(frozen.needs_device());
     CHECK(frozen.build("", 86, nullptr)->targets().at(0).architecture.name() == "sm_86");
     const BinaryPtr future = frozen.build("", 990, nullptr);
@@ -77,7 +77,7 @@ TEST_CASE("sources are frozen, and a changed header stops new members until it i
     made.include_paths = {scratch / "first", scratch / "second"};
     scratch.write("first/unrelated.h", "");
     scratch.write("second/h.h", "// one");
-    FrozenProgram frozen(made);
+    FamilyProgram frozen(made);
     scratch.write("k.cu", "#error not frozen");
     const BinaryPtr old = frozen.build("k<int>", 0, nullptr);
 
@@ -91,7 +91,7 @@ TEST_CASE("sources are frozen, and a changed header stops new members until it i
 }
 
 TEST_CASE("the first member with a kernel fixes JITKILN_MAX_SHARED_BYTES") {
-    FrozenProgram frozen(program(tiled));
+    FamilyProgram frozen(program(tiled));
     frozen.build("", 0, nullptr);
     CHECK(max_shared(frozen.build("k<2048>", 0, nullptr)) == 232448 - 2048);
     CHECK(max_shared(frozen.build("k<1024>", 0, nullptr)) == 232448 - 2048);
@@ -99,7 +99,7 @@ TEST_CASE("the first member with a kernel fixes JITKILN_MAX_SHARED_BYTES") {
 }
 
 TEST_CASE("members that race agree on JITKILN_MAX_SHARED_BYTES, or one does not fit", "[threads]") {
-    FrozenProgram frozen(program(tiled));
+    FamilyProgram frozen(program(tiled));
     auto small = std::async(std::launch::async, [&] { return frozen.build("k<256>", 0, nullptr); });
     const jitkiln_status large = status_of([&] { frozen.build("k<512>", 0, nullptr); });
     CHECK((large == JITKILN_OK || large == JITKILN_ERROR_LIMIT));
@@ -110,7 +110,7 @@ TEST_CASE("threads that want one member build it once, even with no cache", "[th
     Program made = program(templates);
     made.compiler = std::make_shared<Compiler>(build_path("jitkiln-worker"));
     made.compiler->configure([](Settings& settings) { settings.cache_mode = JITKILN_CACHE_OFF; });
-    FrozenProgram frozen(made);
+    FamilyProgram frozen(made);
     const auto build_in_threads = [&](const std::string& member) {
         std::vector<std::future<jitkiln_status>> threads(4);
         for (auto& thread : threads) {

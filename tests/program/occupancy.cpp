@@ -1,7 +1,7 @@
 #include "support.hpp"
 
-#include "program/hardware.hpp"
-#include "program/occupancy.hpp"
+#include "binary/hardware.hpp"
+#include "binary/occupancy.hpp"
 
 #if __has_include(<cuda_occupancy.h>)
 #include <cuda_occupancy.h>

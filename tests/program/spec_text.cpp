@@ -1,7 +1,7 @@
 #include "support.hpp"
 
-#include "program/specs.hpp"
-#include "program/values.hpp"
+#include "binary/specs.hpp"
+#include "binary/values.hpp"
 
 #include <limits>
 

@@ -3,7 +3,7 @@
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 
-#include "program/build.hpp"
+#include "build/build.hpp"
 
 namespace test {
 

@@ -1,8 +1,8 @@
 // The rules of jitkiln_type, as jitkiln.h states them.
 #include "support.hpp"
 
-#include "image/names.hpp"
-#include "program/values.hpp"
+#include "binary/values.hpp"
+#include "types/names.hpp"
 
 using namespace kiln;
 

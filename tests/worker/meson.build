@@ -11,8 +11,8 @@ failing_worker = executable('failing-worker', 'failing_worker.cpp',
   link_args: failing_calls, dependencies: core_dep, export_dynamic: true)
 
 test('worker', executable('test-worker',
-    'host.cpp', 'in_process.cpp', 'pool.cpp', 'precompiled.cpp', 'reads.cpp', 'resources.cpp',
-    'rig.cpp', 'source_scan.cpp',
+    'host.cpp', 'in_process.cpp', 'pool.cpp', 'reads.cpp', 'resources.cpp',
+    'rig.cpp',
     dependencies: [test_dep, core_dep], override_options: test_options),
   depends: [worker, failing_worker, threaded_nvrtc],
   suite: ['host', 'threads'],

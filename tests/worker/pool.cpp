@@ -1,7 +1,7 @@
 #include "rig.hpp"
 
 #include "base/file.hpp"
-#include "worker/process.hpp"
+#include "pool/process.hpp"
 
 #include <sys/stat.h>
 

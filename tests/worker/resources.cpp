@@ -1,4 +1,4 @@
-#include "worker/resources.hpp"
+#include "pool/resources.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
 

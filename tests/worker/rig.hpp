@@ -1,9 +1,9 @@
 // A pool over the real worker and toolkit, with a folder to work in and its log at hand.
 #pragma once
 
+#include "pool/pool.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
-#include "worker/pool.hpp"
 
 #include <future>
 

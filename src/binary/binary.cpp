@@ -1,0 +1,58 @@
+#include "binary/binary.hpp"
+
+#include "binary/lookup.hpp"
+
+namespace kiln {
+
+struct Binary::Index {
+    std::once_flag kernels_indexed;
+    std::once_flag symbols_indexed;
+    std::optional<NameIndex> kernels;
+    std::optional<NameIndex> symbols;
+};
+
+Binary::Binary(std::shared_ptr<Compiler> compiler, std::vector<Target> targets,
+               jitkiln_output output, jitkiln_cache_outcome cache)
+    : compiler_(std::move(compiler)), targets_(std::move(targets)), output_(output), cache_(cache),
+      indexes_(targets_.size()) {}
+
+Binary::~Binary() = default;
+
+std::size_t Binary::find_kernel(std::size_t target, std::string_view name) const {
+    const Target& code = targets_.at(target);
+    Index& index = indexes_[target];
+    std::call_once(index.kernels_indexed,
+                   [&] { index.kernels.emplace(code.reflection.kernels, code.lowered_names); });
+    return index.kernels->find(name);
+}
+
+std::size_t Binary::find_symbol(std::size_t target, std::string_view name) const {
+    const Target& code = targets_.at(target);
+    Index& index = indexes_[target];
+    std::call_once(index.symbols_indexed,
+                   [&] { index.symbols.emplace(code.reflection.symbols, code.lowered_names); });
+    return index.symbols->find(name);
+}
+
+std::optional<std::size_t> Binary::target_for(std::uint32_t capability) const {
+    return best_target(targets_,
+                       [&](const Target& code) { return code.architecture.runs_on(capability); });
+}
+
+std::optional<std::size_t> best_target(const std::vector<Target>& targets,
+                                       const std::function<bool(const Target&)>& fits) {
+    const auto rank = [&](std::size_t i) {
+        const Architecture& architecture = targets[i].architecture;
+        return std::tuple(!architecture.is_virtual, architecture.number, architecture.suffix == 'a',
+                          architecture.suffix == 'f');
+    };
+    std::optional<std::size_t> best;
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+        if (fits(targets[i]) && (!best || rank(i) > rank(*best))) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+} // namespace kiln

@@ -1,0 +1,104 @@
+#pragma once
+
+#include "base/log.hpp"
+#include "image/reflection.hpp"
+#include "link/code_options.hpp"
+
+#include <functional>
+#include <map>
+
+namespace kiln {
+
+/// A specialization constant: `size` bytes at `offset` of a __constant__ variable.
+struct SpecConstant {
+    std::string name;
+    std::string symbol; // lowered; "" if no code can read it, as when it is folded
+    std::uint32_t offset = 0;
+    std::uint32_t size = 0;
+    ValueType type;
+    std::string default_value; // the image may start with other bytes: the runtime uploads these
+    bool folded = false;
+};
+
+struct SpecDeclaration {
+    std::string name;
+    std::string symbol;
+    std::uint64_t offset = 0;
+    jitkiln_type type = 0;
+};
+
+struct SpecDefault {
+    std::string value; // bytes, or text if there is no type
+    jitkiln_type type = 0;
+};
+
+/// What the host says about specialization constants.
+struct SpecSettings {
+    std::vector<SpecDeclaration> declarations;
+    std::map<std::string, SpecDefault> defaults;
+};
+
+/// Parameter types, by the lowered name of the kernel.
+using Signatures = std::map<std::string, std::vector<ValueType>>;
+
+class Compiler;
+struct FoldKit;
+
+/// A binary's code for one architecture.
+struct Target {
+    Architecture architecture;
+    std::vector<Image> images;      // loadable output has one: a checked cubin or PTX
+    std::uint32_t cuda_version = 0; // the oldest driver that reads it, if it is PTX; else 0
+    std::string log;
+    std::vector<Diagnostic> diagnostics;
+    Reflection reflection;                            // without the variables behind JITKILN_SPEC
+    std::map<std::string, std::string> lowered_names; // by name expression
+    std::vector<SpecConstant> specs;                  // no two overlap
+    std::uint32_t max_shared_bytes = 0;
+    jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO; // AUTO if it has no source
+    std::string front_end_reason;
+    std::shared_ptr<const FoldKit> fold_kit;
+    /// For a program that takes this target as an input: what its images do not tell.
+    Signatures signatures;
+    SpecSettings spec_settings;
+    std::vector<CodeOptions> image_options; // for each image, unless the target is loadable
+};
+
+/// Immutable and thread-safe.
+class Binary {
+public:
+    Binary(std::shared_ptr<Compiler> compiler, std::vector<Target> targets, jitkiln_output output,
+           jitkiln_cache_outcome cache);
+    ~Binary();
+
+    const std::shared_ptr<Compiler>& compiler() const { return compiler_; }
+    const std::vector<Target>& targets() const { return targets_; }
+    jitkiln_output output() const { return output_; }
+    jitkiln_cache_outcome cache() const { return cache_; }
+
+    /// Indexes into the target's reflection, by C++ name, name expression or lowered name. A wrong
+    /// name is JITKILN_ERROR_NOT_FOUND with the nearest, and an ambiguous one lists the choices.
+    std::size_t find_kernel(std::size_t target, std::string_view name) const;
+    std::size_t find_symbol(std::size_t target, std::string_view name) const;
+
+    /// The best target that runs on a device of that compute capability: machine code before PTX,
+    /// and newer before older.
+    std::optional<std::size_t> target_for(std::uint32_t capability) const;
+
+private:
+    struct Index;
+
+    std::shared_ptr<Compiler> compiler_;
+    std::vector<Target> targets_;
+    jitkiln_output output_;
+    jitkiln_cache_outcome cache_;
+    mutable std::vector<Index> indexes_; // one for each target, filled on first use
+};
+
+/// Of the targets that `fits` accepts, the best: machine code before PTX, newer before older.
+std::optional<std::size_t> best_target(const std::vector<Target>& targets,
+                                       const std::function<bool(const Target&)>& fits);
+
+using BinaryPtr = std::shared_ptr<const Binary>;
+
+} // namespace kiln

@@ -1,0 +1,22 @@
+// The .jkb format, which docs/bundles.md describes.
+#pragma once
+
+#include "binary/binary.hpp"
+
+namespace kiln {
+
+struct Bundle {
+    jitkiln_output output = JITKILN_OUTPUT_LOADABLE;
+    std::vector<Target> targets;
+};
+
+/// Whether the bytes start as a bundle does, though it may be damaged.
+bool is_bundle(std::string_view bytes);
+
+std::string write_bundle(const Binary& binary);
+
+/// Accepts any bytes. Throws JITKILN_ERROR_BAD_IMAGE with `name`, or JITKILN_ERROR_UNSUPPORTED for
+/// a bundle that needs a later version.
+Bundle read_bundle(const std::string& name, std::string_view bytes);
+
+} // namespace kiln

@@ -1,0 +1,14 @@
+core_sources += files(
+  'binary.cpp',
+  'bundle_read.cpp',
+  'bundle_write.cpp',
+  'describe.cpp',
+  'hardware.cpp',
+  'lookup.cpp',
+  'markers.cpp',
+  'occupancy.cpp',
+  'open.cpp',
+  'spec_text.cpp',
+  'specs.cpp',
+  'values.cpp',
+)

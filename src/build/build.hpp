@@ -1,0 +1,29 @@
+// From a program to a binary.
+#pragma once
+
+#include "build/job.hpp"
+#include "build/recipe.hpp"
+#include "build/steps.hpp"
+
+namespace kiln {
+
+/// Builds on the calling thread.
+BinaryPtr build(const Program& program);
+
+/// The work of a job. The program's files, the compiler's settings and the current device are
+/// taken now, on the calling thread, but a failure to do so is the job's error.
+Job::Work build_later(const Program& program);
+
+/// What differs between the builds of one recipe.
+struct Order {
+    std::vector<std::string> names;
+    std::uint32_t capability = 0; // of the device, if the recipe needs one
+    /// Values of JITKILN_MAX_SHARED_BYTES that earlier builds have fixed.
+    std::map<Architecture, std::uint32_t> max_shared_bytes;
+};
+
+StepContext step_context(const Program& program, std::shared_ptr<const Cancel> cancel);
+
+BinaryPtr build(const Recipe& recipe, const Order& order, Steps& steps);
+
+} // namespace kiln

@@ -1,0 +1,21 @@
+// Variants of a binary in which specialization constants are literals.
+#pragma once
+
+#include "binary/binary.hpp"
+#include "build/compiler.hpp"
+
+namespace kiln {
+
+/// Why that constant of the target cannot be folded, or "" if it can.
+std::string fold_obstacle(const Target& target, std::size_t spec);
+
+/// The values to fold, by index into Target::specs.
+using FoldValues = std::map<std::size_t, std::string>;
+
+/// Links the target again, through the cache. The variant has one target, with the same kernels,
+/// specs in the same order and the same JITKILN_MAX_SHARED_BYTES. Its symbols keep their lowered
+/// names, though one that no code reads any more may be gone.
+BinaryPtr fold(const Binary& binary, std::size_t target, const FoldValues& values,
+               const std::shared_ptr<const Cancel>& cancel);
+
+} // namespace kiln

@@ -1,0 +1,5 @@
+core_sources += files(
+  'build_options.cpp',
+  'command_line.cpp',
+  'compile_options.cpp',
+)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pool/protocol.hpp"
+#include "trace/file_trace.hpp"
+
+namespace kiln {
+
+/// Runs the step on this thread, which is in `directory`, or in none that counts if that is "".
+/// Errors go into the reply.
+Reply run_step(const Request& request, const std::string& directory, FileTrace::Scope scope);
+
+} // namespace kiln

@@ -1,0 +1,5 @@
+core_sources += files(
+  'file_record.cpp',
+  'file_trace.cpp',
+  'imports.cpp',
+)

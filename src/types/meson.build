@@ -1,0 +1,5 @@
+core_sources += files(
+  'names.cpp',
+  'spelling.cpp',
+  'type_names.cpp',
+)

@@ -1,0 +1,140 @@
+// What the name of a C++ type tells about its values.
+#include "base/text.hpp"
+#include "types/names.hpp"
+
+namespace kiln {
+namespace {
+
+struct Known {
+    std::string_view name;
+    jitkiln_kind kind;
+    jitkiln_scalar scalar;
+};
+
+constexpr Known known_types[] = {
+    {"bool", JITKILN_KIND_INTEGER, JITKILN_SCALAR_BOOL},
+    {"char", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT8},
+    {"signed char", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT8},
+    {"unsigned char", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT8},
+    {"char8_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT8},
+    {"short", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT16},
+    {"unsigned short", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT16},
+    {"char16_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT16},
+    {"int", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT32},
+    {"wchar_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT32},
+    {"unsigned int", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT32},
+    {"char32_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT32},
+    {"long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT64},
+    {"long long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT64},
+    {"unsigned long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT64},
+    {"unsigned long long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT64},
+    {"__int128", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT128},
+    {"unsigned __int128", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT128},
+    {"__half", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT16},
+    {"_Float16", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT16},
+    {"__nv_bfloat16", JITKILN_KIND_FLOAT, JITKILN_SCALAR_BFLOAT16},
+    {"float", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT32},
+    {"double", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT64},
+    {"decltype(nullptr)", JITKILN_KIND_POINTER, JITKILN_SCALAR_NONE},
+    {"dim3", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
+    {"__half2", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
+    {"__nv_bfloat162", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
+};
+
+bool remove_suffix(std::string_view& text, std::string_view suffix) {
+    const bool found = text.ends_with(suffix);
+    text.remove_suffix(found ? suffix.size() : 0);
+    return found;
+}
+
+/// Says whether one of them was const.
+bool remove_qualifiers(std::string_view& type) {
+    bool is_const = false;
+    for (;;) {
+        if (remove_suffix(type, " const")) {
+            is_const = true;
+        } else if (!remove_suffix(type, " volatile") && !remove_suffix(type, " restrict")) {
+            return is_const;
+        }
+    }
+}
+
+bool is_cuda_vector(std::string_view type) {
+    if (!remove_suffix(type, "_16a")) {
+        remove_suffix(type, "_32a");
+    }
+    if (type.size() < 4 || type.back() < '1' || type.back() > '4') {
+        return false;
+    }
+    type.remove_suffix(1);
+    type.remove_prefix(type.starts_with('u') ? 1 : 0);
+    return type == "char" || type == "short" || type == "int" || type == "long" ||
+           type == "longlong" || type == "float" || type == "double";
+}
+
+Known look_up(std::string_view type) {
+    for (const Known& known : known_types) {
+        if (known.name == type) {
+            return known;
+        }
+    }
+    const bool is_standard =
+        type.starts_with("std::") || type.starts_with("cuda::") || type.starts_with("thrust::");
+    if (is_standard && type.ends_with("::complex<float>")) {
+        return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX64};
+    }
+    if (is_standard && type.ends_with("::complex<double>")) {
+        return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX128};
+    }
+    return {type, is_cuda_vector(type) ? JITKILN_KIND_STRUCT : JITKILN_KIND_UNKNOWN,
+            JITKILN_SCALAR_NONE};
+}
+
+/// As in "float (*) [4]" and "int (*)(int)", but not inside template arguments.
+bool has_inner_pointer(std::string_view type) {
+    int depth = 0;
+    for (std::size_t at = 0; at < type.size(); ++at) {
+        depth += type[at] == '<' ? 1 : type[at] == '>' ? -1 : 0;
+        if (depth == 0 && (type.substr(at, 3) == " (*" || type.substr(at, 3) == " (&")) {
+            return !type.starts_with("decltype");
+        }
+    }
+    return false;
+}
+
+/// "const float*" for "float const*".
+std::string with_leading_const(std::string_view type) {
+    const std::size_t closing = type.rfind('>');
+    const std::size_t end = std::min(
+        type.find_first_of("*&([", closing == std::string_view::npos ? 0 : closing), type.size());
+    std::string_view base = type.substr(0, end);
+    if (!remove_suffix(base, " const")) {
+        return std::string(type);
+    }
+    return "const " + std::string(base) + std::string(type.substr(end));
+}
+
+} // namespace
+
+ValueType describe_type(std::string_view type) {
+    ValueType result;
+    remove_qualifiers(type);
+    result.name = with_leading_const(type);
+    if (type.ends_with("::*")) {
+        return result;
+    }
+    if (remove_suffix(type, "*") || remove_suffix(type, "&&") || remove_suffix(type, "&")) {
+        result.kind = JITKILN_KIND_POINTER;
+        result.element_is_const = remove_qualifiers(type);
+        result.element = look_up(type).scalar;
+    } else if (has_inner_pointer(type)) {
+        result.kind = JITKILN_KIND_POINTER;
+    } else {
+        const Known known = look_up(type);
+        result.kind = known.kind;
+        result.scalar = known.scalar;
+    }
+    return result;
+}
+
+} // namespace kiln
