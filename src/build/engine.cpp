@@ -70,8 +70,7 @@ public:
                                    const StepContext& context) override {
         const auto key = [&] {
             // Without the directory, a build in one folder is a hit in another whose files agree.
-            const bool recorded =
-                read_build_options(request.options, request.exact).records_directory;
+            const bool recorded = request.options.records_directory;
             return hash(encode(std::string_view("compile"), request,
                                recorded ? context.directory : std::string()));
         };

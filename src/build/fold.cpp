@@ -56,7 +56,7 @@ Image compile_definitions(const Target& variant, const FoldKit& kit, Steps& step
     CompileRequest request;
     request.name = "folded-constants.cu";
     request.text = Blob(text + "}}\n");
-    request.options = {"-minimal"}; // which halves the time
+    request.options.unknown = {"-minimal"}; // which halves the time
     request.architecture = kit.link.architecture;
     request.format = JITKILN_FORMAT_LTO_IR;
     request.relocatable = true;

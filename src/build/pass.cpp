@@ -101,7 +101,9 @@ public:
         try {
             recipe_.program.output == JITKILN_OUTPUT_LOADABLE ? make_loadable() : stop_early();
         } catch (Error& error) {
-            if (recipe_.options.records_directory && contains(error.log, "Parsing error")) {
+            if (any(recipe_.sources,
+                    [](const Source& source) { return source.options.records_directory; }) &&
+                contains(error.log, "Parsing error")) {
                 error.message +=
                     fmt::format("\nUnless inline assembly is at fault: {}.", quoted_path_advice);
             }

@@ -55,21 +55,21 @@ Blob bytes_of(const Input& input, const std::string& directory) {
                            : read_input_file(path, input.name);
 }
 
-Source make_source(const Program& program, const Input& input, Blob text) {
+Source make_source(const Recipe& recipe, const Input& input, Blob text) {
+    const Program& program = recipe.program;
     if (text.size() > limits::source_bytes) {
         fail(JITKILN_ERROR_LIMIT, "the source '{}' has {} bytes; the limit is {}", input.name,
              text.size(), limits::source_bytes);
     }
-    Source source{input.name, std::move(text), program.options};
-    for (const std::string& path : program.include_paths) {
-        source.options.push_back("-I" + path);
-    }
-    source.options.insert(source.options.end(), input.options.begin(), input.options.end());
-    source.build = read_build_options(source.options, program.exact);
+    std::vector<Option> options = recipe.shared_options;
+    std::ranges::move(read_command_line(input.options, program.exact, program.directory),
+                      std::back_inserter(options));
+    Source source{input.name, std::move(text), read_compile_options(options, program.exact),
+                  read_build_options(options, program.exact)};
     source.is_in_memory = input.bytes.has_value();
     // NVRTC escapes the quote in the PTX, and ptxas knows no escapes.
     if (const std::string path = join_path(program.directory, input.name);
-        source.build.records_directory && !source.is_in_memory && contains(path, "\"")) {
+        source.options.records_directory && !source.is_in_memory && contains(path, "\"")) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT, "cannot compile '{}': {}", path, quoted_path_advice);
     }
     return source;
@@ -79,7 +79,7 @@ void save_for_debuggers(Recipe& recipe) {
     const Program& program = recipe.program;
     std::optional<SavedPaths> headers;
     for (Source& source : recipe.sources) {
-        if (program.exact || !source.build.records_directory) {
+        if (program.exact || !source.options.records_directory) {
             continue;
         }
         try {
@@ -106,7 +106,7 @@ void tell_namesakes_apart(Recipe& recipe) {
     for (Source& source : recipe.sources) {
         if (const std::size_t earlier = counts[file_name(source.name)]++;
             earlier > 0 && !recipe.program.exact) {
-            source.options.push_back(fmt::format("-Xcudafe=--orig_src_path_name=/{}", earlier));
+            source.options.cudafe.push_back(fmt::format("--orig_src_path_name=/{}", earlier));
         }
     }
 }
@@ -126,7 +126,7 @@ void add_input(Recipe& recipe, const Input& input) {
             return;
         }
     }
-    recipe.sources.push_back(make_source(recipe.program, input, std::move(bytes)));
+    recipe.sources.push_back(make_source(recipe, input, std::move(bytes)));
 }
 
 void note_mentions(Recipe& recipe, std::string_view word, bool Source::*flag) {
@@ -140,18 +140,22 @@ void note_mentions(Recipe& recipe, std::string_view word, bool Source::*flag) {
                             return contains(header.second.view(), word);
                         });
     for (Source& source : recipe.sources) {
-        source.*flag = in_all || contains(source.text.view(), word) || in_any(source.options);
+        source.*flag = in_all || contains(source.text.view(), word) ||
+                       std::ranges::any_of(source.options.typed, [&](const Option& option) {
+                           return in_any(option.words);
+                       });
     }
 }
 
-BuildOptions gather_options(const Program& program, const std::vector<Source>& sources) {
-    BuildOptions all =
-        sources.empty() ? read_build_options(program.options, program.exact) : sources[0].build;
+BuildOptions gather_options(const Recipe& recipe) {
+    const Program& program = recipe.program;
+    const std::vector<Source>& sources = recipe.sources;
+    BuildOptions all = sources.empty() ? read_build_options(recipe.shared_options, program.exact)
+                                       : sources[0].build;
     for (std::size_t i = 1; i < sources.size(); ++i) {
         const BuildOptions& own = sources[i].build;
         all.relocatable |= own.relocatable;
         all.lto |= own.lto;
-        all.records_directory |= own.records_directory;
         add_new(all.targets, own.targets);
         add_new(all.libraries, own.libraries);
         add_new(all.library_paths, own.library_paths);
@@ -228,7 +232,11 @@ std::vector<Target> complete_code_of_lone_input(const Recipe& recipe) {
 
 } // namespace
 
-Recipe::Recipe(Program description, Engine& engine) : program(std::move(description)) {
+Recipe::Recipe(Program description, Engine& engine)
+    : program(std::move(description)),
+      shared_options(read_command_line(program.options, program.exact, program.directory)) {
+    std::ranges::transform(program.include_paths, std::back_inserter(shared_options),
+                           include_path_option);
     for (const Input& input : program.inputs) {
         add_input(*this, input);
     }
@@ -237,7 +245,7 @@ Recipe::Recipe(Program description, Engine& engine) : program(std::move(descript
     note_mentions(*this, "static_assert", &Source::mentions_assertion);
     save_for_debuggers(*this);
     tell_namesakes_apart(*this);
-    options = gather_options(program, sources);
+    options = gather_options(*this);
     for (const std::string& library : options.libraries) {
         images.push_back(read_library(library, *this, engine));
     }

@@ -16,8 +16,8 @@ inline constexpr std::string_view quoted_path_advice =
 struct Source {
     std::string name;
     Blob text;
-    std::vector<std::string> options; // the program's, its include paths, then the source's own
-    BuildOptions build{};             // what those say
+    CompileOptions options; // the program's, its include paths, then the source's own
+    BuildOptions build{};   // what those say
     // Whether the macro's name occurs in memory. Headers on disk may use it all the same.
     bool mentions_spec = false;
     bool mentions_max_shared = false;
@@ -40,6 +40,7 @@ struct Recipe {
     bool needs_device() const { return options.targets.empty() && complete.empty(); }
 
     Program program;
+    std::vector<Option> shared_options; // the program's, then its include paths
     /// With those of the program's setters. Its code options are those that all sources have.
     BuildOptions options;
     std::vector<Source> sources;

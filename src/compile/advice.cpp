@@ -19,7 +19,7 @@ std::string about_option(const Message& error, const CompileRequest& request) {
             "NVRTC has no target {}; only some architectures have an 'a' or 'f' form.",
             request.architecture.name());
     }
-    const std::vector<Option> options = read_command_line(request.options, request.exact);
+    const std::vector<Option>& options = request.options.typed;
     const auto refused = std::find_if(options.rbegin(), options.rend(), [&](const Option& option) {
         return error.says(fmt::format("({})", option.name)) ||
                error.says(fmt::format("option {} ", option.words[0]));

@@ -58,8 +58,7 @@ struct Attempt {
 class Compilation {
 public:
     Compilation(const Toolkit& toolkit, const CompileRequest& request, const NvrtcRunner& run)
-        : toolkit_(toolkit), request_(request), run_(run),
-          options_(read_compile_options(request.options, request.exact)),
+        : toolkit_(toolkit), request_(request), run_(run), options_(request.options),
           plan_(toolkit, request, options_) {}
 
     CompileResult finish() {
@@ -254,7 +253,7 @@ private:
 
     void add_log(CompileResult& result) const {
         Messages messages = tidy(last_.messages);
-        if (options_.warnings_are_errors) {
+        if (request_.options.warnings_are_errors) {
             fail_on_warnings(messages);
         }
         const Messages notes = plan_.host_code.notes();
@@ -264,7 +263,7 @@ private:
                 JITKILN_SEVERITY_NOTE,
                 "compiled as C++17, since the standard headers of this toolkit need that"));
         }
-        for (const std::string& note : options_.notes) {
+        for (const std::string& note : request_.options.notes) {
             messages.push_back(make_message(JITKILN_SEVERITY_NOTE, note));
         }
         result.log = log_of(messages);
@@ -300,7 +299,7 @@ private:
     const Toolkit& toolkit_;
     const CompileRequest& request_;
     const NvrtcRunner& run_;
-    const CompileOptions options_;
+    const NvrtcOptions options_;
     Plan plan_;
     Attempt last_;
     std::set<const Remedy*> in_vain_;

@@ -5,6 +5,7 @@
 #include "compile/nvrtc_run.hpp"
 #include "compile/saved_paths.hpp"
 #include "image/reflection.hpp"
+#include "options/options.hpp"
 #include "toolkit/toolkit.hpp"
 #include "trace/file_trace.hpp"
 
@@ -16,14 +17,14 @@ struct CompileRequest {
     std::string name; // of the source, as the user gave it
     Blob text;        // in any encoding, unless `exact`
     std::map<std::string, Blob> headers;
-    std::vector<std::string> options; // words as the user typed them; include paths as -I
-    std::vector<std::string> names;   // name expressions
+    CompileOptions options;
+    std::vector<std::string> names; // name expressions
     /// A name that this source does not declare is left out of the result, and is no error.
     bool names_are_optional = false;
     /// jitkiln's own macros, for JITKILN_SPEC and JITKILN_MAX_SHARED_BYTES. They are read before
     /// the source, also if `exact`, and shift no line number.
     std::string preamble;
-    Architecture architecture;                    // overrides any in `options`
+    Architecture architecture;
     jitkiln_format format = JITKILN_FORMAT_CUBIN; // a cubin, PTX or LTO-IR
     bool relocatable = false;
     bool exact = false;

@@ -11,6 +11,7 @@ core_sources += files(
   'launches.cpp',
   'messages.cpp',
   'name_expressions.cpp',
+  'nvrtc_options.cpp',
   'nvrtc_run.cpp',
   'outline.cpp',
   'plan.cpp',

@@ -107,7 +107,7 @@ constexpr Remedy all_remedies[] = {
 
 } // namespace
 
-Plan::Plan(const Toolkit& toolkit, const CompileRequest& request, const CompileOptions& options)
+Plan::Plan(const Toolkit& toolkit, const CompileRequest& request, const NvrtcOptions& options)
     : request(&request), options(&options), nvrtc_version(nvrtc::load(toolkit).version),
       old_libcudacxx(!request.exact && has_old_libcudacxx(toolkit, nvrtc_version)),
       sources(toolkit, request, options), prelude(sources, request, options),

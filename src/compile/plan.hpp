@@ -14,12 +14,12 @@ namespace kiln {
 inline constexpr const char* no_error_limit = "-Xcudafe=--error_limit=10000";
 
 struct Plan {
-    Plan(const Toolkit& toolkit, const CompileRequest& request, const CompileOptions& options);
+    Plan(const Toolkit& toolkit, const CompileRequest& request, const NvrtcOptions& options);
 
     NvrtcInput input() const;
 
     const CompileRequest* request;
-    const CompileOptions* options;
+    const NvrtcOptions* options;
     std::uint32_t nvrtc_version;
     bool old_libcudacxx; // see is_taken_by_old_libcudacxx
     Sources sources;

@@ -141,7 +141,7 @@ Blob without_names(std::string_view text, const std::set<std::string, std::less<
 } // namespace
 
 Prelude::Prelude(const Sources& sources, const CompileRequest& request,
-                 const CompileOptions& options) {
+                 const NvrtcOptions& options) {
     for (const std::string& name : options.macros) {
         if (is_our_name(name)) {
             withdrawn_.insert(name);

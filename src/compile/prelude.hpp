@@ -9,7 +9,7 @@ namespace kiln {
 
 class Prelude {
 public:
-    Prelude(const Sources& sources, const CompileRequest& request, const CompileOptions& options);
+    Prelude(const Sources& sources, const CompileRequest& request, const NvrtcOptions& options);
 
     /// Adds what the text of the sources shows that they need.
     void add_for(const Sources& sources);

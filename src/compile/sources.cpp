@@ -95,8 +95,7 @@ std::string pre_includes_text(const std::vector<std::string>& names) {
 
 } // namespace
 
-Sources::Sources(const Toolkit& toolkit, const CompileRequest& request,
-                 const CompileOptions& options)
+Sources::Sources(const Toolkit& toolkit, const CompileRequest& request, const NvrtcOptions& options)
     : definitions_("", Blob(options.definitions)), toolkit_paths_(toolkit.include_paths),
       looks_beside_(!options.has("-no-source-include")), exact_(request.exact) {
     for (const std::string& path : options.include_paths) {

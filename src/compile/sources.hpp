@@ -8,9 +8,9 @@
 
 #include "compile/compile.hpp"
 #include "compile/messages.hpp"
+#include "compile/nvrtc_options.hpp"
 #include "compile/source_file.hpp"
 #include "compile/standard_headers.hpp"
-#include "options/options.hpp"
 
 #include <deque>
 
@@ -51,7 +51,7 @@ public:
         explicit operator bool() const { return at != nullptr; }
     };
 
-    Sources(const Toolkit& toolkit, const CompileRequest& request, const CompileOptions& options);
+    Sources(const Toolkit& toolkit, const CompileRequest& request, const NvrtcOptions& options);
 
     /// The source is the first.
     std::deque<Entry>& entries() { return entries_; }

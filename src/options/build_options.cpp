@@ -1,6 +1,6 @@
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "options/command_line.hpp"
 #include "options/options.hpp"
 
 #include <algorithm>
@@ -21,7 +21,6 @@ public:
         if (option.use == OptionUse::whole_build) {
             read_whole_build(option);
         } else if (option.name == "-lineinfo" || option.name == "-G") {
-            result_.records_directory = true;
             for_link_[option.name == "-G" ? "-g" : "-lineinfo"] = "";
         } else if (option.name == "-use_fast_math") {
             // An option that is spelt out wins wherever it stands, as under nvcc.
@@ -137,6 +136,10 @@ private:
             if (std::count(result_.targets.begin(), result_.targets.end(), target) == 0) {
                 result_.targets.push_back(target);
             }
+            if (result_.targets.size() > limits::targets) {
+                fail(JITKILN_ERROR_LIMIT,
+                     "the options name more than {0} targets; the limit is {0}", limits::targets);
+            }
             if (number != 0 && number != target.number) {
                 result_.asked_for.emplace(target.number, number);
             }
@@ -163,8 +166,7 @@ private:
 
 } // namespace
 
-BuildOptions read_build_options(const std::vector<std::string>& words, bool exact) {
-    const std::vector<Option> options = read_command_line(words, exact);
+BuildOptions read_build_options(const std::vector<Option>& options, bool exact) {
     BuildOptionReader reader;
     for (const Option& option : options) {
         if (!exact || is_nvrtc_build_option(option) || option.use != OptionUse::whole_build) {

@@ -2,10 +2,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/tokens.hpp"
 
 #include <algorithm>
 #include <cctype>
+#include <climits>
 #include <deque>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -84,9 +87,9 @@ constexpr Spelling spellings[] = {
     {"-device-int128", "--device-int128", nothing, nvrtc},
     {"-no-cache", "--no-cache", nothing, nvrtc},
     {"-no-source-include", "--no-source-include", nothing, nvrtc},
-    {"-diag-error", "--diag-error", value, nvrtc_list},
-    {"-diag-suppress", "--diag-suppress", value, nvrtc_list},
-    {"-diag-warn", "--diag-warn", value, nvrtc_list},
+    {"-diag-error", "--diag-error", value, nvrtc},
+    {"-diag-suppress", "--diag-suppress", value, nvrtc},
+    {"-diag-warn", "--diag-warn", value, nvrtc},
 
     // The last group has no bearing on device code: it is for the host, or for nvcc's own files.
     {"-O", "--optimize", attached, host_only},
@@ -132,11 +135,21 @@ constexpr std::string_view host_flags =
     "--no-host-device-move-forward"
     " -keep-device-functions --keep-device-functions -noprof --dont-use-profile --no-align-double"
     " -dlink --device-link -link --link -lib --lib -ltoir --ltoir -run --run -r --relocatable-link"
-    " -fopenmp -pipe -pedantic -rdynamic -ffast-math -fexceptions -fno-exceptions -fno-rtti"
+    " -pipe -pedantic -rdynamic"
     " -fno-strict-aliasing -fno-omit-frame-pointer -funroll-loops -g0 -g1 -g2 -g3 -ggdb ";
-constexpr std::string_view host_prefixes[] = {
-    "-W",    "-march=",      "-mtune=",        "-mavx",
-    "-msse", "-fvisibility", "-fdiagnostics-", "-fstack-protector"};
+constexpr std::string_view host_prefixes[] = {"-W", "-mtune=", "-fvisibility", "-fdiagnostics-",
+                                              "-fstack-protector"};
+
+// The only options that nvcc's host compiler is ever given.
+constexpr std::string_view host_type_flags =
+    " -funsigned-char -fno-unsigned-char -fsigned-char -fno-signed-char -fshort-enums"
+    " -fno-short-enums -fshort-wchar -fno-short-wchar -fpack-struct -funsigned-bitfields"
+    " -fsigned-bitfields -fchar8_t -fno-char8_t -mms-bitfields ";
+constexpr std::string_view host_macro_flags =
+    " -fopenmp -fopenmp-simd -fexceptions -fno-exceptions -frtti -fno-rtti -ffast-math"
+    " -ffinite-math-only -fpermissive -fms-extensions -mfma -mf16c -mbmi -mbmi2 -mpopcnt -mlzcnt ";
+constexpr std::string_view host_macro_prefixes[] = {"-march=", "-mcpu=",   "-mavx",   "-msse",
+                                                    "-mssse",  "-mno-avx", "-mno-sse"};
 
 // NVRTC's options that go to it as they were typed, by their short names.
 constexpr std::string_view other_nvrtc_options =
@@ -152,6 +165,7 @@ bool is_host_flag(std::string_view word) {
         return true;
     }
     return contains(host_flags, fmt::format(" {} ", word)) ||
+           host_effect(word) != HostEffect::none ||
            std::any_of(std::begin(host_prefixes), std::end(host_prefixes),
                        [&](std::string_view prefix) { return word.starts_with(prefix); });
 }
@@ -171,7 +185,7 @@ struct Match {
 };
 
 Match match(std::string_view word) {
-    const std::size_t end = std::min(word.find('='), word.find_first_of(blanks));
+    const std::size_t end = word.find_first_of("= \t\r\n");
     const std::string_view name = word.substr(0, end);
     for (const Spelling& spelling : spellings) {
         if (name != spelling.short_name && name != spelling.long_name) {
@@ -275,10 +289,43 @@ std::size_t end_of_first_option(std::string_view word) {
     return std::string_view::npos;
 }
 
+// Whether C++ could go on with `rest` after `definition`, as in `m -w` or `2 * --x`. An option with
+// a '=' would assign to a difference.
+bool may_continue_macro(std::string_view definition, std::string_view rest) {
+    const std::string_view next = up_to_blank(rest);
+    const char last = definition.back();
+    const bool after_operand =
+        std::isalnum(static_cast<unsigned char>(last)) != 0 || contains("_)]>\"'", {&last, 1});
+    return contains(definition, "=") && (!contains(next, "=") || contains(next, "==")) &&
+           !(after_operand && next.starts_with("--"));
+}
+
+// Whether there is a file or folder whose name goes on from `path` into `rest`.
+bool may_continue_path(const std::string& directory, std::string_view path_and_rest,
+                       std::size_t path_size) {
+    const std::string_view text = path_and_rest.substr(0, PATH_MAX);
+    for (std::size_t end = path_size; end < text.size();) {
+        end = std::min(text.find_first_of(blanks, end + 1), text.size());
+        std::error_code ignored;
+        if (std::filesystem::exists(std::filesystem::path(directory) / text.substr(0, end),
+                                    ignored)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 class WordReader {
 public:
-    WordReader(const std::vector<std::string>& words, bool exact)
-        : words_(words.begin(), words.end()), exact_(exact) {}
+    WordReader(const std::vector<std::string>& words, bool exact, const std::string& directory)
+        : words_(words.begin(), words.end()), exact_(exact), directory_(directory) {
+        for (const std::string& word : words) {
+            if (word.find('\0') != std::string::npos) {
+                fail(JITKILN_ERROR_INVALID_ARGUMENT, "the option '{}' holds a NUL byte",
+                     word.c_str());
+            }
+        }
+    }
 
     std::vector<Option> read() {
         std::vector<Option> options;
@@ -295,10 +342,6 @@ private:
     std::string_view take() {
         const std::string_view word = words_.front();
         words_.pop_front();
-        if (contains(word, std::string_view("\0", 1))) {
-            fail(JITKILN_ERROR_INVALID_ARGUMENT, "the option '{}' holds a NUL byte",
-                 word.substr(0, word.find('\0')));
-        }
         return exact_ ? word : trim(word);
     }
 
@@ -308,9 +351,39 @@ private:
         if (end == std::string_view::npos) {
             return word;
         }
+        second_reading_ = check_readings(word, end);
         words_.push_front(word.substr(end));
         last_was_split_ = true;
         return trim(word.substr(0, end));
+    }
+
+    std::optional<SecondReading> check_readings(std::string_view word, std::size_t end) const {
+        const std::string_view rest = trim(word.substr(end));
+        const auto [spelling, value] = match(trim(word.substr(0, end)));
+        if (!value || value->empty()) {
+            return std::nullopt;
+        }
+        const std::string_view name = spelling->short_name;
+        const bool is_path =
+            name == "-I" || name == "-L" || name == "-isystem" || name == "-include";
+        const std::string_view whole = word.substr(value->data() - word.data());
+        if (name == "-D" ? !may_continue_macro(*value, rest)
+                         : !is_path || !may_continue_path(directory_, whole, value->size())) {
+            return std::nullopt;
+        }
+        const std::string_view next = up_to_blank(rest);
+        SecondReading reading{
+            std::string(first_word(next.substr(next.starts_with("--") ? 2 : 1))),
+            fmt::format(
+                "the option '{} {}' can be read in two ways: '{}' may be another option, or a "
+                "part of the value. Give each option as a word of its own; for one value, "
+                "give '{}' and the value as two words",
+                trim(word.substr(0, end)), next, next, name)};
+        // Nearly all code has the names of one letter.
+        if (is_path || reading.name.size() == 1) {
+            throw Error(JITKILN_ERROR_INVALID_ARGUMENT, reading.refusal);
+        }
+        return reading;
     }
 
     Option read_option(std::string_view word) {
@@ -318,6 +391,7 @@ private:
         const Match found = match(word);
         Option option;
         option.words.emplace_back(word);
+        option.second_reading = std::exchange(second_reading_, {});
         if (found.spelling == nullptr || is_bare_host_flag(word)) {
             option.use = is_host_flag(word) ? host_only : unknown;
             return option;
@@ -353,7 +427,9 @@ private:
 
     std::deque<std::string_view> words_;
     bool exact_;
+    const std::string& directory_;
     bool last_was_split_ = false;
+    std::optional<SecondReading> second_reading_; // of the last word
 };
 
 } // namespace
@@ -362,8 +438,32 @@ std::string Option::typed() const {
     return join(words, " ");
 }
 
-std::vector<Option> read_command_line(const std::vector<std::string>& words, bool exact) {
-    return WordReader(words, exact).read();
+std::vector<Option> read_command_line(const std::vector<std::string>& words, bool exact,
+                                      const std::string& directory) {
+    return WordReader(words, exact, directory).read();
+}
+
+Option include_path_option(const std::string& path) {
+    return {"-I", include_path, path, {"-I" + path}};
+}
+
+HostEffect host_effect(std::string_view word) {
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               contains("-_=.+", std::string(1, static_cast<char>(letter)));
+    };
+    if (!std::ranges::all_of(word, is_plain)) {
+        return HostEffect::none;
+    }
+    const std::string listed = fmt::format(" {} ", word);
+    if (contains(host_type_flags, listed) || word.starts_with("-fpack-struct=")) {
+        return HostEffect::types;
+    }
+    const auto starts_word = [&](std::string_view prefix) { return word.starts_with(prefix); };
+    return contains(host_macro_flags, listed) ||
+                   std::ranges::any_of(host_macro_prefixes, starts_word)
+               ? HostEffect::macros
+               : HostEffect::none;
 }
 
 bool is_nvrtc_build_option(const Option& option) {

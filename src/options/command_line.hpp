@@ -1,6 +1,9 @@
-// Splits the words of an nvcc or NVRTC command line into options. This is pure.
+// Splits the words of an nvcc or NVRTC command line into options.
 #pragma once
 
+#include "base/fields.hpp"
+
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,24 +13,44 @@ namespace kiln {
 /// What becomes of an option.
 enum class OptionUse {
     unknown,     // goes to NVRTC as it was typed
-    nvrtc,       // NVRTC has it too, and the last one wins
-    nvrtc_list,  // NVRTC has it too, and all of them count
+    nvrtc,       // NVRTC has it too
     translated,  // NVRTC lacks it, or reads it differently
     whole_build, // about targets and linking
     host_only,
+    include_path, // not an option at all: its value is one path, whatever it holds
+};
+
+/// In the word `-DX=a -O3`, C++ could take `-O3` for a subtraction, but only if the code has that
+/// name.
+struct SecondReading {
+    std::string name;
+    std::string refusal; // the message, if it has
+    KILN_FIELDS(name, refusal)
 };
 
 struct Option {
-    std::string_view name; // the short name, such as "-std"; "" if it is unknown
+    std::string name; // the short name, such as "-std"; "" if it is unknown
     OptionUse use = OptionUse::unknown;
     std::string value;
     std::vector<std::string> words; // as they were typed
+    std::optional<SecondReading> second_reading{};
+    KILN_FIELDS(name, use, value, words, second_reading)
 
     std::string typed() const;
 };
 
-/// With `exact`, a word is neither trimmed nor split. Throws JITKILN_ERROR_INVALID_ARGUMENT.
-std::vector<Option> read_command_line(const std::vector<std::string>& words, bool exact);
+/// A word may hold several options, but one that can be read in two ways is refused with
+/// JITKILN_ERROR_INVALID_ARGUMENT. To tell that of a path, it is looked for in `directory`. With
+/// `exact`, a word is neither trimmed nor split.
+std::vector<Option> read_command_line(const std::vector<std::string>& words, bool exact = false,
+                                      const std::string& directory = ".");
+
+/// For a path that was given apart from the options.
+Option include_path_option(const std::string& path);
+
+/// What an option of the host compiler can change in device code under nvcc.
+enum class HostEffect { none, macros, types };
+HostEffect host_effect(std::string_view word);
 
 /// Whether it is one of NVRTC's own ways to choose a target, relocatable code or LTO. These are
 /// jitkiln's to set, even where it translates nothing.

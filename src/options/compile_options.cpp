@@ -1,11 +1,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "options/command_line.hpp"
 #include "options/options.hpp"
 
 #include <algorithm>
 #include <cctype>
-#include <map>
+#include <set>
 #include <utility>
 
 namespace kiln {
@@ -55,22 +54,17 @@ std::string dialect(std::string value) {
     return value;
 }
 
-// The #define line for a word such as -DN=4; "" if it has to stay an option. NVRTC's own header
-// tests some macros, and a value must not reach into the next line.
-std::string as_directive(std::string_view word) {
-    if (!word.starts_with("-D")) {
-        return {};
+// Removes each item that has the name of a later one, but for those that `all_count`.
+template <class Item, class Test>
+void keep_last_of_each(std::vector<Item>& items, Test all_count) {
+    std::set<std::string> seen;
+    std::vector<Item> kept;
+    for (auto item = items.rbegin(); item != items.rend(); ++item) {
+        if (all_count(*item) || seen.insert(item->name).second) {
+            kept.push_back(std::move(*item));
+        }
     }
-    word.remove_prefix(2);
-    const std::string_view name = macro_name(word);
-    const std::string_view head = word.substr(0, word.find('='));
-    if (!is_identifier(name) || (head != name && head[name.size()] != '(') || name == "NDEBUG" ||
-        name.starts_with('_') || name.starts_with("CUDA") || name.starts_with("JITKILN") ||
-        word.find_first_of("\r\n") != std::string_view::npos || contains(word, "/*") ||
-        contains(word, "R\"") || word.ends_with('\\')) {
-        return {};
-    }
-    return fmt::format("#define {} {}\n", head, head == word ? "1" : word.substr(head.size() + 1));
+    items.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
 }
 
 class Translator {
@@ -78,15 +72,13 @@ public:
     void read(const Option& option) {
         switch (option.use) {
         case OptionUse::unknown:
-            result_.words.push_back(option.words[0]);
+            result_.unknown.push_back(option.words[0]);
             break;
         case OptionUse::nvrtc:
-            set(option.name, option.words.size() > 1 || contains(option.words[0], "=")
-                                 ? "=" + spelt_out(option)
-                                 : "");
-            break;
-        case OptionUse::nvrtc_list:
-            result_.words.push_back(fmt::format("{}={}", option.name, option.value));
+            result_.others.push_back({option.name, {}});
+            if (option.words.size() > 1 || contains(option.words[0], "=")) {
+                result_.others.back().value = spelt_out(option);
+            }
             break;
         case OptionUse::translated:
             if (!read_preprocessor(option)) {
@@ -101,9 +93,12 @@ public:
         case OptionUse::host_only:
             if (option.words[0].starts_with("-Wp,")) {
                 read_host_options("-Wp,", std::string_view(option.words[0]).substr(4));
-            } else {
+            } else if (!keep_host_flag(option.words[0])) {
                 drop(option.typed());
             }
+            break;
+        case OptionUse::include_path:
+            result_.include_paths.push_back(option.value);
             break;
         }
     }
@@ -113,18 +108,16 @@ public:
             fail(JITKILN_ERROR_INVALID_ARGUMENT,
                  "the option '{}' for the host compiler needs a value after it", awaited_);
         }
-        for (std::string& word : std::exchange(result_.words, {})) {
-            if (const std::string directive = as_directive(word); directive.empty()) {
-                result_.words.push_back(std::move(word));
-            } else {
-                result_.definitions += directive;
-            }
+        // NVRTC refuses a repeated option or macro, and applies each -U after every -D.
+        keep_last_of_each(result_.macros, [](const MacroOption&) { return false; });
+        keep_last_of_each(result_.others, [](const NamedOption& option) {
+            return option.name.starts_with("-diag-");
+        });
+        if (!template_depth_.empty()) {
+            result_.cudafe.push_back("--pending_instantiations=" + template_depth_);
         }
-        for (const auto& [name, value] : last_) {
-            result_.words.push_back(std::string(name) + value);
-        }
-        result_.include_paths.insert(result_.include_paths.end(), system_paths_.begin(),
-                                     system_paths_.end());
+        std::erase(result_.include_paths, "");
+        std::erase(result_.system_paths, "");
         return std::move(result_);
     }
 
@@ -145,11 +138,11 @@ private:
             }
         } else if (option.name == "-U") {
             for (const std::string& name : split_list(option.value, ",")) {
-                forget(name);
-                result_.words.push_back("-U" + name);
+                result_.macros.push_back({name, {}});
             }
         } else if (option.name == "-I" || option.name == "-isystem") {
-            add_paths(option.name == "-I" ? result_.include_paths : system_paths_, option.value);
+            add_paths(option.name == "-I" ? result_.include_paths : result_.system_paths,
+                      option.value);
         } else if (option.name == "-include") {
             for (const std::string& name : split_list(option.value, ",")) {
                 result_.pre_includes.push_back(name);
@@ -162,25 +155,27 @@ private:
 
     void translate(const Option& option) {
         if (option.name == "-std") {
-            set("-std", "=" + dialect(option.value));
-        } else if (option.name == "-Xptxas" || option.name == "-Xcudafe") {
-            pass_on(option);
+            result_.dialect = dialect(option.value);
+        } else if (option.name == "-Xptxas") {
+            std::ranges::move(split_list(option.value, ", \t"), std::back_inserter(result_.ptxas));
+        } else if (option.name == "-Xcudafe") {
+            read_cudafe_options(option.value);
         } else if (option.name == "-Xcompiler") {
             read_host_options("-Xcompiler ", option.value);
         } else if (option.name == "-expt-relaxed-constexpr") {
-            define("__CUDACC_RELAXED_CONSTEXPR__");
+            result_.relaxed_constexpr = true;
         } else if (option.name.ends_with("extended-lambda")) {
-            define("__CUDACC_EXTENDED_LAMBDA__");
+            result_.extended_lambda = true;
         } else if (option.name == "-Werror" && contains(option.value, "all-warnings")) {
             result_.warnings_are_errors = true;
         } else if (option.name == "-Werror" && contains(option.value, "deprecated-declarations")) {
-            result_.words.emplace_back("-diag-error=1215,1444");
+            result_.others.push_back({"-diag-error", "1215,1444"});
         } else if (option.name == "-Wno-deprecated-declarations") {
-            result_.words.emplace_back("-diag-suppress=1215,1444");
+            result_.others.push_back({"-diag-suppress", "1215,1444"});
         } else if (option.name == "-res-usage") {
-            result_.words.emplace_back("-Xptxas=-v");
+            result_.ptxas.emplace_back("-v");
         } else if (option.name == "-ftemplate-depth") {
-            set("-Xcudafe=--pending_instantiations", "=" + option.value);
+            template_depth_ = option.value;
         } else if (option.name == "-default-stream" && option.value == "per-thread") {
             define("CUDA_API_PER_THREAD_DEFAULT_STREAM");
         } else if (option.name == "-optf") {
@@ -192,25 +187,34 @@ private:
         }
     }
 
-    // NVRTC hands each value on as one word. In --diag_suppress=1,2 the comma parts no options.
-    void pass_on(const Option& option) {
+    // In --diag_suppress=1,2 the comma parts no options.
+    void read_cudafe_options(std::string_view list) {
         bool follows_item = false;
-        for (const std::string& item : split_list(option.value, ", \t")) {
-            if (option.name == "-Xcudafe" && follows_item && !item.starts_with('-')) {
-                result_.words.back() += (contains(result_.words.back().substr(9), "=") ? "," : "=");
-                result_.words.back() += item;
+        for (const std::string& item : split_list(list, ", \t")) {
+            if (follows_item && !item.starts_with('-')) {
+                result_.cudafe.back() += (contains(result_.cudafe.back(), "=") ? "," : "=") + item;
             } else {
-                result_.words.push_back(fmt::format("{}={}", option.name, item));
+                result_.cudafe.push_back(item);
             }
             follows_item = true;
         }
+    }
+
+    bool keep_host_flag(const std::string& word) {
+        const HostEffect effect = host_effect(word);
+        if (effect != HostEffect::none) {
+            result_.host.push_back(word);
+            result_.host_changes_types |= effect == HostEffect::types;
+        }
+        return effect != HostEffect::none;
     }
 
     // The host compiler preprocesses device code for nvcc, so its macros and paths do count.
     void read_host_options(std::string_view carrier, std::string_view list) {
         std::vector<std::string> dropped;
         for (const std::string& item : split_list(list, ", \t")) {
-            if (item != "-Wp" && item != "-Xpreprocessor" && !read_host_item(item)) {
+            if (item != "-Wp" && item != "-Xpreprocessor" && !read_host_item(item) &&
+                !keep_host_flag(item)) {
                 dropped.push_back(item);
             }
         }
@@ -238,9 +242,10 @@ private:
         if (awaited_.empty()) {
             return false;
         }
-        return item.empty() ||
-               read_preprocessor(
-                   {std::exchange(awaited_, {}), OptionUse::translated, std::string(item), {}});
+        return item.empty() || read_preprocessor({std::string(std::exchange(awaited_, {})),
+                                                  OptionUse::translated,
+                                                  std::string(item),
+                                                  {}});
     }
 
     // For nvcc a comma parts two paths, but it may as well be in the name of a folder.
@@ -250,61 +255,50 @@ private:
             const std::vector<std::string> parts = split_list(value, ",");
             paths.insert(paths.end(), parts.begin(), parts.end());
         }
-        std::erase(paths, "");
     }
 
     void define(const std::string& definition) {
-        const std::string name(macro_name(definition));
-        forget(name);
-        result_.macros.push_back(name);
-        result_.words.push_back("-D" + definition);
+        result_.macros.push_back({std::string(macro_name(definition)), definition});
     }
-
-    // NVRTC refuses a second -D of one macro, and applies each -U after every -D.
-    void forget(const std::string& name) {
-        std::erase(result_.macros, name);
-        std::erase_if(result_.words, [&](std::string_view word) {
-            return (word.starts_with("-D") || word.starts_with("-U")) &&
-                   macro_name(word.substr(2)) == name;
-        });
-    }
-
-    void set(std::string_view name, std::string value) { last_[name] = std::move(value); }
 
     void drop(std::string_view typed, std::string_view why = "it does not affect device code") {
         result_.notes.push_back(fmt::format("ignored the option '{}': {}", typed, why));
     }
 
     CompileOptions result_;
-    std::vector<std::string> system_paths_;
     std::string_view awaited_; // a host option whose value may come in the next -Xcompiler
-    std::map<std::string_view, std::string> last_;
+    std::string template_depth_;
 };
 
 } // namespace
 
-bool CompileOptions::has(std::string_view word) const {
-    return std::find(words.begin(), words.end(), word) != words.end();
+bool CompileOptions::has(std::string_view name) const {
+    return std::ranges::any_of(others,
+                               [&](const NamedOption& option) { return option.name == name; });
 }
 
-CompileOptions read_compile_options(const std::vector<std::string>& words, bool exact) {
-    const std::vector<Option> options = read_command_line(words, exact);
-    if (exact) {
-        CompileOptions result;
-        for (const Option& option : options) {
-            if (!is_nvrtc_build_option(option) && option.name != "-no-cache") {
-                result.words.insert(result.words.end(), option.words.begin(), option.words.end());
-            }
-        }
-        return result;
-    }
+CompileOptions read_compile_options(const std::vector<Option>& options, bool exact) {
     Translator translator;
+    std::vector<std::string> exact_words;
+    bool records_directory = false;
     for (const Option& option : options) {
-        if (option.name != "-no-cache") {
+        records_directory |= option.name == "-lineinfo" || option.name == "-G";
+        if (option.name == "-no-cache") {
+            continue;
+        }
+        if (!exact) {
             translator.read(option);
+        } else if (!is_nvrtc_build_option(option)) {
+            exact_words.insert(exact_words.end(), option.words.begin(), option.words.end());
         }
     }
-    return translator.finish();
+    CompileOptions result = translator.finish();
+    if (exact) {
+        result.unknown = std::move(exact_words);
+    }
+    result.records_directory = records_directory;
+    result.typed = options;
+    return result;
 }
 
 } // namespace kiln

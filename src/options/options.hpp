@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/architecture.hpp"
+#include "options/command_line.hpp"
 
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace kiln {
@@ -22,28 +24,59 @@ struct BuildOptions {
     std::vector<std::string> lost_in_lto;  // the names of options that LTO-IR does not carry
     /// The virtual architecture that -gencode or -arch gave a target, if it is another, by numbers.
     std::map<std::uint32_t, std::uint32_t> asked_for;
+};
+
+struct MacroOption {
+    std::string name;
+    std::optional<std::string> definition; // what follows -D, such as "F(x)=x"; none for -U
+    KILN_FIELDS(name, definition)
+};
+
+/// An option that NVRTC and nvcc both know.
+struct NamedOption {
+    std::string name; // the short one, such as "-fmad"
+    std::optional<std::string> value;
+    KILN_FIELDS(name, value)
+
+    std::string word() const { return value ? name + "=" + *value : name; }
+};
+
+/// What a list of options says about one compile, for either front end. Targets and -rdc are left
+/// to the request. With exact NVRTC behaviour nothing is translated, and every word is `unknown`.
+struct CompileOptions {
+    std::vector<MacroOption> macros; // in order, and only the last -D or -U of each name
+    std::vector<std::string> include_paths;
+    std::vector<std::string> system_paths; // -isystem
+    std::vector<std::string> pre_includes;
+    std::string dialect;              // such as "c++17"; "" if none was asked for
+    std::vector<std::string> ptxas;   // the items of -Xptxas
+    std::vector<std::string> cudafe;  // the items of -Xcudafe
+    std::vector<NamedOption> others;  // the last of each name, but every -diag-* option
+    std::vector<std::string> unknown; // words, for the compiler to take or refuse
+    /// The host compiler's options that can change what device code means under nvcc. None of them
+    /// loads a plugin, runs a program or names a file.
+    std::vector<std::string> host;
+    /// One of those changes types, as -funsigned-char does. The rest change macros or what is
+    /// legal.
+    bool host_changes_types = false;
+    bool relaxed_constexpr = false;
+    bool extended_lambda = false;
+    bool warnings_are_errors = false;
     /// Whether the image will hold the path of the working directory, as with -lineinfo and -G.
     bool records_directory = false;
+    std::vector<std::string> notes; // a line for each option that was dropped
+    std::vector<Option> typed;      // for messages
+    KILN_FIELDS(macros, include_paths, system_paths, pre_includes, dialect, ptxas, cudafe, others,
+                unknown, host, host_changes_types, relaxed_constexpr, extended_lambda,
+                warnings_are_errors, records_directory, notes, typed)
+
+    /// Whether `others` has an option of that name.
+    bool has(std::string_view name) const;
 };
 
-/// Throws JITKILN_ERROR_INVALID_ARGUMENT, which names the option.
-BuildOptions read_build_options(const std::vector<std::string>& words, bool exact);
-
-/// What a list of options says about one compile. Targets and -rdc are left to the request.
-struct CompileOptions {
-    std::vector<std::string> words;         // for NVRTC, with no include paths unless `exact`
-    std::vector<std::string> include_paths; // -I, then -isystem
-    std::vector<std::string> pre_includes;
-    /// Most -D options as #define lines, to be read after NVRTC's own header, which -DT=int breaks.
-    std::string definitions;
-    std::vector<std::string> macros; // the names that -D defines
-    std::vector<std::string> notes;  // a line for each option that was dropped
-    bool warnings_are_errors = false;
-
-    bool has(std::string_view word) const;
-};
-
-/// Throws JITKILN_ERROR_INVALID_ARGUMENT, which names the option.
-CompileOptions read_compile_options(const std::vector<std::string>& words, bool exact);
+/// These take what read_command_line() gives. They throw JITKILN_ERROR_INVALID_ARGUMENT, which
+/// names the option.
+BuildOptions read_build_options(const std::vector<Option>& options, bool exact);
+CompileOptions read_compile_options(const std::vector<Option>& options, bool exact);
 
 } // namespace kiln

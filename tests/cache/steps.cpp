@@ -20,7 +20,7 @@ CompileRequest request_for(const std::string& text, std::vector<std::string> opt
     CompileRequest request;
     request.name = "main.cu";
     request.text = Blob(text);
-    request.options = std::move(options);
+    request.options = kiln::read_compile_options(kiln::read_command_line(options), false);
     request.architecture = Architecture::parse("sm_90");
     return request;
 }
@@ -108,7 +108,9 @@ TEST_CASE("each part of a request is in the key") {
     const std::function<void()> changes[] = {
         [&] { request.text = Blob(std::string(plain) + "// more"); },
         [&] { request.name = "other.cu"; },
-        [&] { request.options = {"-DA=1"}; },
+        [&] {
+            request.options.macros = {{"A", "A=1"}};
+        },
         [&] { request.names = {"k"}; },
         [&] { request.headers["a.h"] = Blob("// a"); },
         [&] { request.architecture = Architecture::parse("sm_80"); },

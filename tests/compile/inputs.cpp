@@ -72,7 +72,7 @@ std::vector<std::string> shell_words(std::string_view line) {
 kiln::CompileResult compile_input(const Input& input) {
     kiln::CompileRequest request =
         test::request(input.files.at("kernel.cu"), shell_words(input.get("options")));
-    const kiln::BuildOptions build = kiln::read_build_options(request.options, false);
+    const kiln::BuildOptions build = kiln::read_build_options(request.options.typed, false);
     request.architecture = build.targets.empty() ? request.architecture : build.targets[0];
     request.relocatable = build.relocatable;
     if (input.has("names")) {

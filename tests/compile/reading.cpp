@@ -2,49 +2,14 @@
 #include "support.hpp"
 
 #include "compile/messages.hpp"
+#include "compile/nvrtc_options.hpp"
 #include "compile/outline.hpp"
-#include "options/options.hpp"
-
-namespace {
 
 using Strings = std::vector<std::string>;
 
-Strings targets_of(const Strings& words) {
-    Strings names;
-    for (const kiln::Architecture& target : kiln::read_build_options(words, false).targets) {
-        names.push_back(target.name());
-    }
-    return names;
-}
-
-} // namespace
-
-TEST_CASE("targets come from each of nvcc's ways to name them") {
-    CHECK(targets_of({"-arch=sm_80", "-arch", "sm_90a"}) == Strings{"sm_90a"});
-    CHECK(targets_of({"-arch=native"}).empty());
-    CHECK(targets_of({"-arch=compute_80", "-code=sm_80,sm_86"}) == Strings{"sm_80", "sm_86"});
-    CHECK(targets_of({"-gencode arch=compute_80,code=sm_80",
-                      "-gencode=arch=compute_90,code=\\\"sm_90,compute_90\\\""}) ==
-          Strings{"sm_80", "sm_90", "compute_90"});
-    CHECK(kiln::read_build_options({"-gencode=arch=compute_90,code=lto_90"}, false).lto);
-    CHECK_THROWS_WITH(targets_of({"-gencode", "arch=compute_90"}), test::has("is incomplete"));
-    CHECK_THROWS_WITH(targets_of({"-arch=hopper"}), test::has("-arch=hopper"));
-}
-
-TEST_CASE("a word may hold several options, and a value may hold blanks and commas") {
-    const kiln::CompileOptions options =
-        kiln::read_compile_options({" -O3 -std=gnu++17  --use_fast_math", "-Imy headers",
-                                    "-DTYPES=int,float", "-DA=1,B", "-Xptxas", "-v -O2"},
-                                   false);
-    CHECK(options.words == Strings{"-Xptxas=-v", "-Xptxas=-O2", "-std=c++17", "-use_fast_math"});
-    CHECK(options.include_paths == Strings{"my headers"});
-    CHECK(options.definitions == "#define TYPES int,float\n#define A 1\n#define B 1\n");
-    CHECK(options.notes == Strings{"ignored the option '-O3': it does not affect device code"});
-}
-
 TEST_CASE("the value of a macro cannot reach into the text after it") {
     for (const char* word : {"-DA=1\n#error", "-DA=/*", "-DA=\\"}) {
-        CHECK(kiln::read_compile_options({word}, false).definitions == "");
+        CHECK(kiln::NvrtcOptions(test::request("", {word}).options).definitions == "");
     }
 }
 

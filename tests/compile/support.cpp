@@ -20,7 +20,7 @@ kiln::CompileRequest request(const std::string& text, std::vector<std::string> o
     kiln::CompileRequest made;
     made.name = "kernel.cu";
     made.text = kiln::Blob(text);
-    made.options = std::move(options);
+    made.options = kiln::read_compile_options(kiln::read_command_line(options), false);
     made.architecture = {90};
     return made;
 }

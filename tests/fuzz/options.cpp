@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/tokens.hpp"
+#include "compile/nvrtc_options.hpp"
 #include "support/fuzz.hpp"
 
 #include <algorithm>
@@ -22,7 +23,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::vector<std::string> words(lines.begin(), lines.end());
     for (const bool exact : {false, true}) {
         try {
-            const kiln::CompileOptions options = kiln::read_compile_options(words, exact);
+            const std::vector<kiln::Option> read = kiln::read_command_line(words, exact);
+            const kiln::NvrtcOptions options(kiln::read_compile_options(read, exact));
             // No value may add code, or swallow the line after it.
             const std::string text = options.definitions + "end";
             const kiln::Tokens tokens = kiln::read_tokens(text);
@@ -32,7 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             if (std::count_if(tokens.begin(), tokens.end(), is_code) != 1) {
                 std::abort();
             }
-            kiln::read_build_options(words, exact);
+            kiln::read_build_options(read, exact);
         } catch (const kiln::Error& error) {
             if (error.status != JITKILN_ERROR_INVALID_ARGUMENT) {
                 std::abort();

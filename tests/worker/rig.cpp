@@ -16,7 +16,7 @@ kiln::CompileRequest source(const std::string& text, std::vector<std::string> op
     kiln::CompileRequest request;
     request.name = "main.cu";
     request.text = kiln::Blob(text);
-    request.options = std::move(options);
+    request.options = kiln::read_compile_options(kiln::read_command_line(options), false);
     request.architecture = kiln::Architecture::parse("sm_80");
     request.format = JITKILN_FORMAT_PTX;
     return request;

@@ -48,7 +48,7 @@ static_assert(MUL(2, 3) == 6 && sizeof(NAME) == 10 && sizeof(WIDE) == 8 && FLAG 
 __global__ void k() {}
 //// a host option is dropped with a note
 // options: -Xcompiler -Wall,-fopenmp -ccbin g++
-// log: ignored the option '-Xcompiler -Wall,-fopenmp'
+// log: ignored the option '-Xcompiler -Wall'
 __global__ void k() {}
 //// options for ptxas take effect
 // options: -Xptxas -v,-warn-lmem-usage -Xptxas=-dlcm=cg
@@ -128,7 +128,7 @@ __global__ void k() {}
 // file: o'neil/b.h
 //// a value with blanks and minus signs is one value
 // nvcc: no
-// options: "-DX=a - b" "-DY=a -b -DZ=(a -g)" "-DS=\"a -O3\" -g" "-Iold -stuff" -D "W=a -g"
+// options: "-DX=a - b" "-DY=a -b -DZ=(a -g)" "-DS=\"a -O3\"" "-Iold -stuff" -D "W=a -g"
 #include <a.h>
 constexpr int a = 9, b = 2, g = 4;
 static_assert(X == 7 && Y == 7 && Z == 5 && W == 5 && sizeof(S) == 6, "");
