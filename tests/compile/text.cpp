@@ -141,6 +141,7 @@ TEST_CASE("exact NVRTC behaviour adds and mends nothing") {
     for (auto [request, message] : refused) {
         CHECK(error_of(request) == "");
         request.exact = true;
+        request.options = kiln::read_compile_options(request.options.typed, true);
         CHECK_THAT(error_of(request), has(message));
     }
     kiln::CompileRequest request = test::request("#include <cuda/std/cstdint>\n"
