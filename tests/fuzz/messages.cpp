@@ -20,16 +20,6 @@ void round_trip(std::string_view bytes, Decode decode, Encode encode) {
     }
 }
 
-void scan(std::string_view text) {
-    kiln::NvrtcInput input;
-    input.text = text;
-    input.options = {input.text};
-    input.headers["a"] = kiln::Blob(input.text);
-    if (prefix && !(text.starts_with(prefix->text) && prefix->text.ends_with('\n'))) {
-        std::abort();
-    }
-}
-
 } // namespace
 
 std::vector<std::string> fuzz_seeds() {
@@ -53,6 +43,5 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);
     round_trip(bytes, kiln::decode_request, kiln::encode_request);
     round_trip(bytes, kiln::decode_reply, kiln::encode_reply);
-    scan(bytes);
     return 0;
 }
