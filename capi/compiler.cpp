@@ -27,7 +27,7 @@ const jitkiln_compiler::ToolkitInfo& examine_toolkit(const jitkiln_compiler& com
     StepContext context;
     context.directory = "/";
     const ToolkitFacts& facts = engine->facts(context);
-    return compiler.toolkits.keep(encode(toolkit, facts), [&] {
+    return *compiler.toolkits.get(encode(toolkit, facts), {}, [&](const std::stop_token&) {
         auto info = std::make_unique<jitkiln_compiler::ToolkitInfo>();
         info->toolkit = toolkit;
         info->facts = facts;
@@ -139,8 +139,8 @@ jitkiln_status jitkiln_compiler_get_cache_info(const jitkiln_compiler* compiler,
                                                jitkiln_cache_info* info, jitkiln_error** error) {
     return guard(error, [&] {
         const CacheInfo now = core(compiler).cache_info();
-        const std::string& directory = compiler->cache_directories.keep(
-            now.directory, [&] { return std::make_unique<std::string>(now.directory); });
+        const std::string& directory = compiler->cache_directories.get(
+            now.directory, {}, [&](const std::stop_token&) { return now.directory; });
         give(info,
              {0, directory.c_str(), now.disk_entries, now.disk_bytes, now.disk_limit,
               now.memory_entries, now.memory_bytes, now.memory_limit, now.mode},

@@ -3,8 +3,8 @@
 
 #include "guard.hpp"
 
+#include "base/once_per_key.hpp"
 #include "build/compiler.hpp"
-#include "build/keepsakes.hpp"
 
 struct jitkiln_compiler : kiln::capi::Counted {
     /// What a jitkiln_toolkit_info points to.
@@ -16,6 +16,6 @@ struct jitkiln_compiler : kiln::capi::Counted {
 
     std::shared_ptr<kiln::Compiler> value = std::make_shared<kiln::Compiler>();
     // Answers live as long as the handle, also after its settings change.
-    mutable kiln::Keepsakes<ToolkitInfo> toolkits;
-    mutable kiln::Keepsakes<std::string> cache_directories;
+    mutable kiln::OncePerKey<std::string, std::unique_ptr<ToolkitInfo>> toolkits;
+    mutable kiln::OncePerKey<std::string, std::string> cache_directories;
 };

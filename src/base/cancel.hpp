@@ -1,28 +1,41 @@
+// Work is cancelled through a std::stop_token, which wakes whoever waits with it.
 #pragma once
 
 #include "base/error.hpp"
 
-#include <atomic>
+#include <algorithm>
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <stop_token>
 
 namespace kiln {
 
-/// A flag that one thread raises to stop the work of another. Whoever blocks looks at it at least
-/// once in each `interval`.
-class Cancel {
-public:
-    static constexpr std::chrono::milliseconds interval{10};
+using Clock = std::chrono::steady_clock;
 
-    void request() { requested_.store(true, std::memory_order_release); }
-    bool requested() const { return requested_.load(std::memory_order_acquire); }
-    void check() const {
-        if (requested()) {
-            fail(JITKILN_ERROR_CANCELLED, "the build was cancelled");
-        }
+[[noreturn]] inline void fail_cancelled() {
+    fail(JITKILN_ERROR_CANCELLED, "the build was cancelled");
+}
+
+inline void check_not_cancelled(const std::stop_token& stop) {
+    if (stop.stop_requested()) {
+        fail_cancelled();
     }
+}
 
-private:
-    std::atomic<bool> requested_{false};
-};
+/// The moment that many seconds from now. Infinity gives one that never comes.
+inline Clock::time_point deadline_after(double seconds) {
+    constexpr double thirty_years = 1e9; // much more would overflow the clock
+    return Clock::now() + std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(
+                              std::clamp(seconds, 0.0, thirty_years)));
+}
+
+/// Returns false, and early, if `stop` is requested.
+inline bool sleep_for(Clock::duration time, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+    return !stop.stop_requested();
+}
 
 } // namespace kiln

@@ -1,10 +1,10 @@
 core_sources += files(
   'architecture.cpp',
+  'executor.cpp',
   'file.cpp',
   'fmt.cpp',
   'hash.cpp',
   'log.cpp',
-  'parallel.cpp',
   'stamp.cpp',
   'text.cpp',
   'tokens.cpp',

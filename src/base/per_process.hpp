@@ -1,3 +1,5 @@
+// How jitkiln survives a fork. The child has none of its parent's threads, so it must not touch
+// their mutexes or wait for their work. It leaks all such state, and makes its own.
 #pragma once
 
 #include <unistd.h>
@@ -7,39 +9,56 @@
 
 namespace kiln {
 
-/// A value that each process makes for itself on first use. A forked child leaks its parent's,
-/// whose mutexes may be held by threads that the child does not have.
+/// Remembers which process made it.
+class CreatingProcess {
+public:
+    bool is_this_one() const { return id_ == getpid(); }
+
+private:
+    pid_t id_ = getpid();
+};
+
+/// A value that each process makes for itself on first use. References to a parent's stay valid.
 template <class T>
 class PerProcess {
 public:
+    PerProcess() = default;
+    PerProcess(const PerProcess&) = delete;
+    PerProcess& operator=(const PerProcess&) = delete;
+    ~PerProcess() {
+        if (const Owned* current = owned_.load(); current && current->process.is_this_one()) {
+            delete current;
+        }
+    }
+
     /// Threads that race may each construct a T, of which one is kept.
-    T& get() {
-        const pid_t self = getpid();
-        Owned* current = owned_.load(std::memory_order_acquire);
-        if (current == nullptr || current->process != self) {
-            auto fresh = std::make_unique<Owned>(self, current);
-            if (owned_.compare_exchange_strong(current, fresh.get())) {
+    T& get() { return get(owned_); }
+
+    /// The one T of the whole process. It is never destroyed, so nothing runs at exit.
+    static T& global() {
+        static constinit std::atomic<Owned*> owned{nullptr};
+        return get(owned);
+    }
+
+private:
+    struct Owned {
+        explicit Owned(const Owned* parents) : inherited(parents) {}
+
+        CreatingProcess process;
+        const Owned* inherited; // only so that leak checkers can reach it
+        T value;
+    };
+
+    static T& get(std::atomic<Owned*>& owned) {
+        Owned* current = owned.load(std::memory_order_acquire);
+        if (current == nullptr || !current->process.is_this_one()) {
+            auto fresh = std::make_unique<Owned>(current);
+            if (owned.compare_exchange_strong(current, fresh.get())) {
                 current = fresh.release();
             }
         }
         return current->value;
     }
-
-    /// Not a destructor, so that a global of this type runs nothing at exit.
-    void destroy() {
-        if (const Owned* current = owned_.load(); current && current->process == getpid()) {
-            delete owned_.exchange(nullptr);
-        }
-    }
-
-private:
-    struct Owned {
-        Owned(pid_t self, const Owned* parents) : process(self), inherited(parents) {}
-
-        pid_t process;
-        const Owned* inherited; // only so that leak checkers can reach it
-        T value;
-    };
 
     std::atomic<Owned*> owned_{nullptr};
 };

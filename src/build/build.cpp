@@ -1,6 +1,6 @@
 #include "build/build.hpp"
 
-#include "base/parallel.hpp"
+#include "base/executor.hpp"
 #include "build/target_build.hpp"
 #include "toolkit/driver.hpp"
 
@@ -80,8 +80,8 @@ public:
         order_.capability = recipe_.needs_device() ? current_capability() : 0;
     }
 
-    BinaryPtr run(std::shared_ptr<const Cancel> cancel) const {
-        Steps steps(engine_, step_context(recipe_.program, std::move(cancel)));
+    BinaryPtr run(const std::stop_token& stop) const {
+        Steps steps(engine_, step_context(recipe_.program, stop));
         return build(recipe_, order_, steps);
     }
 
@@ -93,8 +93,8 @@ private:
 
 } // namespace
 
-StepContext step_context(const Program& program, std::shared_ptr<const Cancel> cancel) {
-    return {program.directory, program.time_limit, program.memory_limit, std::move(cancel)};
+StepContext step_context(const Program& program, const std::stop_token& stop) {
+    return {program.directory, program.time_limit, program.memory_limit, stop};
 }
 
 BinaryPtr build(const Recipe& recipe, const Order& order, Steps& steps) {
@@ -109,13 +109,13 @@ BinaryPtr build(const Recipe& recipe, const Order& order, Steps& steps) {
 }
 
 BinaryPtr build(const Program& program) {
-    return Start(program).run(nullptr);
+    return Start(program).run({});
 }
 
 Job::Work build_later(const Program& program) {
     try {
-        return [start = std::make_shared<const Start>(program)](const auto& cancel) {
-            return start->run(cancel);
+        return [start = std::make_shared<const Start>(program)](const auto& stop) {
+            return start->run(stop);
         };
     } catch (const Error& error) {
         return [error](const auto&) -> BinaryPtr { throw Error(error); };

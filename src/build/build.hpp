@@ -22,7 +22,7 @@ struct Order {
     std::map<Architecture, std::uint32_t> max_shared_bytes;
 };
 
-StepContext step_context(const Program& program, std::shared_ptr<const Cancel> cancel);
+StepContext step_context(const Program& program, const std::stop_token& stop);
 
 BinaryPtr build(const Recipe& recipe, const Order& order, Steps& steps);
 

@@ -1,13 +1,11 @@
 #include "build/family_program.hpp"
 
+#include "base/once_per_key.hpp"
 #include "base/text.hpp"
 #include "build/build.hpp"
 #include "types/names.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <condition_variable>
 #include <unordered_map>
 #include <utility>
 
@@ -114,30 +112,28 @@ struct FamilyProgram::State {
         }
     }
 
-    // Adds nothing if the member must be built again. The lock is given up during the build.
-    void add_member(const Key& key, const std::shared_ptr<const Cancel>& cancel,
-                    std::unique_lock<std::mutex>& lock) {
+    // Null if the member must be built again.
+    BinaryPtr build_member(const Key& key, const std::stop_token& stop) {
+        std::unique_lock lock(mutex);
         const Order order = order_for(key.first, key.second);
         lock.unlock();
-        Steps steps(recipe.program.compiler->engine(), step_context(recipe.program, cancel));
+        Steps steps(recipe.program.compiler->engine(), step_context(recipe.program, stop));
         BinaryPtr binary = kiln::build(recipe, order, steps);
         lock.lock();
-        if (agrees(*binary)) {
-            headers.add(steps.reads());
-            fix_max_shared_bytes(*binary);
-            binaries.emplace(key, std::move(binary));
+        if (!agrees(*binary)) {
+            return nullptr;
         }
+        headers.add(steps.reads());
+        fix_max_shared_bytes(*binary);
+        return binary;
     }
 
     const Recipe recipe;
+    OncePerKey<Key, BinaryPtr> binaries;
     std::mutex mutex; // guards the rest, and is never held during a build
     std::unordered_map<std::string, std::string> members; // by comparable name
-    std::map<Key, BinaryPtr> binaries;
     std::map<Architecture, std::uint32_t> max_shared_bytes;
     Headers headers;
-    // The process in which a thread is building the member. A forked child has no such thread.
-    std::map<Key, pid_t> builders;
-    std::condition_variable build_ended;
 };
 
 FamilyProgram::FamilyProgram(const Program& program) : state_(std::make_unique<State>(program)) {}
@@ -163,34 +159,16 @@ std::string FamilyProgram::member_of(std::string_view name) {
 }
 
 BinaryPtr FamilyProgram::build(const std::string& member, std::uint32_t capability,
-                               const std::shared_ptr<const Cancel>& cancel) {
+                               const std::stop_token& stop) {
     State& state = *state_;
     const std::pair key(member, needs_device() ? capability : 0);
-    std::unique_lock lock(state.mutex);
-    while (!state.binaries.contains(key)) {
-        if (cancel) {
-            cancel->check();
+    return state.binaries.get(key, stop, [&](const std::stop_token& shared) {
+        BinaryPtr binary;
+        while (!binary) {
+            binary = state.build_member(key, shared);
         }
-        if (std::exchange(state.builders[key], getpid()) == getpid()) {
-            state.build_ended.wait_for(lock, Cancel::interval);
-            continue;
-        }
-        const auto end_turn = [&] {
-            state.builders.erase(key);
-            state.build_ended.notify_all();
-        };
-        try {
-            state.add_member(key, cancel, lock);
-        } catch (...) {
-            if (!lock.owns_lock()) {
-                lock.lock();
-            }
-            end_turn();
-            throw;
-        }
-        end_turn();
-    }
-    return state.binaries.at(key);
+        return binary;
+    });
 }
 
 } // namespace kiln

@@ -25,7 +25,7 @@ public:
     /// Builds the member, or remembers it. Its targets are those that the program names, else the
     /// one for a device of that compute capability. Failures are not remembered.
     BinaryPtr build(const std::string& member, std::uint32_t capability,
-                    const std::shared_ptr<const Cancel>& cancel);
+                    const std::stop_token& stop);
 
 private:
     struct State;

@@ -61,7 +61,7 @@ Image compile_definitions(const Target& variant, const FoldKit& kit, Steps& step
     request.format = JITKILN_FORMAT_LTO_IR;
     request.relocatable = true;
     request.exact = true;
-    return {request.name, request.format, steps.compile(request)->image};
+    return {request.name, request.format, steps.run<CompileStep>(request)->image};
 }
 
 // Sets the variant's image, and gives what the image holds.
@@ -78,7 +78,7 @@ Reflection link_variant(Target& variant, const FoldKit& kit, Steps& steps) {
     Image& image = variant.images.front();
     if (!rewritten.empty()) {
         request.format = JITKILN_FORMAT_PTX;
-        Image ptx{image.name, JITKILN_FORMAT_PTX, steps.link(request)->image};
+        Image ptx{image.name, JITKILN_FORMAT_PTX, steps.run<LinkStep>(request)->image};
         for (const SpecConstant* spec : rewritten) {
             ptx.bytes = Blob(fold_in_ptx(ptx, spec->symbol, spec->offset, spec->default_value));
         }
@@ -90,7 +90,7 @@ Reflection link_variant(Target& variant, const FoldKit& kit, Steps& steps) {
         request.format = JITKILN_FORMAT_CUBIN;
         request.lto = false;
     }
-    const std::shared_ptr<const LinkResult> linked = steps.link(request);
+    const std::shared_ptr<const LinkResult> linked = steps.run<LinkStep>(request);
     image.bytes = linked->image;
     return linked->reflection;
 }
@@ -193,9 +193,9 @@ Target fold_target(const Target& target, const FoldValues& values, Steps& steps)
 }
 
 BinaryPtr fold(const Binary& binary, std::size_t target, const FoldValues& values,
-               const std::shared_ptr<const Cancel>& cancel) {
+               const std::stop_token& stop) {
     const Target& original = binary.targets().at(target);
-    StepContext context{.directory = "/", .cancel = cancel}; // a fold reads no file of the user's
+    StepContext context{.directory = "/", .stop = stop}; // a fold reads no file of the user's
     if (original.fold_kit) {
         context.time_limit = original.fold_kit->time_limit;
         context.memory_limit = original.fold_kit->memory_limit;

@@ -16,6 +16,6 @@ using FoldValues = std::map<std::size_t, std::string>;
 /// specs in the same order and the same JITKILN_MAX_SHARED_BYTES. Its symbols keep their lowered
 /// names, though one that no code reads any more may be gone.
 BinaryPtr fold(const Binary& binary, std::size_t target, const FoldValues& values,
-               const std::shared_ptr<const Cancel>& cancel);
+               const std::stop_token& stop);
 
 } // namespace kiln

@@ -1,6 +1,6 @@
 #include "build/front_end.hpp"
 
-#include "base/parallel.hpp"
+#include "base/executor.hpp"
 
 namespace kiln {
 
@@ -8,7 +8,7 @@ CompileResults compile_sources(Steps& steps, const std::vector<CompileRequest>& 
                                jitkiln_front_end /*setting*/, std::size_t threads) {
     CompileResults results(requests.size());
     parallel_for(requests.size(), threads,
-                 [&](std::size_t i) { results[i] = steps.compile(requests[i]); });
+                 [&](std::size_t i) { results[i] = steps.run<CompileStep>(requests[i]); });
     return results;
 }
 

@@ -3,9 +3,9 @@
 #include "base/build_id.hpp"
 #include "base/file.hpp"
 #include "base/serial.hpp"
-#include "build/keepsakes.hpp"
 #include "cache/entry.hpp"
 
+#include <atomic>
 #include <cstdlib>
 
 namespace kiln {
@@ -60,25 +60,37 @@ std::vector<FileRead> toolkit_libraries(const Toolkit& toolkit) {
     return libraries;
 }
 
-void add_device_runtime(const Toolkit& toolkit, std::vector<FileRead>& libraries,
-                        std::vector<std::string>& absent) {
-    for (const std::string& folder : toolkit.library_paths) {
-        std::string path = join_path(folder, "libcudadevrt.a");
+void add_tools(const std::vector<std::string>& paths, std::vector<FileRead>& libraries,
+               std::vector<std::string>& absent) {
+    for (const std::string& path : paths) {
         if (is_file(path)) {
             libraries.push_back(fingerprint(path));
-            return;
+        } else {
+            absent.push_back(path);
         }
-        absent.push_back(std::move(path));
     }
 }
 
 bool are_loaded_in_process(const std::vector<FileRead>& libraries) {
-    // Never destroyed, like the libraries that it tells of.
-    static auto* const loaded = new Keepsakes<Digest>;
+    // The libraries stay loaded for ever, and in a forked child too. So this list is never freed,
+    // and has no mutex that a fork could catch locked.
+    struct Loaded {
+        FileRead library;
+        const Loaded* next;
+    };
+    static constinit std::atomic<const Loaded*> first{nullptr};
     bool all = true;
     for (const FileRead& library : libraries) {
-        const auto first_seen = [&] { return std::make_unique<Digest>(library.content); };
-        all = loaded->keep(library.path, first_seen) == library.content && all;
+        const Loaded* oldest = nullptr;
+        for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
+            oldest = loaded->library.path == library.path ? loaded : oldest;
+        }
+        if (oldest == nullptr) {
+            auto* const added = new Loaded{library, first};
+            while (!first.compare_exchange_weak(added->next, added)) {
+            }
+        }
+        all = all && (oldest == nullptr || oldest->library.content == library.content);
     }
     return all;
 }

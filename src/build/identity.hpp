@@ -17,9 +17,9 @@ std::string compiler_environment();
 /// Fingerprints NVRTC, its builtins and nvJitLink. It lists a folder, so it is for misses only.
 std::vector<FileRead> toolkit_libraries(const Toolkit& toolkit);
 
-/// Adds libcudadevrt.a, which a link takes in when the code needs it, or notes its absence.
-void add_device_runtime(const Toolkit& toolkit, std::vector<FileRead>& libraries,
-                        std::vector<std::string>& absent);
+/// Adds each of a step's tools to `libraries`, or to `absent` if there is no such file.
+void add_tools(const std::vector<std::string>& paths, std::vector<FileRead>& libraries,
+               std::vector<std::string>& absent);
 
 /// Whether `libraries` are what this process loaded, or will load, to run steps by itself. A
 /// library stays loaded when its file is replaced.

@@ -1,10 +1,9 @@
 #include "build/job.hpp"
 
+#include "base/executor.hpp"
 #include "base/file.hpp"
-#include "base/thread.hpp"
 
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cmath>
@@ -12,26 +11,42 @@
 
 namespace kiln {
 
-// Shared with the thread, which a cancelled job leaves behind.
+// Shared with the task, which a cancelled job leaves behind.
 struct Job::State {
     std::shared_ptr<Compiler> compiler;
-    std::shared_ptr<Cancel> cancel = std::make_shared<Cancel>();
-    pid_t process = getpid();
+    std::stop_source stop;
+    CreatingProcess process;
 
     std::mutex mutex;
     std::condition_variable changed;
     std::atomic<bool> ended{false}; // the next two never change once this is set
     BinaryPtr binary;
-    std::exception_ptr error; // with no binary either, the job was cancelled
-    Descriptor event;         // made on demand
+    std::exception_ptr error;         // with no binary either, the job was cancelled
+    Descriptor event;                 // made on demand
+    std::shared_ptr<const Work> work; // until the job ends
+
+    void run() {
+        std::unique_lock lock(mutex);
+        const std::shared_ptr<const Work> wanted = work;
+        lock.unlock();
+        try {
+            end(wanted ? (*wanted)(stop.get_token()) : nullptr, nullptr);
+        } catch (const Postponed&) {
+            throw;
+        } catch (...) {
+            end(nullptr, std::current_exception());
+        }
+    }
 
     void end(BinaryPtr result, std::exception_ptr failure) {
+        std::shared_ptr<const Work> finished; // destroyed after the mutex is released
         const std::lock_guard lock(mutex);
         if (ended) {
             return;
         }
         binary = std::move(result);
         error = std::move(failure);
+        finished = std::move(work);
         ended = true;
         if (event) {
             eventfd_write(event.get(), 1);
@@ -40,10 +55,8 @@ struct Job::State {
     }
 
     // A forked child has no thread to end the job, and shares the descriptor with its parent.
-    bool is_inherited() const { return getpid() != process; }
-
     void check_process() const {
-        if (is_inherited()) {
+        if (!process.is_this_one()) {
             fail(JITKILN_ERROR_UNSUPPORTED,
                  "this job belongs to the process that forked this one; start it again here");
         }
@@ -52,17 +65,8 @@ struct Job::State {
 
 Job::Job(std::shared_ptr<Compiler> compiler, Work work) : state_(std::make_shared<State>()) {
     state_->compiler = std::move(compiler);
-    try {
-        start_thread([state = state_, work = std::move(work)] {
-            try {
-                state->end(work(state->cancel), nullptr);
-            } catch (...) {
-                state->end(nullptr, std::current_exception());
-            }
-        }).detach();
-    } catch (const std::system_error& error) {
-        fail(JITKILN_ERROR_LIMIT, "cannot start a thread for the job: {}", error.what());
-    }
+    state_->work = std::make_shared<const Work>(std::move(work));
+    run_in_background([state = state_] { state->run(); });
 }
 
 Job::~Job() {
@@ -78,14 +82,13 @@ bool Job::wait(double seconds) {
         return true;
     }
     state_->check_process();
-    constexpr double for_ever = 1e9; // a longer time would overflow the clock
-    std::unique_lock lock(state_->mutex);
-    if (seconds > for_ever) {
-        state_->changed.wait(lock, has_ended);
-        return true;
+    if (seconds > 0) {
+        wait_for_other_task([&] {
+            std::unique_lock lock(state_->mutex);
+            state_->changed.wait_until(lock, deadline_after(seconds), has_ended);
+        });
     }
-    return seconds > 0 &&
-           state_->changed.wait_for(lock, std::chrono::duration<double>(seconds), has_ended);
+    return has_ended();
 }
 
 int Job::descriptor() {
@@ -103,9 +106,9 @@ int Job::descriptor() {
 }
 
 void Job::cancel() {
-    if (!state_->ended && !state_->is_inherited()) {
-        state_->cancel->request();
+    if (!state_->ended && state_->process.is_this_one()) {
         state_->end(nullptr, nullptr);
+        state_->stop.request_stop();
     }
 }
 
@@ -115,7 +118,7 @@ BinaryPtr Job::binary() {
         std::rethrow_exception(state_->error);
     }
     if (!state_->binary) {
-        fail(JITKILN_ERROR_CANCELLED, "the build was cancelled");
+        fail_cancelled();
     }
     return state_->binary;
 }

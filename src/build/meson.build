@@ -14,7 +14,5 @@ core_sources += files(
   'saved_texts.cpp',
   'settings.cpp',
   'shared_memory.cpp',
-  'state.cpp',
-  'steps.cpp',
   'target_build.cpp',
 )

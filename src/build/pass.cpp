@@ -246,7 +246,7 @@ private:
         request.architecture = target_.architecture;
         request.format = code_format();
         request.lto = lto;
-        const std::shared_ptr<const LinkResult> linked = task_.steps.link(request);
+        const std::shared_ptr<const LinkResult> linked = task_.steps.run<LinkStep>(request);
         target_.images = {{request.inputs.front().name, request.format, linked->image}};
         target_.log += linked->log;
         append(target_.diagnostics, linked->diagnostics);
@@ -266,7 +266,7 @@ private:
             request.format = JITKILN_FORMAT_PTX;
             request.is_relink = true;
             target_.reflection.has_writable_state =
-                task_.steps.link(request)->reflection.has_writable_state;
+                task_.steps.run<LinkStep>(request)->reflection.has_writable_state;
         }
     }
 

@@ -1,9 +1,19 @@
 #pragma once
 
-#include "build/compiler.hpp"
 #include "cache/cache.hpp"
 
 namespace kiln {
+
+/// Zero or nothing stands for the default that jitkiln.h gives.
+struct Settings {
+    std::optional<std::string> toolkit;
+    std::uint32_t worker_count = 0;
+    std::optional<bool> in_process;
+    jitkiln_cache_mode cache_mode = JITKILN_CACHE_DEFAULT;
+    std::optional<std::string> cache_directory;
+    std::uint64_t memory_limit = 0;
+    std::uint64_t disk_limit = 0;
+};
 
 /// Settings with the environment and the defaults filled in.
 struct EffectiveSettings {

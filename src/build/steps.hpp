@@ -1,6 +1,9 @@
 #pragma once
 
 #include "build/compiler.hpp"
+#include "link/step.hpp"
+
+#include <algorithm>
 
 namespace kiln {
 
@@ -14,17 +17,24 @@ public:
     const ToolkitFacts& facts() { return engine_->facts(context_); }
     const StepContext& context() const { return context_; }
 
-    std::shared_ptr<const CompileResult> compile(const CompileRequest& request);
-    std::shared_ptr<const LinkResult> link(const LinkRequest& request);
+    /// Such as run<CompileStep>(request). base/step.hpp says what a Step is.
+    template <class Step>
+    std::shared_ptr<const typename Step::Result> run(const typename Step::Request& request) {
+        Outcome<typename Step::Result> outcome = engine_->run<Step>(request, context_);
+        check_not_cancelled(context_.stop);
+        static_assert(JITKILN_CACHE_OUTCOME_OFF < JITKILN_CACHE_OUTCOME_HIT &&
+                      JITKILN_CACHE_OUTCOME_HIT < JITKILN_CACHE_OUTCOME_MISS);
+        const std::lock_guard lock(mutex_);
+        cache_ = std::max(cache_, outcome.cache);
+        reads_.push_back(std::move(outcome.reads));
+        return std::move(outcome.result);
+    }
 
     /// Of the build as a whole. These two are for when the steps have ended.
     jitkiln_cache_outcome cache() const { return cache_; }
     const std::vector<std::function<Reads()>>& reads() const { return reads_; }
 
 private:
-    template <class Result>
-    std::shared_ptr<const Result> record(Outcome<Result> outcome);
-
     std::shared_ptr<Engine> engine_;
     StepContext context_;
     std::mutex mutex_;

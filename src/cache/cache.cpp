@@ -1,12 +1,10 @@
 #include "cache/cache.hpp"
 
+#include "base/once_per_key.hpp"
 #include "base/serial.hpp"
-#include "cache/flight.hpp"
 #include "cache/key_lock.hpp"
 
 #include <sys/utsname.h>
-
-#include <thread>
 
 namespace kiln {
 namespace {
@@ -44,40 +42,35 @@ public:
         if (std::optional<Answer> answer = find()) {
             return *answer;
         }
-        for (;;) {
-            std::optional<Flight::Landing> landing;
-            {
-                Flight flight(slot_);
-                if (flight.leads()) {
-                    return lead(flight);
-                }
-                note("waits for another thread");
-                while (!landing && is_patient()) {
-                    landing = flight.wait(Cancel::interval);
-                }
-            }
-            if (landing && landing->abandoned) {
-                continue;
-            }
-            // The leader may have read other files, in another directory or before an edit.
-            if (landing && landing->variant && accept(landing->variant)) {
-                return hit(Source::memory, landing->variant);
-            }
-            // All who waited in vain build side by side, rather than queue up.
-            return build_and_keep([this] { return is_cancelled(); });
+        // Threads share a build whichever compiler they use.
+        using BuildsInProgress = OncePerKey<Digest, Answer>;
+        bool has_led = false;
+        const std::optional<Answer> shared = PerProcess<BuildsInProgress>::global().share(
+            hash(encode(slot_, query_.terms)), query_.stop, patience_ends_,
+            [&](const std::stop_token& stop) {
+                has_led = true;
+                return lead(stop);
+            },
+            [&] { note("waits for another thread"); });
+        if (shared && has_led) {
+            return *shared;
         }
+        // The other thread may have read other files, in another directory or before an edit.
+        if (shared && shared->variant && accept(shared->variant)) {
+            return hit(Source::memory, shared->variant);
+        }
+        // All who waited in vain build side by side, rather than queue up.
+        announce_build();
+        return build_and_keep(query_.stop);
     }
 
 private:
-    bool is_cancelled() const { return query_.cancel != nullptr && query_.cancel->requested(); }
     bool writes_disk() const { return uses_disk_ && !settings_.read_only; }
 
-    bool is_patient() const {
-        if (query_.cancel != nullptr) {
-            query_.cancel->check();
+    void announce_build() const {
+        if (query_.before_build) {
+            query_.before_build();
         }
-        return std::chrono::duration<double>(KeyLock::Clock::now() - start_).count() <
-               query_.patience;
     }
 
     void note(std::string_view event, std::string_view reason = {},
@@ -171,19 +164,16 @@ private:
         }
     }
 
-    void wait_for_other_processes(std::optional<KeyLock>& lock) {
+    void wait_for_other_processes(std::optional<KeyLock>& lock, const std::stop_token& stop) {
         try {
-            lock.emplace(disk_.prepare(query_.key), settings_.stall_time);
+            lock.emplace(disk_.prepare_lock(query_.key, query_.terms), settings_.stall_time);
         } catch (const Error&) {
             return; // storing will fail too, and say why
         }
         KeyLock::State state = lock->try_acquire();
         if (state == KeyLock::State::busy) {
             note("waits for another process");
-        }
-        while (state == KeyLock::State::busy && is_patient()) {
-            std::this_thread::sleep_for(Cancel::interval);
-            state = lock->try_acquire();
+            state = lock->wait(patience_ends_, stop);
         }
         if (state == KeyLock::State::stalled) {
             note("stops waiting", "the process that holds its lock gives no sign of life");
@@ -194,39 +184,30 @@ private:
         disk_.revisit(query_.key);
     }
 
-    Answer lead(Flight& flight) {
+    Answer lead(const std::stop_token& stop) {
+        announce_build();
         std::optional<KeyLock> lock;
-        try {
-            if (writes_disk()) {
-                wait_for_other_processes(lock);
-            }
-            std::optional<Answer> answer = find();
-            if (!answer) {
-                answer = build_and_keep([&] {
-                    if (lock) {
-                        lock->beat();
-                    }
-                    return is_cancelled() && !flight.has_waiters();
-                });
-            }
-            flight.report({false, answer->variant});
+        if (writes_disk()) {
+            wait_for_other_processes(lock, stop);
+        }
+        if (std::optional<Answer> answer = find()) {
             return *answer;
+        }
+        try {
+            return build_and_keep(stop);
         } catch (const Error& error) {
-            if (error.status == JITKILN_ERROR_CANCELLED) {
-                flight.report({true, nullptr});
-                if (lock) {
-                    lock->pass_on();
-                }
+            if (lock && error.status == JITKILN_ERROR_CANCELLED) {
+                lock->pass_on();
             }
             throw;
         }
     }
 
-    Answer build_and_keep(const std::function<bool()>& should_stop) {
+    Answer build_and_keep(const std::stop_token& stop) {
         note("missed", objection_.empty() ? "nothing is stored for this text with these options, "
                                             "names, inputs, target and toolkit"
                                           : std::string_view(objection_));
-        const Built built = build_(should_stop);
+        const Built built = build_(stop);
         if (!built.reads.uncacheable.empty()) {
             note("is not cached", built.reads.uncacheable, JITKILN_SEVERITY_NOTE);
             return {};
@@ -256,7 +237,7 @@ private:
     bool disk_is_checked_ = false;
     // The key within this process. It covers the folder, so that each folder gets its entry.
     Digest slot_;
-    KeyLock::Clock::time_point start_ = KeyLock::Clock::now();
+    Clock::time_point patience_ends_ = deadline_after(query_.patience);
     std::string objection_;
 };
 

@@ -23,7 +23,12 @@ struct Query {
     std::string subject;   // for the log, such as "the compile of 'a.cu'"
     std::string directory; // where relative paths start
     double patience = 600; // seconds to wait for another's build before starting one's own
-    const Cancel* cancel = nullptr;
+    std::stop_token stop{};
+    /// The limits that the build would run under. Only builds with equal terms wait for each other,
+    /// so that nobody is held to another's limits.
+    std::string terms{};
+    /// Called after a miss, before anything is locked or waited for. It may throw.
+    std::function<void()> before_build{};
 };
 
 struct Built {
@@ -32,8 +37,8 @@ struct Built {
     std::vector<FileRead> libraries; // with their fingerprints from before the build
 };
 
-/// It must call `should_stop` often, and throw JITKILN_ERROR_CANCELLED once that is true.
-using Build = std::function<Built(const std::function<bool()>& should_stop)>;
+/// It throws JITKILN_ERROR_CANCELLED on `stop`, which comes once nobody wants the result any more.
+using Build = std::function<Built(const std::stop_token& stop)>;
 
 struct Answer {
     enum class Source { memory, disk, built };

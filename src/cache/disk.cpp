@@ -110,8 +110,9 @@ std::optional<Blob> DiskStore::load(const Digest& key, bool mark_used) const {
     return Blob(std::move(bytes));
 }
 
-std::string DiskStore::prepare(const Digest& key) const {
-    std::string lock = path_of(key, lock_suffix);
+std::string DiskStore::prepare_lock(const Digest& key, std::string_view terms) const {
+    // The high half chooses the folder, which the entry needs too.
+    std::string lock = path_of({key.low ^ hash(terms).low, key.high}, lock_suffix);
     make_folders(parent_path(lock));
     return lock;
 }
@@ -144,7 +145,7 @@ void DiskStore::store(const Digest& key, const Variant& variant) const {
     if (bytes.size() > room) {
         fail(JITKILN_ERROR_LIMIT, "its {} bytes are more than the limit of {}", bytes.size(), room);
     }
-    prepare(key);
+    make_folders(parent_path(path_of(key, entry_suffix)));
     const std::uint64_t unique = hash(encode(gettid(), file_time_now().count())).low;
     write_and_rename(path_of(key, fmt::format(".{:016x}{}", unique, draft_suffix)),
                      path_of(key, entry_suffix), bytes);

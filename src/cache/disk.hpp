@@ -23,8 +23,9 @@ public:
     /// The bytes of the entry, if there is one. With `mark_used` it becomes the last to be trimmed.
     std::optional<Blob> load(const Digest& key, bool mark_used) const;
 
-    /// Makes the folders that the key needs, and gives the path of its lock.
-    std::string prepare(const Digest& key) const;
+    /// Makes the folders for the lock of those who build the key on these terms, and gives its
+    /// path.
+    std::string prepare_lock(const Digest& key, std::string_view terms) const;
 
     /// Makes an NFS client forget that the entry was missing a moment ago.
     void revisit(const Digest& key) const;

@@ -1,6 +1,7 @@
 #include "cache/key_lock.hpp"
 
 #include "base/io.hpp"
+#include "base/thread.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,6 +18,7 @@ KeyLock::KeyLock(std::string path, Clock::duration stall_time)
       file_(open(path_.c_str(), open_flags | O_CREAT, 0600)) {}
 
 KeyLock::~KeyLock() {
+    stop_heartbeat();
     if (held_ && status_if_linked()) {
         unlink(path_.c_str());
     }
@@ -40,6 +42,9 @@ KeyLock::State KeyLock::try_acquire() {
     whole.l_type = F_WRLCK;
     if (fcntl(file_.get(), F_SETLK, &whole) == 0) {
         held_ = status_if_linked().has_value();
+        if (held_) {
+            start_heartbeat();
+        }
         return held_ ? State::held : State::finished;
     }
     if (errno == ESTALE) {
@@ -70,14 +75,43 @@ KeyLock::State KeyLock::try_acquire() {
     return State::busy;
 }
 
-void KeyLock::beat() {
-    if (held_ && Clock::now() - last_beat_ > stall_time_ / 10) {
-        futimens(file_.get(), nullptr);
-        last_beat_ = Clock::now();
+KeyLock::State KeyLock::wait(Clock::time_point deadline, const std::stop_token& stop) {
+    // Only a signal can interrupt a blocking lock, and signals are the host's. So it tries again
+    // after pauses that add at most a twentieth to the wait.
+    using namespace std::chrono_literals;
+    const Clock::time_point start = Clock::now();
+    State state = State::busy;
+    while (state == State::busy && Clock::now() < deadline) {
+        if (!sleep_for(std::clamp<Clock::duration>((Clock::now() - start) / 20, 2ms, 200ms),
+                       stop)) {
+            fail_cancelled();
+        }
+        state = try_acquire();
+    }
+    return state;
+}
+
+void KeyLock::start_heartbeat() {
+    try {
+        heartbeat_ = start_thread([this] {
+            while (sleep_for(stall_time_ / 10, released_.get_token())) {
+                futimens(file_.get(), nullptr);
+            }
+        });
+    } catch (const std::system_error&) {
+        return; // those who wait will build for themselves
+    }
+}
+
+void KeyLock::stop_heartbeat() {
+    released_.request_stop();
+    if (heartbeat_.joinable()) {
+        heartbeat_.join();
     }
 }
 
 void KeyLock::pass_on() {
+    stop_heartbeat();
     // A file that nobody waits at would be left behind.
     if (const std::optional<struct stat> status = status_if_linked();
         status && status->st_size > 0) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "base/cancel.hpp"
 #include "base/file.hpp"
 #include "base/stamp.hpp"
+
+#include <thread>
 
 namespace kiln {
 
@@ -10,11 +13,9 @@ namespace kiln {
 ///
 /// It is a POSIX record lock, since those die with their process, are not inherited by children,
 /// and work on NFS. They do not tell threads apart, and closing any descriptor of the file drops
-/// them, so only the leader of a Flight may make one.
+/// them, so only one thread of a process may have a KeyLock for a path.
 class KeyLock {
 public:
-    using Clock = std::chrono::steady_clock;
-
     enum class State {
         held,        // by this object
         busy,        // another process is building
@@ -28,17 +29,20 @@ public:
     KeyLock& operator=(const KeyLock&) = delete;
     ~KeyLock();
 
-    /// Never blocks. Call it again only after `busy`.
+    /// Never blocks. While the lock is held, a thread shows waiters that this process is alive.
     State try_acquire();
 
-    /// Shows waiters that the holder is alive. Cheap enough to call very often.
-    void beat();
+    /// After `busy`, tries until the answer is another or `deadline` passes. Throws
+    /// JITKILN_ERROR_CANCELLED.
+    State wait(Clock::time_point deadline, const std::stop_token& stop);
 
     /// Lets one waiter take over. Otherwise, destroying the lock tells all that it has finished.
     void pass_on();
 
 private:
     std::optional<struct stat> status_if_linked() const;
+    void start_heartbeat();
+    void stop_heartbeat();
 
     std::string path_;
     Clock::duration stall_time_;
@@ -47,6 +51,8 @@ private:
     bool has_waited_ = false;
     FileTime seen_beat_{};
     Clock::time_point last_beat_ = Clock::now();
+    std::stop_source released_;
+    std::thread heartbeat_;
 };
 
 } // namespace kiln

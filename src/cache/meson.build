@@ -3,7 +3,6 @@ core_sources += files(
   'check.cpp',
   'disk.cpp',
   'entry.cpp',
-  'flight.cpp',
   'key_lock.cpp',
   'manifest.cpp',
   'memory.cpp',

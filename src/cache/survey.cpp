@@ -1,5 +1,6 @@
 #include "cache/survey.hpp"
 
+#include "base/cancel.hpp"
 #include "base/file.hpp"
 #include "base/thread.hpp"
 
@@ -13,7 +14,6 @@ namespace kiln {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 using Kind = Dependency::Kind;
 
 // Asks about the names in one folder.

@@ -3,10 +3,9 @@ core_sources += files(
   'in_process.cpp',
   'pool.cpp',
   'process.cpp',
-  'protocol.cpp',
   'resources.cpp',
-  'roster.cpp',
   'run_step.cpp',
+  'step_table.cpp',
   'step_thread.cpp',
   'worker.cpp',
 )

@@ -1,61 +1,48 @@
 #pragma once
 
-#include "base/cancel.hpp"
 #include "base/log.hpp"
-#include "base/reads.hpp"
-#include "compile/compile.hpp"
-#include "link/link.hpp"
+#include "pool/limits.hpp"
 
-#include <chrono>
-#include <functional>
 #include <memory>
 
 namespace kiln {
 
 /// How to run one step.
 struct StepSettings {
-    Toolkit toolkit;
-    std::string directory;   // the working directory of the step
-    double time_limit = 600; // in seconds, from when a worker takes the step; may be infinite
-    std::uint64_t memory_limit = 0; // 0 is none
+    StepLimits limits;
     std::uint32_t worker_count = 0; // 0 goes by the cores and memory that this process may use
     bool in_process = false;
-    /// Asked at least once in each Cancel::interval. True ends the step as cancelled.
-    std::function<bool()> should_stop;
+    /// Stands for the state of the toolkit's libraries and of the variables that they read. A
+    /// worker keeps both as they were when it started, so it serves only steps that agree.
+    Digest toolkit_state{};
 };
 
-template <class Result>
-struct Step {
-    Result result;
-    Reads reads;
-};
-
-/// Only tests change these.
-struct PoolTuning {
-    /// After this long without a step a worker ends.
-    std::chrono::milliseconds idle = std::chrono::seconds(10);
-};
-
-/// Runs steps in worker processes, which it starts on demand. Thread-safe. Each call blocks until
-/// its step ends, and throws the step's error, or CRASHED, TIMEOUT, OUT_OF_MEMORY or CANCELLED.
+/// Runs steps in worker processes, which it starts on demand. Thread-safe. It belongs to one
+/// process, so a forked child must leave it alone and make its own.
 class Pool {
 public:
-    /// An empty `worker_path` means the worker that was installed with this library.
-    explicit Pool(std::shared_ptr<Log> log, std::string worker_path = {}, PoolTuning tuning = {});
+    /// An empty `worker_path` means the worker that was installed with this library. A worker ends
+    /// after `idle_time` without a step.
+    explicit Pool(std::shared_ptr<Log> log, std::string worker_path = {},
+                  Clock::duration idle_time = std::chrono::seconds(10));
     Pool(const Pool&) = delete;
     Pool& operator=(const Pool&) = delete;
-    /// Ends the workers. In a forked child it leaves them to the parent.
+    /// Ends the workers.
     ~Pool();
 
-    Step<CompileResult> compile(const StepSettings& settings, const CompileRequest& request);
-    Step<LinkResult> link(const StepSettings& settings, const LinkRequest& request);
-    ToolkitFacts examine_toolkit(const StepSettings& settings);
+    /// A job calls this before it begins anything for a step. It is postponed if enough others are
+    /// at the pool to keep it busy; see base/executor.hpp.
+    void admit_job(std::uint32_t worker_count);
+
+    /// Blocks until the step ends, and gives a reply with no error. Throws the step's error, or
+    /// CRASHED, TIMEOUT, OUT_OF_MEMORY or CANCELLED, or IO if no worker can be started.
+    Reply run(const Request& request, const StepSettings& settings);
 
     std::uint64_t workers_started() const;
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    class Workers;
+    std::shared_ptr<Workers> workers_;
 };
 
 } // namespace kiln

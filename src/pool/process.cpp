@@ -15,20 +15,14 @@ namespace {
 
 void check(int code, const std::string& path) {
     if (code != 0) {
-        throw SpawnFailure(fmt::format("cannot start '{}': {}", path, system_message(code)));
+        fail_without_worker(fmt::format("cannot start '{}': {}", path, system_message(code)));
     }
 }
 
-// If the host has closed a standard stream, what it prints must not land in one of our descriptors.
-std::array<Descriptor, 2> above_standard_streams(std::array<int, 2> ends, const std::string& path) {
-    std::array<Descriptor, 2> owned{Descriptor(ends[0]), Descriptor(ends[1])};
-    for (Descriptor& end : owned) {
-        if (end.get() <= STDERR_FILENO) {
-            const int moved = fcntl(end.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-            check(moved < 0 ? errno : 0, path);
-            end = Descriptor(moved);
-        }
-    }
+std::array<Descriptor, 2> own_ends(std::array<int, 2> ends, const std::string& path) {
+    std::array<Descriptor, 2> owned{above_standard_streams(ends[0]),
+                                    above_standard_streams(ends[1])};
+    check(owned[0] && owned[1] ? 0 : EMFILE, path);
     return owned;
 }
 
@@ -73,7 +67,35 @@ pid_t spawn(std::string path, int socket, int output) {
     return id;
 }
 
+std::uint64_t memory_of_process(pid_t id) {
+    std::uint64_t size = 0;
+    std::uint64_t resident = 0;
+    std::uint64_t shared = 0;
+    try {
+        std::istringstream(read_file(fmt::format("/proc/{}/statm", id), 4096)) >> size >>
+            resident >> shared;
+    } catch (const Error&) {
+        return 0;
+    }
+    return (resident - std::min(resident, shared)) * sysconf(_SC_PAGESIZE);
+}
+
 } // namespace
+
+Descriptor above_standard_streams(int fd) {
+    Descriptor given(fd);
+    if (!given || fd > STDERR_FILENO) {
+        return given;
+    }
+    return Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+void fail_without_worker(const std::string& reason) {
+    fail(JITKILN_ERROR_IO,
+         "{}; compiling needs the jitkiln-worker that came with this library, or else "
+         "JITKILN_IN_PROCESS=1, with which a crash of the compiler ends this process",
+         reason);
+}
 
 std::string find_worker(const std::string& library_path) {
     const std::string folder = parent_path(library_path);
@@ -87,15 +109,15 @@ std::string find_worker(const std::string& library_path) {
             }
         }
     }
-    throw SpawnFailure(fmt::format("there is no worker at '{}' or '{}'", installed, beside));
+    fail_without_worker(fmt::format("there is no worker at '{}' or '{}'", installed, beside));
 }
 
 Process::Process(const std::string& path) {
     std::array<int, 2> ends{};
     check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 ? errno : 0, path);
-    auto sockets = above_standard_streams(ends, path);
+    auto sockets = own_ends(ends, path);
     check(pipe2(ends.data(), O_CLOEXEC) != 0 ? errno : 0, path);
-    auto pipe = above_standard_streams(ends, path);
+    auto pipe = own_ends(ends, path);
     check(fcntl(pipe[0].get(), F_SETFL, O_NONBLOCK) != 0 ? errno : 0, path);
 
     id_ = spawn(path, sockets[1].get(), pipe[1].get());
@@ -110,35 +132,44 @@ Process::~Process() {
 }
 
 bool Process::has_ended() {
-    if (!ended_) {
-        int status = 0;
-        const pid_t found = waitpid(id_, &status, WNOHANG);
-        ended_ = found != 0;
-        if (found == id_) {
-            status_ = status;
-        }
+    if (ended_) {
+        return true;
     }
-    return ended_;
+    siginfo_t end{};
+    const bool is_ours = waitid(P_PID, id_, &end, WEXITED | WNOHANG | WNOWAIT) == 0;
+    if (is_ours && end.si_pid == 0) {
+        return false;
+    }
+    ended_ = true;
+    // Until it is reaped its number is its own. If the host has reaped it, a new process may have
+    // the number, but only once the group is empty.
+    if (is_ours || (::kill(id_, 0) != 0 && errno == ESRCH)) {
+        ::kill(-id_, SIGKILL);
+    }
+    if (int status = 0; is_ours && waitpid(id_, &status, WNOHANG) == id_) {
+        status_ = status;
+    }
+    return true;
 }
 
 void Process::kill() {
-    // Once it has been reaped, by anyone, its number may belong to another process.
     if (!has_ended()) {
-        ::kill(id_, SIGKILL);
+        ::kill(-id_, SIGKILL);
     }
 }
 
 std::uint64_t Process::memory() const {
-    std::uint64_t size = 0;
-    std::uint64_t resident = 0;
-    std::uint64_t shared = 0;
-    try {
-        std::istringstream(read_file(fmt::format("/proc/{}/statm", id_), 4096)) >> size >>
-            resident >> shared;
-    } catch (const Error&) {
-        return 0;
+    return memory_of_process(id_);
+}
+
+std::uint64_t Process::memory_of_group() const {
+    // Not every kernel lists the children of a process, and none lists its orphans.
+    std::uint64_t sum = 0;
+    for (const std::string& name : list_directory("/proc")) {
+        const auto id = static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10));
+        sum += id > 0 && getpgid(id) == id_ ? memory_of_process(id) : 0;
     }
-    return (resident - std::min(resident, shared)) * sysconf(_SC_PAGESIZE);
+    return sum;
 }
 
 } // namespace kiln

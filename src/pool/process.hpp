@@ -7,19 +7,22 @@
 
 namespace kiln {
 
-/// No worker can be had, for a reason that has nothing to do with the step.
-struct SpawnFailure : Error {
-    explicit SpawnFailure(std::string reason) : Error(JITKILN_ERROR_IO, std::move(reason)) {}
-};
+/// Takes over `fd`, and moves it if need be. If the host has closed a standard stream, what it
+/// prints must not land in one of our descriptors.
+Descriptor above_standard_streams(int fd);
 
-/// The worker that was built or installed with this library. Throws SpawnFailure.
+/// Throws JITKILN_ERROR_IO with the reason why no worker can be had, and the ways out.
+[[noreturn]] void fail_without_worker(const std::string& reason);
+
+/// The worker that was built or installed with this library. Throws JITKILN_ERROR_IO.
 std::string find_worker(const std::string& library_path);
 
 /// A child process in a group of its own, with a socket as its standard input and a pipe as its
 /// standard output and error. The host may reap it behind our back, or ignore SIGCHLD.
+/// The programs that it starts are in its group, and are killed when it ends or is killed.
 class Process {
 public:
-    /// Throws SpawnFailure.
+    /// Throws JITKILN_ERROR_IO.
     explicit Process(const std::string& path);
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
@@ -38,6 +41,8 @@ public:
 
     /// Its resident memory, without the code that it shares with others. 0 if /proc does not tell.
     std::uint64_t memory() const;
+    /// The same, summed over its group.
+    std::uint64_t memory_of_group() const;
 
 private:
     Descriptor socket_;

@@ -3,44 +3,43 @@
 // Reply. Only the greeting has to keep its form from one build to the next.
 #pragma once
 
+#include "base/build_id.hpp"
 #include "base/reads.hpp"
-#include "compile/compile.hpp"
-#include "link/link.hpp"
+#include "base/serial.hpp"
+#include "toolkit/toolkit.hpp"
 
 namespace kiln {
 
-/// With no step in it, it asks for the toolkit's facts.
+/// A step and its request, apart from their types.
+struct StepCall {
+    std::string step;
+    std::string description; // for messages
+    Blob request;
+    KILN_FIELDS(step, description, request)
+
+    template <class Step>
+    static StepCall of(const typename Step::Request& request) {
+        return {std::string(Step::name), Step::describe(request), Blob(encode(request))};
+    }
+};
+
 struct Request {
     Toolkit toolkit;
-    std::string directory;
-    std::optional<CompileRequest> compile;
-    std::optional<LinkRequest> link;
-    KILN_FIELDS(toolkit, directory, compile, link)
+    std::string directory; // the working directory of the step
+    StepCall call;
+    KILN_FIELDS(toolkit, directory, call)
 };
 
-/// It holds an error, or the result that fits the request.
 struct Reply {
-    std::optional<Error> error;
-    CompileResult compiled;
-    LinkResult linked;
-    ToolkitFacts facts;
+    std::optional<Error> error; // in place of the next two
+    Blob result;
     Reads reads;
     bool is_spent = false; // the worker must get no more requests
-    KILN_FIELDS(error, compiled, linked, facts, reads, is_spent)
+    KILN_FIELDS(error, result, reads, is_spent)
 };
 
-std::string greeting();
-
-/// Names the step in a message: "compiling 'saxpy.cu'".
-std::string describe(const Request& request);
-
-/// The exception being handled.
-Error current_error(const Request& request);
-
-// The decoders throw JITKILN_ERROR_BAD_IMAGE.
-std::string encode_request(const Request& request);
-Request decode_request(std::string_view message);
-std::string encode_reply(const Reply& reply);
-Reply decode_reply(std::string_view message);
+inline std::string greeting() {
+    return fmt::format("jitkiln-worker {}", build_id());
+}
 
 } // namespace kiln

@@ -9,4 +9,7 @@ namespace kiln {
 /// Errors go into the reply.
 Reply run_step(const Request& request, const std::string& directory, FileTrace::Scope scope);
 
+/// The exception that is being handled, as the error of a step.
+Error current_error(const StepCall& call);
+
 } // namespace kiln

@@ -1,20 +1,22 @@
 #include "pool/worker.hpp"
 
-#include "base/serial.hpp"
+#include "base/step.hpp"
 #include "base/text.hpp"
-#include "link/link_options.hpp"
 #include "pool/channel.hpp"
+#include "pool/step_table.hpp"
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
-#include <thread>
 
 namespace kiln {
 namespace {
+
+using namespace std::chrono_literals;
 
 constexpr std::size_t longest_greeting = 256;
 constexpr std::size_t most_output = std::size_t{1} << 20U;
@@ -33,21 +35,14 @@ std::string describe_end(std::optional<int> status) {
     return fmt::format("crashed with signal {} ({})", signal, strsignal(signal));
 }
 
-void append_lines(std::string& log, const std::string& lines) {
-    if (!lines.empty() && !log.empty() && !log.ends_with('\n')) {
-        log += '\n';
-    }
-    log += lines;
-}
-
 } // namespace
 
 /// One request and its answers, under the step's limits.
 class Worker::Exchange {
 public:
-    Exchange(Worker& worker, const StepSettings& settings, const Request& request)
-        : worker_(worker), process_(worker.process_), settings_(settings), request_(request),
-          deadline_(settings, request) {
+    Exchange(Worker& worker, const Request& request, const StepLimits& limits)
+        : worker_(worker), process_(worker.process_), request_(request), limits_(limits),
+          on_stop_(limits.stop, [&worker] { eventfd_write(worker.cancelled_.get(), 1); }) {
         collect_output();
         if (worker.has_greeted_) {
             output_.clear();
@@ -56,7 +51,7 @@ public:
 
     /// False if the worker died without taking the request.
     bool deliver() {
-        if (!send_message(process_.socket(), encode_request(request_), await_)) {
+        if (!send_message(process_.socket(), encode(request_), await_)) {
             return false;
         }
         std::optional<std::string> answer;
@@ -69,7 +64,7 @@ public:
             answer = "";
         }
         if (answer && *answer != greeting()) {
-            throw SpawnFailure(fmt::format(
+            fail_without_worker(fmt::format(
                 "'{}' belongs to another build of jitkiln than this library", worker_.path_));
         }
         return answer.has_value();
@@ -84,23 +79,21 @@ public:
         collect_output();
         Reply reply;
         try {
-            reply = decode_reply(*message);
+            reply = decode<Reply>(*message);
         } catch (const Error& error) {
             fail_crashed(fmt::format("sent a damaged reply ({})", error.message));
         }
-        // CUDA 12's nvJitLink prints the warnings that later ones log.
-        if (request_.link && !reply.error && !output_.empty()) {
+        if (reply.error) {
+            append_lines(reply.error->log, output_);
+        } else if (!output_.empty()) {
+            const StepCall& call = request_.call;
             try {
-                output_ = apply_warning_options(with_checked_options(*request_.link), output_);
+                reply.result =
+                    find_step(call.step).add_printed(call.request, reply.result, output_);
             } catch (Error& error) {
                 reply.error = std::move(error);
-                output_.clear();
             }
         }
-        append_lines(reply.error     ? reply.error->log
-                     : request_.link ? reply.linked.log
-                                     : reply.compiled.log,
-                     output_);
         return reply;
     }
 
@@ -108,29 +101,41 @@ public:
     [[noreturn]] void fail_to_start() {
         const std::optional<int> status = await_end();
         if (status && WIFEXITED(*status)) {
-            throw SpawnFailure(fmt::format("'{}' {} as it started{}{}", worker_.path_,
-                                           describe_end(status), output_.empty() ? "" : ": ",
-                                           trim(output_)));
+            fail_without_worker(fmt::format("'{}' {} as it started{}{}", worker_.path_,
+                                            describe_end(status), output_.empty() ? "" : ": ",
+                                            trim(output_)));
         }
         fail_crashed(describe_end(status));
     }
 
 private:
-    // A host that forked while the worker was being started keeps the worker's end of the socket
-    // open, so the end of the stream is not the only sign of death.
     bool await(short events) {
+        // A host that forked while the worker was being started keeps the worker's end of the
+        // socket open, so the end of the stream is not the only sign of death.
         const bool had_ended = process_.has_ended();
-        std::array<pollfd, 2> watched{{{process_.socket(), events, 0},
-                                       {output_is_open_ ? process_.output() : -1, POLLIN, 0}}};
-        poll(watched.data(), watched.size(), static_cast<int>(Cancel::interval.count()));
+        // Nothing announces that a process has grown, so a memory limit takes frequent looks.
+        const Clock::duration longest = had_ended ? 0ms : limits_.memory != 0 ? 10ms : 500ms;
+        const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
+            std::clamp(deadline_ - Clock::now(), Clock::duration(), longest));
+        std::array<pollfd, 3> watched{{{process_.socket(), events, 0},
+                                       {output_is_open_ ? process_.output() : -1, POLLIN, 0},
+                                       {worker_.cancelled_.get(), POLLIN, 0}}};
+        poll(watched.data(), watched.size(), static_cast<int>(timeout.count()));
         if (watched[1].revents != 0) {
             collect_output();
         }
-        check_not_cancelled(settings_);
+        if (watched[2].revents != 0) {
+            // An earlier step may have been cancelled just as it ended.
+            eventfd_t count = 0;
+            eventfd_read(watched[2].fd, &count);
+        }
+        check_not_cancelled(limits_.stop);
         if (watched[0].revents != 0) {
             return true;
         }
-        deadline_.check();
+        if (Clock::now() >= deadline_) {
+            fail_timed_out(request_.call, limits_);
+        }
         check_memory();
         return !had_ended;
     }
@@ -139,8 +144,9 @@ private:
     std::optional<int> await_end() {
         const auto give_up = Clock::now() + std::chrono::seconds(2);
         while (!process_.has_ended() && Clock::now() < give_up) {
-            check_not_cancelled(settings_);
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            if (!sleep_for(1ms, limits_.stop)) {
+                fail_cancelled();
+            }
         }
         collect_output();
         return process_.end_status();
@@ -160,39 +166,44 @@ private:
     }
 
     void check_memory() const {
-        const std::uint64_t used = settings_.memory_limit != 0 ? process_.memory() : 0;
-        if (used > settings_.memory_limit) {
+        const std::uint64_t used = limits_.memory != 0 ? process_.memory_of_group() : 0;
+        if (used > limits_.memory) {
             fail(JITKILN_ERROR_OUT_OF_MEMORY,
                  "{} was stopped at {} bytes of memory, over the memory limit of {}; raise the "
                  "limit if the program needs more",
-                 describe(request_), used, settings_.memory_limit);
+                 request_.call.description, used, limits_.memory);
         }
     }
 
     [[noreturn]] void fail_crashed(const std::string& how) const {
         Error error(JITKILN_ERROR_CRASHED,
-                    fmt::format("the worker process {} while {}; the next build starts a new one",
-                                how, describe(request_)));
+                    fmt::format("the worker process {} during {}; the next build starts a new one",
+                                how, request_.call.description));
         error.log = output_;
         throw error;
     }
 
     Worker& worker_;
     Process& process_;
-    const StepSettings& settings_;
     const Request& request_;
-    Deadline deadline_;
+    const StepLimits& limits_;
+    const Clock::time_point deadline_ = deadline_after(limits_.seconds);
+    const std::stop_callback<std::function<void()>> on_stop_;
     AwaitSocket await_ = [this](short events) { return await(events); };
     std::string output_;
     bool output_is_open_ = true;
 };
 
-Worker::Worker(std::string path, const Toolkit& toolkit)
-    : path_(std::move(path)), nvrtc_(toolkit.nvrtc), nvjitlink_(toolkit.nvjitlink),
-      process_(path_) {}
+Worker::Worker(std::string path)
+    : path_(std::move(path)), process_(path_),
+      cancelled_(above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))) {
+    if (!cancelled_) {
+        fail_without_worker(fmt::format("cannot watch '{}': {}", path_, system_message(errno)));
+    }
+}
 
-std::optional<Reply> Worker::run(const StepSettings& settings, const Request& request) {
-    Exchange exchange(*this, settings, request);
+std::optional<Reply> Worker::run(const Request& request, const StepLimits& limits) {
+    Exchange exchange(*this, request, limits);
     if (!exchange.deliver()) {
         if (!has_greeted_) {
             exchange.fail_to_start();
@@ -201,15 +212,6 @@ std::optional<Reply> Worker::run(const StepSettings& settings, const Request& re
     }
     has_greeted_ = true;
     return exchange.receive();
-}
-
-void Worker::rest() {
-    idle_since_ = Clock::now();
-    idle_memory_ = process_.memory();
-}
-
-bool Worker::serves(const Toolkit& toolkit) const {
-    return toolkit.nvrtc == nvrtc_ && toolkit.nvjitlink == nvjitlink_;
 }
 
 } // namespace kiln

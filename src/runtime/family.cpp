@@ -33,10 +33,8 @@ std::uint32_t Family::capability() const {
 }
 
 Job::Work Family::prepare(std::string_view name) const {
-    return [program = program_, member = program_->member_of(name),
-            device = capability()](const std::shared_ptr<const Cancel>& cancel) {
-        return program->build(member, device, cancel);
-    };
+    return [program = program_, member = program_->member_of(name), device = capability()](
+               const std::stop_token& stop) { return program->build(member, device, stop); };
 }
 
 std::shared_ptr<Module> Family::module(std::string_view name) {
@@ -48,7 +46,7 @@ std::shared_ptr<Module> Family::module(std::string_view name) {
         }
     }
     const Module::Builder build = [program = program_, member](std::uint32_t device) {
-        return program->build(member, device, nullptr);
+        return program->build(member, device, {});
     };
     const DeliverLog deliver(compiler()->log());
     auto made = std::make_shared<Module>(build(capability()), build);
@@ -106,11 +104,11 @@ std::pair<TargetRef, std::size_t> Family::find_constant(std::string_view name) {
         }
     }
     const DeliverLog deliver(compiler()->log());
-    const TargetRef own{program_->build(program_->member_of(name), capability(), nullptr), 0};
+    const TargetRef own{program_->build(program_->member_of(name), capability(), {}), 0};
     if (!try_find_symbol(own, name)) {
         // A static variable that only templates use is left out, unless it is asked for by name.
         try {
-            const TargetRef named{program_->build(std::string(name), capability(), nullptr), 0};
+            const TargetRef named{program_->build(std::string(name), capability(), {}), 0};
             return {named, named.binary->find_symbol(0, name)};
         } catch (const Error& error) {
             if (error.status != JITKILN_ERROR_COMPILE && error.status != JITKILN_ERROR_NOT_FOUND) {

@@ -5,10 +5,9 @@
 namespace kiln {
 
 FoldedVariant::FoldedVariant(const TargetRef& original, const FoldValues& values)
-    : job(original.binary->compiler(),
-          [original, values](const std::shared_ptr<const Cancel>& cancel) {
-              return fold(*original.binary, original.index, values, cancel);
-          }) {}
+    : job(original.binary->compiler(), [original, values](const std::stop_token& stop) {
+          return fold(*original.binary, original.index, values, stop);
+      }) {}
 
 std::shared_ptr<FoldedVariant> Variants::find(const FoldValues& values) {
     const auto found = variants_.find(values);

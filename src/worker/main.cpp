@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -42,13 +43,20 @@ void close_inherited_descriptors() {
 void settle_in() {
     close_inherited_descriptors();
     // The socket arrives as standard input, where `#include "/dev/stdin"` would read it.
-    dup2(STDIN_FILENO, host_socket);
+    dup3(STDIN_FILENO, host_socket, O_CLOEXEC);
     const Descriptor nothing(open("/dev/null", O_RDONLY));
     dup2(nothing ? nothing.get() : STDERR_FILENO, STDIN_FILENO);
     std::setvbuf(stdout, nullptr, _IONBF, 0);
     // A crash is an ordinary error here, and must not drop a core file in the user's directory.
     const rlimit none{0, 0};
     setrlimit(RLIMIT_CORE, &none);
+}
+
+// Takes along the programs that a step has started, which are in the worker's process group. The
+// compilers' exit handlers are skipped, since they take time and have nothing to save.
+[[noreturn]] void end_group() {
+    kill(-getpid(), SIGKILL);
+    _exit(0);
 }
 
 // The socket tells at once that the host is gone, unless a child that it forked holds its end.
@@ -58,7 +66,7 @@ void settle_in() {
     // The parent reads as 0 from another PID namespace.
     while ((getppid() == host || getppid() == 0) && poll(&hang_up, 1, 100) <= 0) {
     }
-    _exit(0);
+    end_group();
 }
 
 bool await_host(short events) {
@@ -101,7 +109,7 @@ private:
 void serve_requests() {
     while (const auto message = receive_message(host_socket, largest_message, await_host)) {
         send_message(host_socket, greeting(), await_host);
-        const Request request = decode_request(*message);
+        const auto request = decode<Request>(*message);
         Reply reply;
         try {
             const Visit visit(request.directory);
@@ -111,9 +119,9 @@ void serve_requests() {
                          }),
                          nullptr);
         } catch (...) {
-            reply.error = current_error(request);
+            reply.error = current_error(request.call);
         }
-        send_message(host_socket, encode_reply(reply), await_host);
+        send_message(host_socket, encode(reply), await_host);
     }
 }
 
@@ -126,7 +134,6 @@ int main(int argc, char** argv) {
         std::fputs("jitkiln-worker is started by the jitkiln library, not by hand\n", stderr);
         return 2;
     }
-    // _exit skips the compilers' exit handlers, which take time and have nothing to save.
     try {
         kiln::settle_in();
         kiln::start_thread([host] { kiln::end_with_host(host); }).detach();
@@ -135,5 +142,5 @@ int main(int argc, char** argv) {
         std::fprintf(stderr, "jitkiln-worker: %s\n", error.what());
         _exit(1);
     }
-    _exit(0);
+    kiln::end_group();
 }

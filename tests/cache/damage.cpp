@@ -73,7 +73,7 @@ TEST_CASE("the failure of any one file call costs at most a rebuild") {
         Site site;
         site.sources.write("a.h", long_text());
         const Built built = site.include("a.h", {"first", "."})({});
-        const Build build = [&](const ShouldStop&) { return built; };
+        const Build build = [&](const std::stop_token&) { return built; };
         if (is_filled) {
             site.obtain(build);
         }

@@ -58,15 +58,15 @@ struct Crowd {
     }
 
     Build held(Build then) {
-        return [this, then = std::move(then)](const ShouldStop& should_stop) {
+        return [this, then = std::move(then)](const std::stop_token& stop) {
             builds.add();
             eventually([&] {
-                if (should_stop()) {
+                if (stop.stop_requested()) {
                     fail(JITKILN_ERROR_CANCELLED, "stopped");
                 }
                 return let_go.get() > 0;
             });
-            return then(should_stop);
+            return then(stop);
         };
     }
 
@@ -97,8 +97,8 @@ struct Crowd {
     std::list<Asker> askers;
 };
 
-Query cancellable(Query query, const Cancel& cancel) {
-    query.cancel = &cancel;
+Query cancellable(Query query, const std::stop_source& cancel) {
+    query.stop = cancel.get_token();
     return query;
 }
 
@@ -146,7 +146,7 @@ TEST_CASE("different keys never wait for each other", "[threads]") {
 TEST_CASE("after a failed or uncacheable build, those who waited build side by side", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     const bool fails = GENERATE(false, true);
-    const Build first = [fails](const ShouldStop&) {
+    const Build first = [fails](const std::stop_token&) {
         if (fails) {
             fail(JITKILN_ERROR_TIMEOUT, "too slow");
         }
@@ -154,9 +154,9 @@ TEST_CASE("after a failed or uncacheable build, those who waited build side by s
     };
     crowd.ask(crowd.site.query(), crowd.held(first), fails ? "too slow" : "(not kept)");
     REQUIRE(crowd.builds.reaches(1));
-    const Build together = [&](const ShouldStop& should_stop) {
+    const Build together = [&](const std::stop_token& stop) {
         crowd.builds.add();
-        return giving(crowd.builds.reaches(5) ? "own" : "alone")(should_stop);
+        return giving(crowd.builds.reaches(5) ? "own" : "alone")(stop);
     };
     for (int index = 0; index < 4; ++index) {
         crowd.ask(crowd.site.query(), together, "own");
@@ -191,8 +191,20 @@ TEST_CASE("a waiter that runs out of patience builds for itself") {
     CHECK(slow.succeeded());
 }
 
+TEST_CASE("a build is not held to the limits of another by waiting for it", "[threads]") {
+    Crowd crowd(GENERATE(false, true));
+    Asker& unlimited = crowd.ask(crowd.site.query(), crowd.held(giving("slow")), "slow");
+    REQUIRE(crowd.builds.reaches(1));
+    Query limited = crowd.site.query();
+    limited.terms = "little memory";
+    CHECK(crowd.ask(limited, giving("own"), "own").succeeded());
+    CHECK(crowd.waiting.get() == 0);
+    crowd.let_go.add();
+    CHECK(unlimited.succeeded());
+}
+
 TEST_CASE("cancelling a waiter leaves the build that it waited for", "[threads]") {
-    Cancel cancel;
+    std::stop_source cancel;
     Crowd crowd(GENERATE(false, true));
     Asker& first = crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
     REQUIRE(crowd.builds.reaches(1));
@@ -200,7 +212,7 @@ TEST_CASE("cancelling a waiter leaves the build that it waited for", "[threads]"
     Asker& waiter = crowd.ask(cancellable(crowd.site.query(), cancel), giving("own"),
                               "the build was cancelled");
     REQUIRE(crowd.waiting.reaches(1));
-    cancel.request();
+    cancel.request_stop();
     CHECK(waiter.succeeded());
     crowd.let_go.add();
     CHECK(first.succeeded());
@@ -209,8 +221,8 @@ TEST_CASE("cancelling a waiter leaves the build that it waited for", "[threads]"
 TEST_CASE("a cancelled build goes on while another thread waits for it, and no longer",
           "[threads]") {
     const bool waiter_leaves = GENERATE(false, true);
-    Cancel first;
-    Cancel second;
+    std::stop_source first;
+    std::stop_source second;
     Crowd crowd(false);
     crowd.ask(cancellable(crowd.site.query(), first), crowd.held(giving("one")),
               waiter_leaves ? "stopped" : "one");
@@ -218,14 +230,18 @@ TEST_CASE("a cancelled build goes on while another thread waits for it, and no l
     crowd.ask(cancellable(crowd.site.query(), second), giving("own"),
               waiter_leaves ? "the build was cancelled" : "one");
     REQUIRE(crowd.waiting.reaches(1));
-    first.request();
-    waiter_leaves ? second.request() : crowd.let_go.add();
+    first.request_stop();
+    if (waiter_leaves) {
+        second.request_stop();
+    } else {
+        crowd.let_go.add();
+    }
     CHECK(crowd.all_succeeded());
 }
 
 TEST_CASE("when a build is cancelled, one of those who waited takes over", "[threads]") {
     Crowd crowd(GENERATE(false, true));
-    const Build cancelled = [](const ShouldStop&) -> Built {
+    const Build cancelled = [](const std::stop_token&) -> Built {
         fail(JITKILN_ERROR_CANCELLED, "stopped");
     };
     crowd.ask(crowd.site.query(), crowd.held(cancelled), "stopped");
@@ -241,7 +257,7 @@ TEST_CASE("when a build is cancelled, one of those who waited takes over", "[thr
 
 TEST_CASE("a cancelled build that nobody waited for leaves no file") {
     Site site;
-    const Build cancelled = [](const ShouldStop&) -> Built {
+    const Build cancelled = [](const std::stop_token&) -> Built {
         fail(JITKILN_ERROR_CANCELLED, "stopped");
     };
     CHECK_THROWS_WITH(site.obtain(cancelled), "stopped");
@@ -253,7 +269,7 @@ TEST_CASE("when a holder dies, one waiter takes over, though the holder's child 
     const SharedCount test_ended;
     const SharedCount die;
     Child holder([&] {
-        crowd.site.obtain([&](const ShouldStop&) -> Built {
+        crowd.site.obtain([&](const std::stop_token&) -> Built {
             if (fork() == 0) {
                 _exit(test_ended.reaches(1) ? 0 : 1);
             }
@@ -278,7 +294,7 @@ TEST_CASE("a stopped holder is passed over") {
     Site site;
     const SharedCount builds;
     const Child holder([&] {
-        site.obtain([&](const ShouldStop&) -> Built {
+        site.obtain([&](const std::stop_token&) -> Built {
             builds.add();
             _exit(raise(SIGSTOP));
         });
@@ -293,11 +309,10 @@ TEST_CASE("a stopped holder is passed over") {
 TEST_CASE("a holder shows that it is alive while it builds") {
     Site site;
     site.settings.stall_time = 10ms;
-    const Answer answer = site.obtain([&](const ShouldStop& should_stop) {
+    const Answer answer = site.obtain([&](const std::stop_token& stop) {
         const std::string before = snapshot(site.settings.directory);
-        const bool beats = eventually(
-            [&] { return !should_stop() && snapshot(site.settings.directory) != before; });
-        return giving(beats ? "alive" : "silent")(should_stop);
+        const bool beats = eventually([&] { return snapshot(site.settings.directory) != before; });
+        return giving(beats ? "alive" : "silent")(stop);
     });
     CHECK(text_of(answer) == "alive");
 }

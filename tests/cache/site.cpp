@@ -63,7 +63,7 @@ std::string Site::entry_path(const std::string& key) const {
 }
 
 Build Site::include(const std::string& name, std::vector<std::string> folders) const {
-    return [name, folders = std::move(folders), root = sources.path()](const ShouldStop&) {
+    return [name, folders = std::move(folders), root = sources.path()](const std::stop_token&) {
         Built built;
         for (const std::string& folder : folders) {
             const std::string path = join_path(folder, name);
@@ -86,7 +86,7 @@ Answer Site::obtain(const Build& build, const std::string& key) {
 }
 
 Build giving(std::string result) {
-    return [blob = Blob(std::move(result))](const ShouldStop&) { return Built{blob, {}, {}}; };
+    return [blob = Blob(std::move(result))](const std::stop_token&) { return Built{blob, {}, {}}; };
 }
 
 std::string text_of(const Answer& answer) {

@@ -10,7 +10,6 @@
 namespace test {
 
 using Source = kiln::Answer::Source;
-using ShouldStop = std::function<bool()>;
 
 /// Collects every message of a log.
 class Transcript {

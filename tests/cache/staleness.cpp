@@ -33,7 +33,7 @@ Build many_headers(const Site& site, int count) {
         built.reads.absent.push_back("first/" + name);
         built.reads.files.push_back({"second/" + name, hash("old")});
     }
-    return [built](const ShouldStop&) { return built; };
+    return [built](const std::stop_token&) { return built; };
 }
 
 } // namespace
@@ -154,7 +154,7 @@ TEST_CASE("pointing a link at another version of a library rebuilds") {
 TEST_CASE("a file that was only probed matters by its presence and not by its content") {
     Site site;
     const std::string path = site.sources.write("a.h", "one");
-    const Build probe = [&](const ShouldStop&) {
+    const Build probe = [&](const std::stop_token&) {
         Built built;
         (is_file(path) ? built.reads.present : built.reads.absent).emplace_back("a.h");
         return built;
@@ -180,8 +180,8 @@ TEST_CASE("a result is not kept if its files changed during the build") {
     Site site;
     site.sources.write("second/a.h", "one");
     const Build build = site.include("a.h", {"first", "second"});
-    site.obtain([&](const ShouldStop& should_stop) {
-        Built built = build(should_stop);
+    site.obtain([&](const std::stop_token& stop) {
+        Built built = build(stop);
         site.sources.write(changed, "two");
         let_stamps_settle();
         return built;
@@ -193,9 +193,11 @@ TEST_CASE("a result is not kept if its files changed during the build") {
 TEST_CASE("failures and uncacheable results are not kept") {
     Site site;
     Session session(site.settings);
-    const auto failing = [](const ShouldStop&) -> Built { fail(JITKILN_ERROR_COMPILE, "typo"); };
+    const auto failing = [](const std::stop_token&) -> Built {
+        fail(JITKILN_ERROR_COMPILE, "typo");
+    };
     CHECK_THROWS_WITH(session.obtain(site.query(), failing), "typo");
-    session.obtain(site.query(), [](const ShouldStop&) {
+    session.obtain(site.query(), [](const std::stop_token&) {
         Built built;
         built.reads.uncacheable = "it uses __TIME__";
         return built;
@@ -241,7 +243,7 @@ TEST_CASE("relative paths are checked in the directory of whoever asks") {
 TEST_CASE("a replaced library rebuilds") {
     Site site;
     const std::string path = site.sources.write("libnvrtc.so", "version 1");
-    const Build build = [&](const ShouldStop&) {
+    const Build build = [&](const std::stop_token&) {
         return Built{{}, {}, {{path, library_fingerprint(path).value_or(Digest{})}}};
     };
     site.obtain(build);

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "build/compiler.hpp"
 #include "build/identity.hpp"
+#include "link/step.hpp"
 #include "site.hpp"
 
 #include <unistd.h>
@@ -44,21 +45,21 @@ struct Workbench {
 
     /// Forgets all that a new process would not know.
     void restart() {
-        compiler = std::make_unique<Compiler>(build_path("jitkiln-worker"));
+        compiler = std::make_shared<Compiler>(build_path("jitkiln-worker"));
         compiler->configure([&](Settings& settings) { settings.cache_directory = cache.path(); });
         compiler->set_log_callback(JITKILN_SEVERITY_DEBUG, Transcript::record, &transcript);
     }
 
     Outcome<CompileResult> compile(const CompileRequest& request) const {
-        return compiler->engine()->compile(request, context);
+        return compiler->engine()->run<CompileStep>(request, context);
     }
     std::string logged() { return transcript.take(compiler->log()); }
 
     Scratch sources;
     Scratch cache;
     Transcript transcript;
-    StepContext context{sources.path(), 600, 0, nullptr};
-    std::unique_ptr<Compiler> compiler;
+    StepContext context{sources.path()};
+    std::shared_ptr<Compiler> compiler;
 };
 
 // A toolkit that links to the real NVRTC, and has its own copy of the builtins. Gives their path.
@@ -236,13 +237,13 @@ TEST_CASE("a program that uses the date or the time is not cached") {
     CHECK_THAT(bench.logged(), has("is not cached") && has(macro));
 }
 
-TEST_CASE("in this process, where headers read cannot be learnt, they are not cached") {
+TEST_CASE("in this process too, a compile that reads the disk is cached until a header changes") {
     Workbench bench;
     bench.compiler->configure([](Settings& settings) { settings.in_process = true; });
     bench.sources.write("n.h", "#define N 1\n");
     const CompileRequest request = request_for(sized_by_header, {"-I" + bench.sources.path()});
     bench.compile(request);
-    CHECK_THAT(bench.logged(), has("is not cached"));
+    CHECK(is_hit(bench.compile(request)));
     bench.sources.write("n.h", "#define N 2\n");
     CHECK(size_seen(bench.compile(request)) == 2);
 }
@@ -281,7 +282,7 @@ TEST_CASE("editing one source of ten repeats one compile and the link") {
             link.inputs.push_back(
                 {"unit", JITKILN_FORMAT_CUBIN, bench.compile(request).result->image});
         }
-        const auto linked = bench.compiler->engine()->link(link, bench.context);
+        const auto linked = bench.compiler->engine()->run<LinkStep>(link, bench.context);
         CHECK(linked.result->reflection.kernels.size() == 10);
         const Counters counters = bench.compiler->counters();
         return std::vector{counters.compiles, counters.links};
@@ -379,5 +380,7 @@ TEST_CASE("a child that is forked while another thread holds the compiler's mute
     forked.add();
     holder.get();
     CHECK(child.succeeded());
+    // The child has neither used nor ended its parent's worker.
     CHECK(size_seen(bench.compile(request_for("__device__ char data[8];"))) == 8);
+    CHECK(bench.compiler->counters().workers_started == 1);
 }

@@ -43,7 +43,7 @@ BinaryPtr fold_by_name(const Binary& binary, const std::map<std::string, std::st
     for (const auto& [name, value] : values) {
         indexed[find_spec(binary.targets()[0].specs, name)] = value;
     }
-    return fold(binary, 0, indexed, nullptr);
+    return fold(binary, 0, indexed, {});
 }
 
 void check_equals_literals(const std::string& specs, const std::string& literals,

@@ -36,8 +36,8 @@ TEST_CASE("each instance is a member of its own, built once for all its spelling
     CHECK(frozen.member_of("&k< real >").empty());
     const std::string member = frozen.member_of("k<unsigned>");
     CHECK(frozen.member_of("::k<unsigned int>") == member);
-    const BinaryPtr instance = frozen.build(member, 0, nullptr);
-    CHECK(frozen.build(member, 80, nullptr) == instance);
+    const BinaryPtr instance = frozen.build(member, 0, {});
+    CHECK(frozen.build(member, 80, {}) == instance);
     CHECK(status_of([&] { instance->find_kernel(0, "::k<unsigned int>"); }) == JITKILN_OK);
     CHECK(status_of([&] { instance->find_kernel(0, "k<float>"); }) == JITKILN_ERROR_NOT_FOUND);
 }
@@ -47,12 +47,12 @@ TEST_CASE("with no target, a member has code that runs on the device") {
     made.targets.clear();
     FamilyProgram frozen(made);
     REQUIRE(frozen.needs_device());
-    CHECK(frozen.build("", 86, nullptr)->targets().at(0).architecture.name() == "sm_86");
-    const BinaryPtr future = frozen.build("", 990, nullptr);
+    CHECK(frozen.build("", 86, {})->targets().at(0).architecture.name() == "sm_86");
+    const BinaryPtr future = frozen.build("", 990, {});
     CHECK(future->targets().at(0).architecture.is_virtual);
     CHECK(future->targets()[0].cuda_version >= 12000);
     CHECK(future->target_for(990) == 0);
-    CHECK(status_of([&] { frozen.build("", 35, nullptr); }) == JITKILN_ERROR_UNSUPPORTED);
+    CHECK(status_of([&] { frozen.build("", 35, {}); }) == JITKILN_ERROR_UNSUPPORTED);
 }
 
 TEST_CASE("a device gets machine code before PTX, and newer before older") {
@@ -79,29 +79,29 @@ TEST_CASE("sources are frozen, and a changed header stops new members until it i
     scratch.write("second/h.h", "// one");
     FamilyProgram frozen(made);
     scratch.write("k.cu", "#error not frozen");
-    const BinaryPtr old = frozen.build("k<int>", 0, nullptr);
+    const BinaryPtr old = frozen.build("k<int>", 0, {});
 
     scratch.write("second/h.h", "// two");
-    CHECK(frozen.build("k<int>", 0, nullptr) == old);
-    CHECK_THROWS_WITH(frozen.build("k<char>", 0, nullptr), has("second/h.h' has changed"));
+    CHECK(frozen.build("k<int>", 0, {}) == old);
+    CHECK_THROWS_WITH(frozen.build("k<char>", 0, {}), has("second/h.h' has changed"));
     scratch.write("second/h.h", "// one");
-    CHECK_NOTHROW(frozen.build("k<char>", 0, nullptr));
+    CHECK_NOTHROW(frozen.build("k<char>", 0, {}));
     scratch.write("first/h.h", "// shadow");
-    CHECK(status_of([&] { frozen.build("k<long>", 0, nullptr); }) == JITKILN_ERROR_CONFLICT);
+    CHECK(status_of([&] { frozen.build("k<long>", 0, {}); }) == JITKILN_ERROR_CONFLICT);
 }
 
 TEST_CASE("the first member with a kernel fixes JITKILN_MAX_SHARED_BYTES") {
     FamilyProgram frozen(program(tiled));
-    frozen.build("", 0, nullptr);
-    CHECK(max_shared(frozen.build("k<2048>", 0, nullptr)) == 232448 - 2048);
-    CHECK(max_shared(frozen.build("k<1024>", 0, nullptr)) == 232448 - 2048);
-    CHECK_THROWS_WITH(frozen.build("k<4096>", 0, nullptr), has("4096") && has("230400"));
+    frozen.build("", 0, {});
+    CHECK(max_shared(frozen.build("k<2048>", 0, {})) == 232448 - 2048);
+    CHECK(max_shared(frozen.build("k<1024>", 0, {})) == 232448 - 2048);
+    CHECK_THROWS_WITH(frozen.build("k<4096>", 0, {}), has("4096") && has("230400"));
 }
 
 TEST_CASE("members that race agree on JITKILN_MAX_SHARED_BYTES, or one does not fit", "[threads]") {
     FamilyProgram frozen(program(tiled));
-    auto small = std::async(std::launch::async, [&] { return frozen.build("k<256>", 0, nullptr); });
-    const jitkiln_status large = status_of([&] { frozen.build("k<512>", 0, nullptr); });
+    auto small = std::async(std::launch::async, [&] { return frozen.build("k<256>", 0, {}); });
+    const jitkiln_status large = status_of([&] { frozen.build("k<512>", 0, {}); });
     CHECK((large == JITKILN_OK || large == JITKILN_ERROR_LIMIT));
     CHECK(max_shared(small.get()) == 232448 - (large == JITKILN_OK ? 512 : 256));
 }
@@ -114,9 +114,8 @@ TEST_CASE("threads that want one member build it once, even with no cache", "[th
     const auto build_in_threads = [&](const std::string& member) {
         std::vector<std::future<jitkiln_status>> threads(4);
         for (auto& thread : threads) {
-            thread = std::async(std::launch::async, [&] {
-                return status_of([&] { frozen.build(member, 0, nullptr); });
-            });
+            thread = std::async(std::launch::async,
+                                [&] { return status_of([&] { frozen.build(member, 0, {}); }); });
         }
         std::vector<jitkiln_status> statuses;
         statuses.reserve(threads.size());

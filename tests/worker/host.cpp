@@ -19,12 +19,6 @@ using test::process_state;
 using test::Rig;
 using test::saxpy;
 
-#if defined(__SANITIZE_THREAD__)
-#define KILN_TEST_THREAD_SANITIZER 1
-#elif defined(__has_feature)
-#define KILN_TEST_THREAD_SANITIZER __has_feature(thread_sanitizer)
-#endif
-
 namespace {
 
 bool survives_a_killed_worker(const std::function<void(int)>& after_kill) {
@@ -33,8 +27,7 @@ bool survives_a_killed_worker(const std::function<void(int)>& after_kill) {
     const int worker = rig.await_worker(1);
     kill(worker, SIGKILL);
     after_kill(worker);
-    return step.get().status == JITKILN_ERROR_CRASHED && contains(rig.ptx(saxpy), ".entry") &&
-           rig.logged("in this process").empty();
+    return step.get().status == JITKILN_ERROR_CRASHED && contains(rig.ptx(saxpy), ".entry");
 }
 
 } // namespace
@@ -85,7 +78,7 @@ TEST_CASE("a worker does not inherit blocked or ignored signals") {
               sigprocmask(SIG_SETMASK, &all, nullptr);
               std::signal(SIGTERM, SIG_IGN);
               Rig rig;
-              rig.settings.time_limit = 60;
+              rig.settings.limits.seconds = 60;
               auto step = rig.start(rig.hanging_source());
               kill(rig.await_worker(1), SIGTERM);
               return contains(step.get().message, "signal 15");
@@ -108,22 +101,6 @@ TEST_CASE("a worker outlives the thread that started it") {
     Rig rig;
     CHECK(rig.start(saxpy).get().status == JITKILN_OK);
     rig.compile(saxpy);
-    CHECK(rig.pool->workers_started() == 1);
-}
-
-TEST_CASE("a forked child neither uses nor ends the workers of its parent") {
-    Rig rig;
-    rig.compile(saxpy);
-    CHECK(in_child([&] {
-#if !KILN_TEST_THREAD_SANITIZER // which allows no new thread after this fork
-              if (!contains(rig.ptx(saxpy), ".entry") || rig.workers().size() != 2) {
-                  return false;
-              }
-#endif
-              rig.pool.reset();
-              return true;
-          }) == 0);
-    CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
     CHECK(rig.pool->workers_started() == 1);
 }
 

@@ -19,16 +19,16 @@ TEST_CASE("in-process, a program that is all in memory may be cached") {
     InProcess rig;
     auto request = test::source("#include \"a.h\"\n" + saxpy);
     request.headers = {{"a.h", kiln::Blob("#include <b.h>\n")}, {"b.h", kiln::Blob("\n")}};
-    CHECK(rig.pool->compile(rig.settings, request).reads.uncacheable.empty());
+    CHECK(rig.run<kiln::CompileStep>(request).reads.uncacheable.empty());
     CHECK(rig.pool->workers_started() == 0);
 }
 
-TEST_CASE("in-process, a program that may read the disk or the clock is not cached") {
+TEST_CASE("in-process, a step tells what it read from disk") {
     InProcess rig;
-    rig.settings.directory = kiln::working_directory();
-    CHECK_THAT(rig.compile("#if __has_include(<x.h>)\n#endif\n" + saxpy).reads.uncacheable,
-               has("'x.h' from disk"));
-    CHECK_THAT(rig.compile("__device__ char now[] = __TIME__;").reads.uncacheable, has("__TIME__"));
+    const std::string header = rig.folder.write("a.h", "\n");
+    const kiln::Reads reads = rig.compile("#include \"" + header + "\"\n" + saxpy).reads;
+    CHECK(reads.uncacheable.empty());
+    CHECK(std::ranges::count(reads.files, header, &kiln::FileRead::path) == 1);
 }
 
 TEST_CASE("in-process, a step has its own directory and the host keeps its one") {
@@ -48,17 +48,22 @@ TEST_CASE("in-process, a step has its own directory and the host keeps its one")
 
 TEST_CASE("in-process, the waiter returns on cancel or timeout while the compiler hangs") {
     InProcess rig;
-    rig.settings.directory = kiln::working_directory();
+    rig.directory = kiln::working_directory();
     const jitkiln_status expected =
         GENERATE(as<jitkiln_status>(), JITKILN_ERROR_CANCELLED, JITKILN_ERROR_TIMEOUT);
     const kiln::StepSettings patient = rig.settings;
-    if (expected == JITKILN_ERROR_CANCELLED) {
-        rig.settings.should_stop = [asked = 0]() mutable { return ++asked > 3; };
-    } else {
-        rig.settings.time_limit = 0.05;
+    std::stop_source stop;
+    rig.settings.limits.stop = stop.get_token();
+    if (expected == JITKILN_ERROR_TIMEOUT) {
+        rig.settings.limits.seconds = 0.05;
     }
     // The error keeps the abandoned compile short, so that the next one outlasts it.
-    CHECK(rig.start(rig.hanging_source() + "\n#error\n").get().status == expected);
+    auto step = rig.start(rig.pause_at("first.h") + rig.hanging_source() + "\n#error\n");
+    rig.release("first.h");
+    if (expected == JITKILN_ERROR_CANCELLED) {
+        stop.request_stop();
+    }
+    CHECK(step.get().status == expected);
     rig.release();
     rig.settings = patient;
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));

@@ -38,11 +38,11 @@ TEST_CASE("one worker, started on demand, compiles, links and examines the toolk
     kiln::LinkRequest request;
     request.inputs = {{"saxpy.ptx", JITKILN_FORMAT_PTX, compiled.result.image}};
     request.architecture = kiln::Architecture::parse("sm_80");
-    const auto linked = rig.pool->link(rig.settings, request);
+    const auto linked = rig.run<kiln::LinkStep>(request);
 
     CHECK(linked.result.reflection.kernels.at(0).name == "saxpy");
     CHECK(linked.reads.uncacheable.empty());
-    CHECK(rig.pool->examine_toolkit(rig.settings).nvrtc_version >= 12040);
+    CHECK(rig.run<kiln::ExamineToolkitStep>({}).result.nvrtc_version >= 12040);
     CHECK(rig.pool->workers_started() == 1);
 }
 
@@ -73,7 +73,7 @@ TEST_CASE("a crash of the compiler fails that step alone") {
     // NVRTC 13.0 uses up the worker's stack at less than a third of this depth.
     const auto error = error_of([&] { rig.compile(nested(1000000)); });
     CHECK(error.status == JITKILN_ERROR_CRASHED);
-    CHECK_THAT(error.message, has("compiling 'main.cu'"));
+    CHECK_THAT(error.message, has("the compile of 'main.cu'"));
     rig.release();
     CHECK(other.get().status == JITKILN_OK);
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
@@ -99,38 +99,42 @@ TEST_CASE("a worker that died while idle is replaced without an error", "[thread
 
 TEST_CASE("a hang ends at the time limit, and its worker with it") {
     Rig rig;
-    rig.settings.time_limit = 0.25;
+    rig.settings.limits.seconds = 0.25;
     const kiln::Error error = rig.start(rig.hanging_source()).get();
     CHECK(error.status == JITKILN_ERROR_TIMEOUT);
     CHECK_THAT(error.message, has("time limit of 0.25 seconds"));
     CHECK(eventually([&] { return process_state(rig.workers().at(0)) == 0; }));
-    rig.settings.time_limit = std::numeric_limits<double>::infinity();
+    rig.settings.limits.seconds = std::numeric_limits<double>::infinity();
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
 }
 
 TEST_CASE("a step is stopped at its memory limit, and the next one is not") {
     Rig rig;
-    rig.settings.memory_limit = 1000000;
+    rig.settings.limits.memory = 1000000;
     const auto error = error_of([&] { rig.compile(saxpy); });
     CHECK(error.status == JITKILN_ERROR_OUT_OF_MEMORY);
     CHECK_THAT(error.message, has("memory limit of 1000000"));
-    rig.settings.memory_limit = std::uint64_t{4} << 30U;
+    rig.settings.limits.memory = std::uint64_t{4} << 30U;
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
 }
 
 TEST_CASE("cancelling ends a running step, and one that waits for a worker", "[threads]") {
     Rig rig;
-    std::atomic<bool> stop_running{false};
+    std::stop_source stop_running;
+    std::stop_source stop_waiting;
     rig.settings.worker_count = 1;
-    rig.settings.should_stop = [&] { return stop_running.load(); };
+    rig.settings.limits.stop = stop_running.get_token();
     auto running = rig.start(rig.hanging_source());
     const int worker = rig.await_worker(1);
 
-    rig.settings.should_stop = [asked = 0]() mutable { return ++asked > 3; };
-    CHECK(rig.start(saxpy).get().status == JITKILN_ERROR_CANCELLED);
+    rig.settings.limits.stop = stop_waiting.get_token();
+    auto waiting = rig.start(saxpy);
+    CHECK(waiting.wait_for(30ms) == std::future_status::timeout);
+    stop_waiting.request_stop();
+    CHECK(waiting.get().status == JITKILN_ERROR_CANCELLED);
     CHECK(rig.pool->workers_started() == 1);
 
-    stop_running = true;
+    stop_running.request_stop();
     CHECK(running.get().status == JITKILN_ERROR_CANCELLED);
     CHECK(eventually([&] { return process_state(worker) == 0; }));
 }
@@ -152,9 +156,7 @@ TEST_CASE("many steps share as many workers as are allowed", "[threads]") {
 }
 
 TEST_CASE("an idle worker ends and is reaped, and the pool goes on", "[threads]") {
-    kiln::PoolTuning tuning;
-    tuning.idle = 1ms;
-    Rig rig(tuning);
+    Rig rig(Rig::worker_path(), 1ms);
     rig.compile(saxpy);
     CHECK(eventually([&] { return process_state(rig.workers().at(0)) == 0; }));
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
@@ -165,28 +167,31 @@ TEST_CASE("an idle worker ends and is reaped, and the pool goes on", "[threads]"
 TEST_CASE("a worker is not shared between toolkits") {
     Rig rig;
     rig.compile(saxpy);
-    rig.settings.toolkit.nvrtc = rig.folder / "libnvrtc.so";
+    rig.toolkit.nvrtc = rig.folder / "libnvrtc.so";
     CHECK(error_of([&] { rig.compile(saxpy); }).status == JITKILN_ERROR_NO_TOOLKIT);
     CHECK(rig.pool->workers_started() == 2);
 }
 
 TEST_CASE("what a worker prints goes into the log of that step") {
     const test::Scratch folder;
-    Rig rig({}, write_script(folder, "echo a complaint >&2; exec '" + Rig::worker_path() + "' $1"));
+    Rig rig(write_script(folder, "echo a complaint >&2; exec '" + Rig::worker_path() + "' $1"));
     CHECK_THAT(rig.compile(saxpy).result.log, has("a complaint"));
     CHECK(rig.compile(saxpy).result.log.empty());
 }
 
-TEST_CASE("with no usable worker the step runs in this process, and the log says why") {
+TEST_CASE("with no usable worker the step fails, and the error says why and where it looked") {
     const test::Scratch folder;
     const auto [commands, reason] = GENERATE(table<std::string, std::string>(
         {{"", "No such file"},
          {"echo libc is too old >&2; exit 127", "libc is too old"},
          {R"(printf '\3\0\0\0\0\0\0\0old' >&0; exec sleep 100)", "another build"},
          {"echo some other program >&0; exec sleep 100", "another build"}}));
-    Rig rig({}, commands.empty() ? folder / "missing" : write_script(folder, commands));
+    Rig rig(commands.empty() ? folder / "missing" : write_script(folder, commands));
+    const kiln::Error error = error_of([&] { rig.compile(saxpy); });
+    CHECK(error.status == JITKILN_ERROR_IO);
+    CHECK_THAT(error.message, has(reason) && has(folder.path()) && has("JITKILN_IN_PROCESS=1"));
+    rig.settings.in_process = true;
     CHECK_THAT(rig.ptx(saxpy), has(".entry saxpy"));
-    CHECK_THAT(rig.logged("in this process").at(0), has(reason));
 }
 
 TEST_CASE("the worker is found beside the library, or in its folder there") {

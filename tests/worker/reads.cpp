@@ -107,13 +107,12 @@ TEST_CASE("a header on disk is transcoded unless the compile is exact, and hashe
     }
     rig.folder.write("a.h", utf16);
     auto request = test::source("#include \"a.h\"" + named_kernel);
-    const auto step = rig.pool->compile(rig.settings, request);
+    const auto step = rig.run<kiln::CompileStep>(request);
     CHECK_THAT(std::string(step.result.image.view()), has(".entry wide"));
     CHECK(files_of(step.reads) == Files{{"a.h", hash(utf16)}});
 
     request.exact = true;
-    CHECK(error_of([&] { rig.pool->compile(rig.settings, request); }).status ==
-          JITKILN_ERROR_COMPILE);
+    CHECK(error_of([&] { rig.run<kiln::CompileStep>(request); }).status == JITKILN_ERROR_COMPILE);
 }
 
 TEST_CASE("a NUL in a header on disk is an error that names the file") {
@@ -129,11 +128,11 @@ TEST_CASE("each step has its own directory, or none") {
     const std::string text = "#include \"a.h\"" + named_kernel;
     for (const std::string name : {"one", "two"}) {
         rig.folder.write(name + "/a.h", "#define NAME " + name + "\n");
-        rig.settings.directory = rig.folder / name;
+        rig.directory = rig.folder / name;
         CHECK_THAT(rig.ptx(text), has(".entry " + name));
     }
     for (const std::string& directory : {std::string(), rig.folder / "removed"}) {
-        rig.settings.directory = directory;
+        rig.directory = directory;
         CHECK(error_of([&] { rig.compile(text); }).status == JITKILN_ERROR_COMPILE);
         CHECK_THAT(rig.ptx("#if __has_include(\"etc/passwd\")\n#error\n#endif\n" + saxpy),
                    has(".entry saxpy"));
@@ -175,7 +174,7 @@ TEST_CASE("any one file call of a worker may fail, and the wrong header is never
         REQUIRE(pwrite(countdown.get(), &next, sizeof next, 0) == sizeof next);
         return left;
     };
-    Rig rig({}, test::build_path("tests/worker/failing-worker"));
+    Rig rig(test::build_path("tests/worker/failing-worker"));
     // Each of the three has something else to fall back on: a later folder, or a standard header.
     rig.folder.write("first/a.h", "#include \"math.h\"\n");
     rig.folder.write("first/math.h", "#if __has_include(<b.h>)\n#define NAME right\n#endif\n");
@@ -232,7 +231,7 @@ TEST_CASE("a program that uses the clock is not cached, wherever it does") {
 
 TEST_CASE("a compile that writes a file is not cached, and the file is written") {
     Rig rig;
-    if (rig.pool->examine_toolkit(rig.settings).nvrtc_version < 12080) {
+    if (rig.run<kiln::ExamineToolkitStep>({}).result.nvrtc_version < 12080) {
         test::skip("this NVRTC has no precompiled headers");
         return;
     }
@@ -240,7 +239,7 @@ TEST_CASE("a compile that writes a file is not cached, and the file is written")
     for (const char* option : {"--create-pch=own.pch", "--use-pch=own.pch"}) {
         auto request = test::source("#include \"a.h\"" + named_kernel, {option});
         request.exact = true;
-        const auto step = rig.pool->compile(rig.settings, request);
+        const auto step = rig.run<kiln::CompileStep>(request);
         CHECK_THAT(std::string(step.result.image.view()), has(".entry own"));
         CHECK_THAT(step.reads.uncacheable, has(option));
         CHECK(kiln::is_file(rig.folder / "own.pch"));
@@ -249,7 +248,7 @@ TEST_CASE("a compile that writes a file is not cached, and the file is written")
 
 TEST_CASE("the device runtime library that a link adds is recorded byte for byte") {
     Rig rig;
-    const Paths& folders = rig.settings.toolkit.library_paths;
+    const Paths& folders = rig.toolkit.library_paths;
     if (std::none_of(folders.begin(), folders.end(), [](const std::string& folder) {
             return kiln::is_file(folder + "/libcudadevrt.a");
         })) {
@@ -262,9 +261,9 @@ TEST_CASE("the device runtime library that a link adds is recorded byte for byte
     source.format = JITKILN_FORMAT_CUBIN;
     kiln::LinkRequest request;
     request.inputs = {
-        {"parent", JITKILN_FORMAT_CUBIN, rig.pool->compile(rig.settings, source).result.image}};
+        {"parent", JITKILN_FORMAT_CUBIN, rig.run<kiln::CompileStep>(source).result.image}};
     request.architecture = source.architecture;
-    const kiln::Reads reads = rig.pool->link(rig.settings, request).reads;
+    const kiln::Reads reads = rig.run<kiln::LinkStep>(request).reads;
     REQUIRE(reads.files.size() == 1);
     CHECK_THAT(reads.files[0].path, has("libcudadevrt.a"));
     CHECK(reads.files[0].content == hash(test::read(reads.files[0].path)));
@@ -273,15 +272,15 @@ TEST_CASE("the device runtime library that a link adds is recorded byte for byte
 
 TEST_CASE("with an NVRTC whose file calls cannot be followed, only memory is cached") {
     Rig rig;
-    const test::ScopedVariable real("KILN_TEST_REAL_NVRTC", rig.settings.toolkit.nvrtc);
-    const std::string libraries = kiln::parent_path(rig.settings.toolkit.nvrtc);
+    const test::ScopedVariable real("KILN_TEST_REAL_NVRTC", rig.toolkit.nvrtc);
+    const std::string libraries = kiln::parent_path(rig.toolkit.nvrtc);
     for (const std::string& name : kiln::list_directory(libraries)) {
         if (name.starts_with("libnvrtc-builtins")) {
             REQUIRE(symlink(kiln::join_path(libraries, name).c_str(),
                             (rig.folder / name).c_str()) == 0);
         }
     }
-    rig.settings.toolkit.nvrtc = rig.folder.write(
+    rig.toolkit.nvrtc = rig.folder.write(
         "libnvrtc.so", test::read(test::build_path("tests/worker/libthreaded-nvrtc.so")));
     rig.folder.write("a.h", saxpy);
     CHECK(rig.compile(saxpy).reads.uncacheable.empty());

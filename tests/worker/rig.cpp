@@ -22,22 +22,19 @@ kiln::CompileRequest source(const std::string& text, std::vector<std::string> op
     return request;
 }
 
-Rig::Rig(kiln::PoolTuning tuning, const std::string& worker) {
+Rig::Rig(const std::string& worker, kiln::Clock::duration idle_time) {
     log_->set_callback(
         JITKILN_SEVERITY_DEBUG,
         [](void* rig, jitkiln_severity, const char* message) {
             static_cast<Rig*>(rig)->messages_.emplace_back(message);
         },
         this);
-    settings.toolkit = kiln::find_toolkit(std::nullopt);
-    settings.directory = folder.path();
     settings.worker_count = 2;
-    pool.emplace(log_, worker, tuning);
+    pool.emplace(log_, worker, idle_time);
 }
 
-kiln::Step<kiln::CompileResult> Rig::compile(const std::string& text,
-                                             std::vector<std::string> options) {
-    return pool->compile(settings, source(text, std::move(options)));
+Ran<kiln::CompileResult> Rig::compile(const std::string& text, std::vector<std::string> options) {
+    return run<kiln::CompileStep>(source(text, std::move(options)));
 }
 
 std::string Rig::ptx(const std::string& text, std::vector<std::string> options) {
@@ -56,8 +53,10 @@ void Rig::release(const std::string& name) const {
 }
 
 std::future<kiln::Error> Rig::start(const std::string& text) {
-    return std::async(std::launch::async, [this, text, now = settings] {
-        return error_of([&] { pool->compile(now, source(text)); });
+    const kiln::Request request{toolkit, directory,
+                                kiln::StepCall::of<kiln::CompileStep>(source(text))};
+    return std::async(std::launch::async, [this, request, now = settings] {
+        return error_of([&] { pool->run(request, now); });
     });
 }
 

@@ -1,6 +1,8 @@
 // A pool over the real worker and toolkit, with a folder to work in and its log at hand.
 #pragma once
 
+#include "compile/steps.hpp"
+#include "link/step.hpp"
 #include "pool/pool.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
@@ -15,15 +17,29 @@ inline const std::string saxpy = R"(extern "C" __global__ void saxpy(float a, fl
 
 kiln::CompileRequest source(const std::string& text, std::vector<std::string> options = {});
 
+template <class Result>
+struct Ran {
+    Result result;
+    kiln::Reads reads;
+};
+
 class Rig {
 public:
-    explicit Rig(kiln::PoolTuning tuning = {}, const std::string& worker = worker_path());
+    explicit Rig(const std::string& worker = worker_path(),
+                 kiln::Clock::duration idle_time = std::chrono::seconds(10));
 
     static std::string worker_path() { return build_path("jitkiln-worker"); }
 
+    template <class Step>
+    Ran<typename Step::Result> run(const typename Step::Request& request) {
+        kiln::Reply reply =
+            pool->run({toolkit, directory, kiln::StepCall::of<Step>(request)}, settings);
+        return {kiln::decode<typename Step::Result>(reply.result.view()), std::move(reply.reads)};
+    }
+
     /// To PTX, which a test can read.
-    kiln::Step<kiln::CompileResult> compile(const std::string& text,
-                                            std::vector<std::string> options = {});
+    Ran<kiln::CompileResult> compile(const std::string& text,
+                                     std::vector<std::string> options = {});
     std::string ptx(const std::string& text, std::vector<std::string> options = {});
 
     /// Lines that look for a named pipe, at which NVRTC waits until release() is called.
@@ -42,6 +58,8 @@ public:
     int await_worker(std::size_t count);
 
     Scratch folder;
+    kiln::Toolkit toolkit = kiln::find_toolkit(std::nullopt);
+    std::string directory = folder.path();
     kiln::StepSettings settings;
     std::optional<kiln::Pool> pool;
 

@@ -1,0 +1,42 @@
+// The steps of this folder, in the shape that base/step.hpp describes.
+#pragma once
+
+#include "base/step.hpp"
+#include "compile/compile.hpp"
+
+namespace kiln {
+
+struct CompileStep : StepDefaults {
+    using Request = CompileRequest;
+    using Result = CompileResult;
+    static constexpr std::string_view name = "compile";
+    static constexpr StepCounter counter = StepCounter::compiles;
+
+    static std::string describe(const Request& request) {
+        return fmt::format("the compile of '{}' for {}", request.name, request.architecture.name());
+    }
+
+    /// Without the directory, a build in one folder is a hit in another whose files agree.
+    static std::string extra_key(const Toolkit& /*toolkit*/, const Request& request,
+                                 const std::string& directory) {
+        return request.options.records_directory ? directory : "";
+    }
+
+    static Result run(const Toolkit& toolkit, const Request& request, FileTrace& trace) {
+        return compile(toolkit, request, trace);
+    }
+};
+
+struct ExamineToolkitStep : StepDefaults {
+    using Request = std::array<char, 0>; // the toolkit is all that it needs
+    using Result = ToolkitFacts;
+    static constexpr std::string_view name = "examine toolkit";
+
+    static std::string describe(const Request& /*request*/) { return "the look at the toolkit"; }
+
+    static Result run(const Toolkit& toolkit, const Request& /*request*/, FileTrace& /*trace*/) {
+        return examine_toolkit(toolkit);
+    }
+};
+
+} // namespace kiln
