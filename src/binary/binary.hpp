@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace kiln {
 
@@ -60,6 +61,7 @@ struct Target {
     std::shared_ptr<const FoldKit> fold_kit;
     /// For a program that takes this target as an input: what its images do not tell.
     Signatures signatures;
+    std::set<std::string> const_variables; // lowered names
     SpecSettings spec_settings;
     std::vector<CodeOptions> image_options; // for each image, unless the target is loadable
 };

@@ -28,7 +28,8 @@ inline constexpr Tag essential = 0x80000000;
 namespace body { enum : Tag { output = 1, target }; }
 namespace target {
 enum : Tag { architecture = 1, image, log, diagnostic, name, signature, spec, max_shared_bytes,
-             fold_kit, declaration, spec_default, is_stateless, image_options };
+             fold_kit, declaration, spec_default, is_stateless, image_options,
+             const_variable = 20 };
 }
 namespace image { enum : Tag { name = 1, format, bytes }; }
 namespace image_options { enum : Tag { option = 1 }; }

@@ -259,6 +259,9 @@ Target read_target(const Record& in, jitkiln_output output) {
     target.diagnostics = in.list(jkb::target::diagnostic, read_diagnostic);
     target.lowered_names = in.map(jkb::target::name, read_pair);
     target.signatures = in.map(jkb::target::signature, read_signature);
+    for (const std::string_view name : in.each(jkb::target::const_variable)) {
+        target.const_variables.insert(as_text(name));
+    }
     target.max_shared_bytes =
         in.number<std::uint32_t>(jkb::target::max_shared_bytes, 0, beyond_any_card);
     target.spec_settings = {in.list(jkb::target::declaration, read_declaration),

@@ -130,6 +130,9 @@ void write_fields(Output& out, const Target& target) {
     write_each(out, jkb::target::diagnostic, target.diagnostics);
     write_each(out, jkb::target::name, target.lowered_names);
     write_each(out, jkb::target::signature, target.signatures);
+    for (const std::string& name : target.const_variables) {
+        out.text(jkb::target::const_variable, name);
+    }
     write_each(out, jkb::target::spec, target.specs);
     out.number(jkb::target::max_shared_bytes, target.max_shared_bytes);
     if (target.fold_kit) {

@@ -58,6 +58,9 @@ void describe(Target& target, std::vector<Reflection> reflections) {
         merge(all.symbols, reflections[i].symbols);
         all.has_writable_state |= reflections[i].has_writable_state;
     }
+    for (SymbolInfo& symbol : all.symbols) {
+        symbol.is_const |= target.const_variables.contains(symbol.lowered_name);
+    }
     for (KernelInfo& kernel : all.kernels) {
         const auto signature = target.signatures.find(kernel.lowered_name);
         if (signature != target.signatures.end()) {

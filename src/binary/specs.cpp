@@ -19,6 +19,11 @@ const SymbolInfo& declared_variable(const Target& target, const SpecDeclaration&
         if (variable.space != JITKILN_SPACE_CONSTANT) {
             fail(JITKILN_ERROR_INVALID_ARGUMENT, "'{}' is not a __constant__", variable.name);
         }
+        if (variable.is_const) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                 "'{}' is const, so the compiler builds its value into the code; remove the const",
+                 variable.name);
+        }
         return variable;
     } catch (Error& error) {
         error.message =

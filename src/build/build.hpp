@@ -20,6 +20,8 @@ struct Order {
     std::uint32_t capability = 0; // of the device, if the recipe needs one
     /// Values of JITKILN_MAX_SHARED_BYTES that earlier builds have fixed.
     std::map<Architecture, std::uint32_t> max_shared_bytes;
+    /// Whether it is worth another link to learn which kernels use which variables.
+    bool needs_uses = false;
 };
 
 StepContext step_context(const Program& program, const std::stop_token& stop);

@@ -80,7 +80,7 @@ struct FamilyProgram::State {
     }
 
     Order order_for(const std::string& member, std::uint32_t capability) const {
-        Order order{recipe.program.names, capability, max_shared_bytes};
+        Order order{recipe.program.names, capability, max_shared_bytes, true};
         if (!member.empty()) {
             // An instance has none of the program's own, apart from variables that hold constants.
             const auto& declared = recipe.program.specs.declarations;

@@ -89,6 +89,8 @@ public:
             input_options_.resize(inputs_.size(), recipe_.options.code_options);
             add_lowered_names(target_, input->lowered_names);
             target_.signatures.insert(input->signatures.begin(), input->signatures.end());
+            target_.const_variables.insert(input->const_variables.begin(),
+                                           input->const_variables.end());
             merge_settings(target_.spec_settings, input->spec_settings);
         }
         append(inputs_, recipe_.images);
@@ -143,11 +145,15 @@ private:
         compiled_ =
             kiln::compile_sources(task_.steps, requests, recipe_.program.front_end, task_.threads);
         for (std::size_t i = 0; i < compiled_.size(); ++i) {
-            if (const auto& refused = compiled_[i]->const_variables; !refused.empty()) {
+            const std::vector<std::string>& consts = compiled_[i]->const_variables;
+            const std::vector<std::string>& declared = requests[i].variables;
+            if (const auto refused = std::find_first_of(declared.begin(), declared.end(),
+                                                        consts.begin(), consts.end());
+                refused != declared.end()) {
                 fail(JITKILN_ERROR_INVALID_ARGUMENT,
                      "'{}' cannot hold a specialization constant: it is const in '{}', so the "
                      "compiler builds its value into the code; remove the const",
-                     refused.front(), requests[i].name);
+                     *refused, requests[i].name);
             }
         }
     }
@@ -162,6 +168,13 @@ private:
             append(target_.diagnostics, result.diagnostics);
             add_lowered_names(target_, result.lowered_names);
             target_.signatures.insert(result.signatures.begin(), result.signatures.end());
+            target_.const_variables.insert(result.const_variables.begin(),
+                                           result.const_variables.end());
+            for (const SymbolInfo& symbol : result.reflection.symbols) {
+                if (symbol.is_const) {
+                    target_.const_variables.insert(symbol.lowered_name);
+                }
+            }
         }
         append(target_.images, inputs_);
         append(target_.image_options, input_options_);
@@ -251,22 +264,24 @@ private:
         target_.log += linked->log;
         append(target_.diagnostics, linked->diagnostics);
         finish(linked->reflection);
-        target_.fold_kit =
-            make_fold_kit(target_, std::move(request), *linked, task_.steps.context());
-        look_for_state();
+        target_.fold_kit = make_fold_kit(target_, request, *linked, task_.steps.context());
+        if (linked->is_all_lto_ir && !is_virtual_) {
+            request.options = linked->options;
+            request.input_options.clear();
+            look_for_state(std::move(request));
+        }
     }
 
     // Writable state rules out folded variants and copies of the module. In a cubin every constexpr
     // looks like state, and only PTX shows whether code can write to it.
-    void look_for_state() {
-        const FoldKit* kit = target_.fold_kit.get();
-        if (target_.reflection.has_writable_state && !is_virtual_ && kit != nullptr &&
-            kit->reaches_ptx) {
-            LinkRequest request = kit->link;
+    void look_for_state(LinkRequest request) {
+        Reflection& reflection = target_.reflection;
+        if (reflection.has_writable_state && (target_.fold_kit || task_.order.needs_uses)) {
             request.format = JITKILN_FORMAT_PTX;
             request.is_relink = true;
-            target_.reflection.has_writable_state =
-                task_.steps.run<LinkStep>(request)->reflection.has_writable_state;
+            const std::shared_ptr<const LinkResult> ptx = task_.steps.run<LinkStep>(request);
+            reflection.has_writable_state = ptx->reflection.has_writable_state;
+            take_uses(reflection, ptx->reflection);
         }
     }
 

@@ -82,6 +82,10 @@ public:
             check_calls(image);
             result.reflection = reflect(image);
             check_static_shared(result.reflection);
+            if (!result.reflection.uses.empty() && !last_.output.ptx.empty()) {
+                take_uses(result.reflection,
+                          reflect({request_.name, JITKILN_FORMAT_PTX, Blob(last_.output.ptx)}));
+            }
             if (request_.format == JITKILN_FORMAT_CUBIN && !request_.exact) {
                 result.image =
                     drop_unused_variables(image, last_.output.ptx, result.reflection.symbols);

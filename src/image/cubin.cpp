@@ -247,6 +247,40 @@ void read_uses(const Elf& elf, Linkage& linkage) {
     }
 }
 
+/// Relocatable code names the variables that each function uses, also once it is linked. Other code
+/// takes their addresses from one table, and nothing shows who reads a __constant__.
+std::vector<Use> read_variable_uses(const Elf& elf) {
+    std::vector<Use> uses;
+    std::unordered_map<const ElfSection*, std::string_view> functions;
+    for (const ElfSymbol& symbol : elf.symbols()) {
+        if (symbol.type == STT_FUNC && symbol.section != nullptr && symbol.value == 0) {
+            functions.emplace(symbol.section, symbol.name);
+        } else if (space_of(symbol) == JITKILN_SPACE_CONSTANT) {
+            uses.push_back({"", std::string(symbol.name), false});
+        }
+    }
+    for (const ElfSection& section : elf.sections()) {
+        if (!is_relocations(section)) {
+            continue;
+        }
+        const ElfSection& target = elf.section(section.header.sh_info);
+        const auto function = functions.find(&target);
+        if (function == functions.end() && target.name != ".nv.global.init" &&
+            !target.name.starts_with(".nv.constant")) {
+            continue;
+        }
+        const std::string_view user = function != functions.end() ? function->second : "";
+        std::unordered_set<const ElfSymbol*> seen;
+        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
+            const ElfSymbol& used = elf.symbol(ELF64_R_SYM(relocation.r_info));
+            if ((used.type == STT_FUNC || is_variable(used)) && seen.insert(&used).second) {
+                uses.push_back({std::string(user), std::string(used.name), true});
+            }
+        });
+    }
+    return uses;
+}
+
 } // namespace
 
 Cubin::Cubin(Bytes file) : elf_(file) {
@@ -363,6 +397,7 @@ Reflection Cubin::reflect() const {
         }
     }
     read_recursive_frames(elf_, index);
+    result.uses = read_variable_uses(elf_);
     return result;
 }
 

@@ -4,12 +4,13 @@
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
 #include "image/lto_ir.hpp"
-#include "image/ptx_writes.hpp"
+#include "image/ptx_uses.hpp"
 #include "image/units.hpp"
 #include "types/names.hpp"
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_set>
 
 namespace kiln {
 namespace {
@@ -58,6 +59,17 @@ bool is_library_constant(const SymbolInfo& symbol) {
         name = rest.substr(length);
     }
     return name.starts_with("St") || starts_with_any(name, scopes);
+}
+
+void drop_uses_of_unlisted(Reflection& reflection) {
+    std::unordered_set<std::string> of_interest;
+    for (const SymbolInfo& symbol : reflection.symbols) {
+        of_interest.insert(symbol.lowered_name);
+    }
+    for (std::size_t i = 0; !reflection.symbols.empty() && i < reflection.uses.size(); ++i) {
+        of_interest.insert(reflection.uses[i].user);
+    }
+    std::erase_if(reflection.uses, [&](const Use& use) { return !of_interest.contains(use.used); });
 }
 
 void add_param_types(KernelInfo& kernel) {
@@ -154,10 +166,14 @@ Reflection reflect(const Image& image) {
         symbol.name = plain_name(symbol.lowered_name);
     }
     std::erase_if(result.symbols, is_read_only_artifact);
-    result.has_writable_state |=
-        ptx ? has_writable_variable(*ptx, result.symbols)
-            : std::any_of(result.symbols.begin(), result.symbols.end(),
-                          [](auto& symbol) { return symbol.space != JITKILN_SPACE_CONSTANT; });
+    if (ptx) {
+        read_instructions(*ptx, result);
+    } else {
+        result.has_writable_state =
+            std::any_of(result.symbols.begin(), result.symbols.end(),
+                        [](auto& symbol) { return symbol.space != JITKILN_SPACE_CONSTANT; });
+    }
+    drop_uses_of_unlisted(result);
     sort_by_name(result.kernels);
     sort_by_name(result.symbols);
     return result;

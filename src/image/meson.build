@@ -10,7 +10,7 @@ core_sources += files(
   'ptx.cpp',
   'ptx_tokens.cpp',
   'ptx_value.cpp',
-  'ptx_writes.cpp',
+  'ptx_uses.cpp',
   'reflection.cpp',
   'units.cpp',
   'unwind.cpp',
