@@ -1,6 +1,7 @@
 #include "guard.hpp"
 
 #include "runtime/memory.hpp"
+#include "runtime/place.hpp"
 
 using namespace kiln;
 using namespace kiln::capi;
@@ -49,6 +50,10 @@ jitkiln_status jitkiln_device_get_info(int32_t device, jitkiln_device_info* info
               .max_shared_bytes_per_multiprocessor = found.max_shared_per_multiprocessor},
              "info");
     });
+}
+
+jitkiln_status jitkiln_device_set_current(int32_t device, jitkiln_error** error) {
+    return guard(error, [&] { set_current_device(device); });
 }
 
 jitkiln_status jitkiln_device_synchronize(int32_t device, jitkiln_error** error) {
@@ -121,5 +126,27 @@ jitkiln_status jitkiln_stream_get_device(void* stream, int32_t* device, jitkiln_
     return guard(error, [&] {
         int32_t& found = need(device, "device");
         found = context_of_stream(to_stream(stream)).device->ordinal;
+    });
+}
+
+jitkiln_status jitkiln_memory_get_stamp(uint64_t address, uint64_t* stamp, jitkiln_error** error) {
+    return guard(error, [&] {
+        uint64_t& found = need(stamp, "stamp") = 0;
+        found = address != 0 ? stamp_of(context_of_address(address)) : 0;
+    });
+}
+
+jitkiln_status jitkiln_stream_get_stamp(void* stream, uint64_t* stamp, jitkiln_error** error) {
+    return guard(error, [&] {
+        uint64_t& found = need(stamp, "stamp") = 0;
+        found = is_default_stream(to_stream(stream)) ? 0 : Place(stream).stamp();
+    });
+}
+
+jitkiln_status jitkiln_stamp_check(uint64_t stamp, jitkiln_error** error) {
+    return guard(error, [&] {
+        if (stamp != 0 && !is_surely_alive(driver(), stamp)) {
+            check_stamp(stamp, stamp == owner_in(stamp) ? "the memory" : "the stream");
+        }
     });
 }

@@ -65,9 +65,9 @@ jitkiln_status jitkiln_family_launch(jitkiln_family* family, const char* name,
                                      jitkiln_error** error) {
     return guard(error, [&] {
         with_config(config, [&](const jitkiln_launch_config& known) {
-            const Arguments given = arguments(values, types, count);
+            const Arguments given = arguments(values, types, count, known);
             Family& value = need(family, "family").value;
-            value.kernel(text(name, "name"), known.stream).launch(known, given);
+            value.kernel(text(name, "name"), known.stream, known.stream_stamp).launch(known, given);
         });
     });
 }
@@ -87,4 +87,18 @@ jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char*
         need(family, "family")
             .value.write_constant(text(name, "name"), offset, bytes(data, size, "data"));
     });
+}
+
+jitkiln_status jitkiln_family_set_specs(jitkiln_family* family, const char* const* names,
+                                        const void* const* values, const jitkiln_type* types,
+                                        size_t count, jitkiln_error** error) {
+    return guard(error, [&] {
+        need(family, "family").value.set_specs(spec_changes(names, values, types, count));
+    });
+}
+
+jitkiln_status jitkiln_family_set_separate_variables(jitkiln_family* family, int32_t separate,
+                                                     jitkiln_error** error) {
+    return guard(error,
+                 [&] { need(family, "family").value.set_separate_variables(separate != 0); });
 }

@@ -7,9 +7,9 @@ using namespace kiln::capi;
 
 namespace {
 
-Binding& binding_on(const jitkiln_kernel* kernel, int32_t device) {
+LoadedKernel& loaded_on(const jitkiln_kernel* kernel, int32_t device) {
     const Kernel& value = need(kernel, "kernel").value;
-    return value.binding(context_of_device(device));
+    return value.loaded(context_of_device(device));
 }
 
 } // namespace
@@ -57,9 +57,9 @@ jitkiln_status jitkiln_kernel_get_handles(jitkiln_kernel* kernel, void* stream, 
         void* unwanted = nullptr;
         void*& found_kernel = result(cukernel != nullptr ? cukernel : &unwanted, "cukernel");
         void*& function = result(cufunction != nullptr ? cufunction : &unwanted, "cufunction");
-        const Binding& binding = need(kernel, "kernel").value.hand_out(stream);
-        found_kernel = binding.kernel;
-        function = binding.function;
+        const LoadedKernel& loaded = need(kernel, "kernel").value.hand_out(stream);
+        found_kernel = loaded.kernel;
+        function = loaded.function;
     });
 }
 
@@ -72,8 +72,8 @@ jitkiln_status jitkiln_kernel_get_attribute(const jitkiln_kernel* kernel, int32_
                                             jitkiln_error** error) {
     return guard(error, [&] {
         int32_t& found = need(value, "value");
-        const Binding& binding = binding_on(kernel, device);
-        found = kernel->value.entry().attribute(binding, attribute);
+        const LoadedKernel& loaded = loaded_on(kernel, device);
+        found = loaded.attributes.attribute(loaded, attribute);
     });
 }
 
@@ -83,10 +83,10 @@ jitkiln_status jitkiln_kernel_get_attributes(const jitkiln_kernel* kernel, int32
     return guard(error, [&] {
         const std::span<int32_t> found = array(values, count, "values");
         const std::span<int32_t> known = array(available, count, "available");
-        const Binding& binding = binding_on(kernel, device);
+        const LoadedKernel& loaded = loaded_on(kernel, device);
         for (size_t i = 0; i < count; ++i) {
             const std::optional<int> value =
-                kernel->value.entry().find_attribute(binding, static_cast<jitkiln_attribute>(i));
+                loaded.attributes.find_attribute(loaded, static_cast<jitkiln_attribute>(i));
             found[i] = value.value_or(0);
             known[i] = value ? 1 : 0;
         }
@@ -97,8 +97,8 @@ jitkiln_status jitkiln_kernel_set_attribute(jitkiln_kernel* kernel, int32_t devi
                                             jitkiln_attribute attribute, int32_t value,
                                             jitkiln_error** error) {
     return guard(error, [&] {
-        Binding& binding = binding_on(kernel, device);
-        kernel->value.entry().set_attribute(binding, attribute, value);
+        LoadedKernel& loaded = loaded_on(kernel, device);
+        loaded.attributes.set_attribute(loaded, attribute, value);
     });
 }
 
@@ -106,8 +106,8 @@ jitkiln_status jitkiln_kernel_set_cache_preference(jitkiln_kernel* kernel, int32
                                                    jitkiln_cache_preference preference,
                                                    jitkiln_error** error) {
     return guard(error, [&] {
-        Binding& binding = binding_on(kernel, device);
-        kernel->value.entry().set_cache_preference(binding, preference);
+        LoadedKernel& loaded = loaded_on(kernel, device);
+        loaded.attributes.set_cache_preference(loaded, preference);
     });
 }
 
@@ -116,7 +116,7 @@ jitkiln_status jitkiln_kernel_launch(jitkiln_kernel* kernel, const jitkiln_launc
                                      size_t count, jitkiln_error** error) {
     return guard(error, [&] {
         with_config(config, [&](const jitkiln_launch_config& known) {
-            need(kernel, "kernel").value.launch(known, arguments(values, types, count));
+            need(kernel, "kernel").value.launch(known, arguments(values, types, count, known));
         });
     });
 }
@@ -126,8 +126,8 @@ jitkiln_status jitkiln_kernel_get_max_shared_bytes(jitkiln_kernel* kernel, int32
                                                    uint32_t* shared_bytes, jitkiln_error** error) {
     return guard(error, [&] {
         uint32_t& found = need(shared_bytes, "shared_bytes");
-        Binding& binding = binding_on(kernel, device);
-        found = max_shared_bytes(kernel->value.entry(), binding, block_size, blocks);
+        LoadedKernel& loaded = loaded_on(kernel, device);
+        found = max_shared_bytes(loaded, block_size, blocks);
     });
 }
 
@@ -136,8 +136,8 @@ jitkiln_status jitkiln_kernel_get_active_blocks(jitkiln_kernel* kernel, int32_t 
                                                 uint32_t* blocks, jitkiln_error** error) {
     return guard(error, [&] {
         uint32_t& found = need(blocks, "blocks");
-        Binding& binding = binding_on(kernel, device);
-        found = active_blocks(kernel->value.entry(), binding, block_size, shared_bytes);
+        LoadedKernel& loaded = loaded_on(kernel, device);
+        found = active_blocks(loaded, block_size, shared_bytes);
     });
 }
 
@@ -149,12 +149,12 @@ jitkiln_status jitkiln_kernel_get_best_block_size(jitkiln_kernel* kernel, int32_
     return guard(error, [&] {
         uint32_t& block = need(block_size, "block_size");
         uint32_t& grid = need(grid_size, "grid_size");
-        Binding& binding = binding_on(kernel, device);
-        const BlockChoice best = best_block(kernel->value.entry(), binding, [&](uint32_t size) {
+        LoadedKernel& loaded = loaded_on(kernel, device);
+        const BlockChoice best = best_block(loaded, [&](uint32_t size) {
             return uint64_t{shared_bytes} + (callback != nullptr ? callback(user_data, size) : 0);
         });
         block = best.block_size;
-        grid = best.grid_size;
+        grid = best.active_blocks * multiprocessors_of(context_of_device(device));
     });
 }
 
@@ -165,8 +165,8 @@ jitkiln_status jitkiln_kernel_get_active_clusters(jitkiln_kernel* kernel,
         const Kernel& value = need(kernel, "kernel").value;
         uint32_t& found = need(clusters, "clusters");
         const jitkiln_launch_config given = take(config, "config");
-        Binding& binding = value.binding(context_of_stream(static_cast<cu::Stream>(given.stream)));
-        found = Launch(value.entry(), binding, given).active_clusters();
+        const Place place(given.stream, given.stream_stamp);
+        found = Launch(value.loaded(place.context()), given, place).active_clusters();
     });
 }
 
@@ -174,9 +174,7 @@ jitkiln_status jitkiln_kernel_set_specs(jitkiln_kernel* kernel, const char* cons
                                         const void* const* values, const jitkiln_type* types,
                                         size_t count, jitkiln_error** error) {
     return guard(error, [&] {
-        const Arguments given = arguments(values, types, count);
-        need(kernel, "kernel")
-            .value.set_specs({array(names, count, "names"), given.values, given.types});
+        need(kernel, "kernel").value.set_specs(spec_changes(names, values, types, count));
     });
 }
 

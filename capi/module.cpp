@@ -1,5 +1,7 @@
 #include "runtime_handles.hpp"
 
+#include "runtime/legacy_stream.hpp"
+
 using namespace kiln;
 using namespace kiln::capi;
 
@@ -20,7 +22,10 @@ void jitkiln_module_release(jitkiln_module* module) {
 }
 
 jitkiln_status jitkiln_trim(jitkiln_error** error) {
-    return guard(error, empty_graveyard);
+    return guard(error, [] {
+        LegacyStream::trim();
+        unload_deferred();
+    });
 }
 
 jitkiln_status jitkiln_module_get_binary(const jitkiln_module* module, jitkiln_binary** binary,
@@ -62,5 +67,13 @@ jitkiln_status jitkiln_module_get_spec_modes(const jitkiln_module* module, uint3
         if (reason != nullptr) {
             *reason = obstacle != nullptr ? obstacle : "";
         }
+    });
+}
+
+jitkiln_status jitkiln_module_set_specs(jitkiln_module* module, const char* const* names,
+                                        const void* const* values, const jitkiln_type* types,
+                                        size_t count, jitkiln_error** error) {
+    return guard(error, [&] {
+        need(module, "module").value->set_specs(spec_changes(names, values, types, count));
     });
 }

@@ -19,9 +19,16 @@ struct jitkiln_kernel : kiln::capi::Counted {
 
 namespace kiln::capi {
 
-inline Arguments arguments(const void* const* values, const jitkiln_type* types,
-                           std::size_t count) {
-    return {array(values, count, "values").data(), array(types, count, "types").data(), count};
+inline Arguments arguments(const void* const* values, const jitkiln_type* types, std::size_t count,
+                           const jitkiln_launch_config& config) {
+    return {array(values, count, "values").data(), array(types, count, "types").data(), count,
+            config.argument_stamps};
+}
+
+inline SpecChanges spec_changes(const char* const* names, const void* const* values,
+                                const jitkiln_type* types, std::size_t count) {
+    return {array(names, count, "names"), array(values, count, "values").data(),
+            array(types, count, "types").data()};
 }
 
 /// A struct of the size that we know, as nearly all are, is used where it lies.

@@ -1,6 +1,5 @@
 #include "runtime_handles.hpp"
 
-#include "runtime/memory.hpp"
 #include "runtime/symbol.hpp"
 
 using namespace kiln;
@@ -13,14 +12,8 @@ struct jitkiln_symbol : Counted {
 
 namespace {
 
-void write(jitkiln_symbol* symbol, size_t offset, const void* data, size_t size, void* stream) {
-    const Symbol& value = need(symbol, "symbol").value;
-    value.write(offset, bytes(data, size, "data"), Place(stream));
-}
-
-void read(const jitkiln_symbol* symbol, size_t offset, void* data, size_t size, void* stream) {
-    const Symbol& value = need(symbol, "symbol").value;
-    value.read(offset, array(static_cast<char*>(data), size, "data"), Place(stream));
+std::span<char> room(void* data, size_t size) {
+    return array(static_cast<char*>(data), size, "data");
 }
 
 } // namespace
@@ -56,28 +49,26 @@ jitkiln_status jitkiln_symbol_get_address(jitkiln_symbol* symbol, void* stream, 
 
 jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const void* data,
                                     size_t size, jitkiln_error** error) {
-    return guard(error, [&] {
-        write(symbol, offset, data, size, nullptr);
-        synchronize_stream(nullptr);
-    });
+    return guard(
+        error, [&] { need(symbol, "symbol").value.write_now(offset, bytes(data, size, "data")); });
 }
 
 jitkiln_status jitkiln_symbol_read(const jitkiln_symbol* symbol, size_t offset, void* data,
                                    size_t size, jitkiln_error** error) {
-    return guard(error, [&] {
-        read(symbol, offset, data, size, nullptr);
-        synchronize_stream(nullptr);
-    });
+    return guard(error, [&] { need(symbol, "symbol").value.read_now(offset, room(data, size)); });
 }
 
 jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset, const void* data,
                                           size_t size, void* stream, jitkiln_error** error) {
-    return guard(error, [&] { write(symbol, offset, data, size, stream); });
+    return guard(error, [&] {
+        need(symbol, "symbol").value.write(offset, bytes(data, size, "data"), Place(stream));
+    });
 }
 
 jitkiln_status jitkiln_symbol_read_async(const jitkiln_symbol* symbol, size_t offset, void* data,
                                          size_t size, void* stream, jitkiln_error** error) {
-    return guard(error, [&] { read(symbol, offset, data, size, stream); });
+    return guard(
+        error, [&] { need(symbol, "symbol").value.read(offset, room(data, size), Place(stream)); });
 }
 
 jitkiln_status jitkiln_symbol_write_everywhere(jitkiln_symbol* symbol, size_t offset,

@@ -30,7 +30,7 @@
  *
  * CUDA. A stream is a CUstream or cudaStream_t; NULL is the legacy default stream. A call works in
  * the context of its stream, else in the thread's current context, else in the primary context of
- * device 0. It leaves the thread's current context as it found it. Nothing before
+ * device 0. Only jitkiln_device_set_current changes the thread's current context. Nothing before
  * jitkiln_module_load needs a driver, provided that the program names its targets.
  *
  * Text is NUL-terminated unless it comes with a size. A flag is an int32_t, and nonzero is true. */
@@ -634,7 +634,7 @@ jitkiln_status jitkiln_trim(jitkiln_error** error);
 jitkiln_status jitkiln_module_get_binary(const jitkiln_module* module, jitkiln_binary** binary,
                                          size_t* target, jitkiln_error** error);
 
-/* Names are as for jitkiln_binary_find_kernel. Each kernel handle starts with the program's
+/* Names are as for jitkiln_binary_find_kernel. Each call gives a new handle, which has the module's
  * specialization values. */
 jitkiln_status jitkiln_module_get_kernel(const jitkiln_module* module, const char* name,
                                          jitkiln_kernel** kernel, jitkiln_error** error);
@@ -662,7 +662,7 @@ jitkiln_status jitkiln_symbol_get_address(jitkiln_symbol* symbol, void* stream, 
 
 /* These two are ordered as the legacy default stream is, and complete when they return. Any write
  * to a variable that is not a __constant__, and any captured write, counts as handing out its
- * address. */
+ * address. Every write to a variable that the source declares const is refused. */
 jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const void* data,
                                     size_t size, jitkiln_error** error);
 jitkiln_status jitkiln_symbol_read(const jitkiln_symbol* symbol, size_t offset, void* data,
@@ -762,7 +762,9 @@ enum {
     JITKILN_LAUNCH_COOPERATIVE = 1,
     JITKILN_LAUNCH_DEPENDENT = 2, /* programmatic dependent launch */
     /* In place of a grid: enough blocks along x for one thread for each of `elements`. The
-     * block lies along x too, and by default has the best occupancy. No elements launch nothing. */
+     * block lies along x too, and by default has the best occupancy. A kernel with shared memory or
+     * a barrier may depend on its block, so that must be given, unless __launch_bounds__ or
+     * __block_size__ states it. No elements launch nothing. */
     JITKILN_LAUNCH_OVER_ELEMENTS = 4,
     JITKILN_LAUNCH_ALL_SHARED = 8,     /* in place of shared_bytes: the most the kernel can have */
     JITKILN_LAUNCH_PROGRAM_SHARED = 16 /* in place of shared_bytes: JITKILN_MAX_SHARED_BYTES */
@@ -785,6 +787,10 @@ typedef struct jitkiln_launch_config {
     const void* const* spec_values;
     const jitkiln_type* spec_types;
     size_t spec_count;
+    /* These two are optional; see jitkiln_stamp_check. A stream or memory that is gone is refused.
+     * So is memory on another device than the launch's, if `stream` is a default stream. */
+    uint64_t stream_stamp;
+    const uint64_t* argument_stamps; /* one for each argument; 0 where there is none */
 } jitkiln_launch_config;
 
 /* Launches on the device of the stream. values[i] points to argument i, which is a types[i]; so for
@@ -808,8 +814,8 @@ jitkiln_status jitkiln_kernel_get_active_blocks(jitkiln_kernel* kernel, int32_t 
 /* The dynamic shared memory that a block of `block_size` threads needs. It must not unwind. */
 typedef uint32_t (*jitkiln_shared_bytes_callback)(void* user_data, uint32_t block_size);
 
-/* The block size with the best occupancy, and the smallest grid that fills the device with it. A
- * block needs `shared_bytes` plus what `callback` says, if there is one. */
+/* The block size with the best occupancy, and the smallest grid that fills the device with it, or
+ * the current green context. A block needs `shared_bytes` plus what `callback` says, if any. */
 jitkiln_status jitkiln_kernel_get_best_block_size(jitkiln_kernel* kernel, int32_t device,
                                                   uint32_t shared_bytes,
                                                   jitkiln_shared_bytes_callback callback,
@@ -823,6 +829,11 @@ jitkiln_status jitkiln_kernel_get_active_clusters(jitkiln_kernel* kernel,
 
 /* ==== Specialization ========================================================================== */
 
+/* A launch takes each value from the first of these that has set it: the launch, the kernel handle,
+ * the module, the family, the program. So what is set on a module or a family reaches the handles
+ * that exist as well as later ones, except for the constants that they have set themselves. What is
+ * set on a handle reaches no other, and not jitkiln_family_launch. */
+
 /* Sets this handle's values: names[i] gets *values[i], which is a types[i]. If one is wrong, none
  * changes. A launch sees the values that its handle had at the call, whatever other threads,
  * streams and handles do, and a graph replays with the values that it was captured with. */
@@ -831,6 +842,15 @@ jitkiln_status jitkiln_kernel_set_specs(jitkiln_kernel* kernel, const char* cons
                                         size_t count, jitkiln_error** error);
 jitkiln_status jitkiln_kernel_get_spec(const jitkiln_kernel* kernel, const char* name, void* value,
                                        jitkiln_type type, jitkiln_error** error);
+
+/* The same for all kernels of a module, and for all modules of a family, present and future. A
+ * family that has no module yet takes a build to check the values. */
+jitkiln_status jitkiln_module_set_specs(jitkiln_module* module, const char* const* names,
+                                        const void* const* values, const jitkiln_type* types,
+                                        size_t count, jitkiln_error** error);
+jitkiln_status jitkiln_family_set_specs(jitkiln_family* family, const char* const* names,
+                                        const void* const* values, const jitkiln_type* types,
+                                        size_t count, jitkiln_error** error);
 
 typedef int32_t jitkiln_spec_mode;
 enum {
@@ -873,9 +893,15 @@ jitkiln_status jitkiln_family_create(const jitkiln_program* program, jitkiln_fam
 jitkiln_family* jitkiln_family_retain(jitkiln_family* family);
 void jitkiln_family_release(jitkiln_family* family);
 
+/* Each module of a family has its own copy of every variable. So by default it is
+ * JITKILN_ERROR_CONFLICT to get a kernel, or to use a symbol, if two modules would then use one
+ * variable and either may write it. Set this flag if separate copies are what you want. */
+jitkiln_status jitkiln_family_set_separate_variables(jitkiln_family* family, int32_t separate,
+                                                     jitkiln_error** error);
+
 /* The module that holds `name`, built if need be, and remembered. Kernels that are no templates and
  * the program's own names share one module, which a NULL `name` gives too. Every other instance is
- * a module of its own, with its own __device__ variables. */
+ * a module of its own. */
 jitkiln_status jitkiln_family_get_module(jitkiln_family* family, const char* name,
                                          jitkiln_module** module, jitkiln_error** error);
 jitkiln_status jitkiln_family_get_kernel(jitkiln_family* family, const char* name,
@@ -924,6 +950,9 @@ typedef struct jitkiln_device_info {
 jitkiln_status jitkiln_device_get_info(int32_t device, jitkiln_device_info* info,
                                        jitkiln_error** error);
 
+/* Makes the device's primary context the calling thread's current one, as cudaSetDevice does. */
+jitkiln_status jitkiln_device_set_current(int32_t device, jitkiln_error** error);
+
 /* A call that takes a device works in the current context if that is on the device, else in the
  * device's primary context. */
 jitkiln_status jitkiln_device_synchronize(int32_t device, jitkiln_error** error);
@@ -934,7 +963,8 @@ jitkiln_status jitkiln_memory_allocate(int32_t device, size_t size, uint64_t* ad
 jitkiln_status jitkiln_memory_free(uint64_t address, jitkiln_error** error);
 
 /* These three are ordered as the legacy default stream is, in the context that allocated `address`
- * or `from`, and complete when they return. */
+ * or `from`, and complete when they return. They also wait for what jitkiln has put on default and
+ * blocking streams of its green contexts, and for the default stream of a current one. */
 jitkiln_status jitkiln_memory_write(uint64_t address, const void* data, size_t size,
                                     jitkiln_error** error);
 jitkiln_status jitkiln_memory_read(uint64_t address, void* data, size_t size,
@@ -962,6 +992,15 @@ jitkiln_status jitkiln_stream_wait(void* stream, void* other, jitkiln_error** er
 
 /* The ordinal of the device that work on `stream` goes to. */
 jitkiln_status jitkiln_stream_get_device(void* stream, int32_t* device, jitkiln_error** error);
+
+/* Memory and streams end with their context, as when a device is reset, and the driver then gives
+ * their addresses to new ones. To tell, get a stamp when you make one, and check it before each use
+ * and before freeing. The check is JITKILN_ERROR_CONFLICT once the context is gone; then free
+ * nothing. A stamp is a plain number that needs no release. The address 0 and default streams have
+ * the stamp 0, which always passes. */
+jitkiln_status jitkiln_memory_get_stamp(uint64_t address, uint64_t* stamp, jitkiln_error** error);
+jitkiln_status jitkiln_stream_get_stamp(void* stream, uint64_t* stamp, jitkiln_error** error);
+jitkiln_status jitkiln_stamp_check(uint64_t stamp, jitkiln_error** error);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/context.hpp"
+#include "runtime/place.hpp"
 
 #include <memory>
 

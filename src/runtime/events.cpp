@@ -4,12 +4,10 @@
 
 namespace kiln {
 
-struct Event::Created : Mortal {
+struct Event::Created : DriverObject {
     void destroy(const Driver& api) override {
         // A context that was destroyed took its events with it.
-        unsigned long long id = 0;
-        if (handle != nullptr && api.context_id(context.handle, &id) == cu::success &&
-            id == context.id) {
+        if (handle != nullptr && !is_gone(context.id)) {
             api.event_destroy(handle);
         }
     }
@@ -49,12 +47,7 @@ void StreamMarks::reserve(const Place& place) {
     // Streams come and go, so past this many the marks that have been reached are used again.
     constexpr std::size_t many = 32;
     if (slot_for(place.stream_id) == nullptr && marks_.size() >= many) {
-        const RelaxedCapture relaxed;
-        for (Mark& mark : marks_) {
-            if (place.api.event_query(mark.event.handle()) == cu::success) {
-                mark.stream_id = 0;
-            }
-        }
+        forget_reached();
     }
     if (slot_for(place.stream_id) == nullptr) {
         marks_.push_back({0, Event(context_)});
@@ -93,6 +86,18 @@ void StreamMarks::forget() {
     for (Mark& mark : marks_) {
         mark.stream_id = 0;
     }
+}
+
+bool StreamMarks::forget_reached() {
+    const RelaxedCapture relaxed;
+    bool all = true;
+    for (Mark& mark : marks_) {
+        if (mark.stream_id != 0 && driver().event_query(mark.event.handle()) == cu::success) {
+            mark.stream_id = 0;
+        }
+        all = all && mark.stream_id == 0;
+    }
+    return all;
 }
 
 SideStream::SideStream(const Context& context) : api_(driver()), scope_(context) {

@@ -2,8 +2,8 @@
 // that can be kept of it is an event that was recorded during the call.
 #pragma once
 
-#include "runtime/context.hpp"
-#include "runtime/graveyard.hpp"
+#include "runtime/deferred_unload.hpp"
+#include "runtime/place.hpp"
 
 namespace kiln {
 
@@ -16,7 +16,7 @@ public:
 private:
     struct Created;
 
-    Buried<Mortal> owner_;
+    DeferredUnload owner_;
     Created* created_;
 };
 
@@ -38,6 +38,8 @@ public:
     /// Makes the host wait for every mark, and forgets them.
     void wait();
     void forget();
+    /// Forgets the marks that their streams have reached, and says whether that was all of them.
+    bool forget_reached();
 
 private:
     struct Mark {

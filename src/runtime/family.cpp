@@ -1,5 +1,6 @@
 #include "runtime/family.hpp"
 
+#include "binary/values.hpp"
 #include "runtime/symbol.hpp"
 
 #include <algorithm>
@@ -13,9 +14,11 @@ bool has_symbol(const Target& target, const std::string& name) {
                        [&](const SymbolInfo& info) { return info.name == name; });
 }
 
-std::optional<std::size_t> try_find_symbol(const TargetRef& target, std::string_view name) {
+/// `find` is Binary::find_kernel or Binary::find_symbol.
+template <class Find>
+std::optional<std::size_t> try_find(Find find, const TargetRef& target, std::string_view name) {
     try {
-        return target.binary->find_symbol(target.index, name);
+        return std::invoke(find, *target.binary, target.index, name);
     } catch (const Error& error) {
         if (error.status != JITKILN_ERROR_NOT_FOUND) {
             throw;
@@ -45,23 +48,67 @@ std::shared_ptr<Module> Family::module(std::string_view name) {
             return known->second;
         }
     }
-    const Module::Builder build = [program = program_, member](std::uint32_t device) {
+    const auto build = [program = program_, member](std::uint32_t device) {
         return program->build(member, device, {});
     };
     const DeliverLog deliver(compiler()->log());
-    auto made = std::make_shared<Module>(build(capability()), build);
-    const std::lock_guard lock(mutex_);
-    for (const auto& [symbol, writes] : constants_) {
-        if (has_symbol(*made->target(), symbol)) {
-            for (const ConstantWrite& write : writes.all()) {
-                Symbol(made, symbol).write_everywhere(write.offset, write.bytes);
-            }
+    auto made =
+        std::make_shared<Module>(build(capability()), FamilyMember{member, build, variables_});
+    if (!member.empty()) {
+        if (const auto index = try_find(&Binary::find_kernel, made->target(), member)) {
+            made->note_kernel(*index);
         }
     }
+    const std::lock_guard lock(mutex_);
+    catch_up(made);
     return modules_.try_emplace(member, std::move(made)).first->second;
 }
 
-Kernel& Family::kernel(std::string_view name, void* stream) {
+// Gives a new module what was written to the family, and set on it, before.
+void Family::catch_up(const std::shared_ptr<Module>& made) const {
+    for (const auto& [symbol, writes] : constants_) {
+        if (has_symbol(*made->target(), symbol)) {
+            for (const ConstantWrite& write : writes.all()) {
+                Symbol(made, symbol).write_for_family(write.offset, write.bytes);
+            }
+        }
+    }
+    for (const auto& [name, given] : specs_) {
+        const char* const spelling = name.c_str();
+        const void* const value = given.value.data();
+        made->inherit_specs({{&spelling, 1}, &value, &given.type});
+    }
+}
+
+// All members declare the same specialization constants, and one that exists costs no build.
+TargetRef Family::any_target() {
+    if (const std::lock_guard lock(mutex_); !modules_.empty()) {
+        return modules_.begin()->second->target();
+    }
+    const DeliverLog deliver(compiler()->log());
+    return {program_->build("", capability(), {}), 0};
+}
+
+void Family::set_specs(const SpecChanges& changes) {
+    const TargetRef target = any_target();
+    const SpecLayout layout(target->specs);
+    OwnValues checked = layout.defaults();
+    layout.apply(changes, checked.values);
+
+    const std::lock_guard lock(mutex_);
+    std::map<std::string, SpecDefault> all = specs_;
+    for (std::size_t i = 0; i < changes.names.size(); ++i) {
+        const std::size_t spec = find_spec(target->specs, changes.names[i]);
+        all[target->specs[spec].name] = {std::string(layout.value(checked.values, spec)),
+                                         changes.types[i]};
+    }
+    for (const auto& [member, holder] : modules_) {
+        holder->inherit_specs(changes);
+    }
+    specs_ = std::move(all);
+}
+
+Kernel& Family::kernel(std::string_view name, void* stream, std::uint64_t stamp) {
     std::atomic<KnownKernel*>& bucket =
         buckets_[std::hash<std::string_view>()(name) % buckets_.size()];
     const auto find = [&]() -> Kernel* {
@@ -78,7 +125,7 @@ Kernel& Family::kernel(std::string_view name, void* stream) {
     }
     std::optional<ContextScope> scope;
     if (stream != nullptr) {
-        scope.emplace(context_of_stream(static_cast<cu::Stream>(stream)));
+        scope.emplace(Place(stream, stamp).context());
     }
     std::shared_ptr<Module> holder = module(name);
     const TargetRef& target = holder->target();
@@ -98,14 +145,14 @@ std::pair<TargetRef, std::size_t> Family::find_constant(std::string_view name) {
     {
         const std::lock_guard lock(mutex_);
         for (const auto& [member, holder] : modules_) {
-            if (const auto index = try_find_symbol(holder->target(), name)) {
+            if (const auto index = try_find(&Binary::find_symbol, holder->target(), name)) {
                 return {holder->target(), *index};
             }
         }
     }
     const DeliverLog deliver(compiler()->log());
     const TargetRef own{program_->build(program_->member_of(name), capability(), {}), 0};
-    if (!try_find_symbol(own, name)) {
+    if (!try_find(&Binary::find_symbol, own, name)) {
         // A static variable that only templates use is left out, unless it is asked for by name.
         try {
             const TargetRef named{program_->build(std::string(name), capability(), {}), 0};
@@ -133,7 +180,7 @@ void Family::write_constant(std::string_view name, std::size_t offset, std::stri
     const std::lock_guard lock(mutex_);
     for (const auto& [member, holder] : modules_) {
         if (has_symbol(*holder->target(), info.name)) {
-            Symbol(holder, info.name).write_everywhere(offset, bytes);
+            Symbol(holder, info.name).write_for_family(offset, bytes);
         }
     }
     constants_[info.name].add({offset, std::string(bytes)});

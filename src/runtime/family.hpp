@@ -15,12 +15,15 @@ public:
     /// The module that holds `name`; "" gives the program's own.
     std::shared_ptr<Module> module(std::string_view name);
 
-    /// A handle with the program's specialization values, which callers must not change. For a
+    /// A handle with its module's specialization values, which callers must not change. For a
     /// name that was asked before, this takes no lock. A new module is for the stream's device.
-    Kernel& kernel(std::string_view name, void* stream = nullptr);
+    Kernel& kernel(std::string_view name, void* stream = nullptr, std::uint64_t stamp = 0);
 
     /// The work that builds the module for `name`, for the current device.
     Job::Work prepare(std::string_view name) const;
+
+    void set_specs(const SpecChanges& changes);
+    void set_separate_variables(bool separate) { variables_->allow_separate_copies(separate); }
 
     std::size_t constant_size(std::string_view name);
     void write_constant(std::string_view name, std::size_t offset, std::string_view bytes);
@@ -37,15 +40,19 @@ private:
     };
 
     std::uint32_t capability() const;
+    void catch_up(const std::shared_ptr<Module>& made) const;
+    TargetRef any_target();
     std::pair<TargetRef, std::size_t> find_constant(std::string_view name);
 
     const std::shared_ptr<FamilyProgram> program_;
+    const std::shared_ptr<FamilyVariables> variables_ = std::make_shared<FamilyVariables>();
     std::array<std::atomic<KnownKernel*>, 256> buckets_{};
 
     std::mutex mutex_;
     std::deque<KnownKernel> kernels_;
     std::map<std::string, std::shared_ptr<Module>> modules_; // by member
     std::map<std::string, ConstantWrites> constants_;        // by C++ name
+    std::map<std::string, SpecDefault> specs_;
 };
 
 } // namespace kiln

@@ -18,11 +18,28 @@ SpecChanges changes_of(const jitkiln_launch_config& config) {
     return {{config.spec_names, config.spec_count}, config.spec_values, config.spec_types};
 }
 
+bool fits(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place& place) {
+    const std::uint64_t threads =
+        std::uint64_t{config.block[0]} * height_of(config.block) * depth_of(config.block);
+    if (threads > loaded.max_threads || config.shared_bytes > loaded.shared_limit) {
+        return false;
+    }
+    try {
+        if (config.flags != 0) {
+            static_cast<void>(Launch(loaded, config, place));
+        }
+        return true;
+    } catch (const Error&) {
+        return false; // symbol mode reports it, if it is wrong there too
+    }
+}
+
 } // namespace
 
 Kernel::Kernel(std::shared_ptr<Module> module, std::size_t index)
     : module_(std::move(module)), index_(index) {
-    choice_.values = module_->layout().defaults();
+    module_->note_kernel(index_);
+    choice_.own = module_->layout().defaults();
     publish_serial();
 }
 
@@ -31,140 +48,140 @@ Kernel::Kernel(const Kernel& other)
     publish_serial();
 }
 
-void Kernel::publish_serial() {
-    symbol_serial_.store(choice_.folded.empty() ? choice_.values.serial : 0,
+void Kernel::publish_serial() const {
+    symbol_serial_.store(choice_.folded.empty() ? choice_.own.values.serial : 0,
                          std::memory_order_release);
 }
 
+// The caller holds the lock.
+template <class Change>
+void Kernel::change_values(Change change) const {
+    if (choice_.folded.empty()) {
+        change(choice_.own);
+        publish_serial();
+        return;
+    }
+    const FoldValues before = fold_values(choice_);
+    change(choice_.own);
+    if (fold_values(choice_) != before) {
+        shortcut_ = {};
+        ++epoch_;
+    }
+}
+
+std::unique_lock<LaunchLock> Kernel::lock_current() const {
+    std::unique_lock lock(mutex_);
+    if (inherited_serial_.load(std::memory_order_relaxed) != module_->spec_serial()) [[unlikely]] {
+        const SpecValues parent = module_->spec_values();
+        change_values([&](OwnValues& own) { module_->layout().inherit(parent, own); });
+        inherited_serial_.store(parent.serial, std::memory_order_release);
+    }
+    return lock;
+}
+
 Kernel::Choice Kernel::choice() const {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_current();
     return choice_;
 }
 
 FoldValues Kernel::fold_values(const Choice& choice) const {
     FoldValues values;
     for (const std::size_t spec : choice.folded) {
-        values.emplace(spec, module_->layout().value(choice.values, spec));
+        values.emplace(spec, module_->layout().value(choice.own.values, spec));
     }
     return values;
 }
 
-[[gnu::always_inline]] inline void Kernel::launch_on(Copy& copy, Binding& binding,
-                                                     const Place& place,
-                                                     const jitkiln_launch_config& config,
-                                                     const Arguments& arguments) const {
-    if (place.capturing || !is_plain(binding, config, arguments)) [[unlikely]] {
-        launch_in_full(copy, binding, place, config, arguments);
-    } else if (const cu::Result result = submit_plain(place, binding, config, arguments))
-        [[unlikely]] {
-        Launch(entry(), binding, config).fail_submit(result);
+inline void Kernel::choose_copy(ChosenCopy& chosen, const Place& place,
+                                const jitkiln_launch_config& config) {
+    const bool is_usual = config.spec_count == 0 && !place.capturing;
+    // Most launches find their values in the first copy. They skip the handle's lock, which would
+    // add 0.5% to their time.
+    if (is_usual && inherited_serial_.load(std::memory_order_acquire) == module_->spec_serial()) {
+        if (const std::uint64_t serial = symbol_serial_.load(std::memory_order_acquire)) {
+            chosen.lease = chosen.copy->lease_as_it_is(place, serial);
+        }
+    }
+    if (!chosen.lease && !(is_usual && take_shortcut(chosen, place, config))) [[unlikely]] {
+        search(chosen, place, config);
     }
 }
 
-[[gnu::noinline]] void Kernel::launch_in_full(Copy& copy, Binding& binding, const Place& place,
-                                              const jitkiln_launch_config& config,
-                                              const Arguments& arguments) const {
-    check_arguments(binding, arguments);
-    const Launch launch(entry(), binding, config);
+void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
+    const Place place(config.stream, config.stream_stamp);
+    const Route& own = module_->route(index_, place);
+    check_arguments(*own.loaded, arguments, place);
+
+    ChosenCopy chosen{{}, {}, own.copy.get(), own.loaded.get()};
+    if (module_->layout().is_live()) {
+        choose_copy(chosen, place, config);
+    } else if (config.spec_count > 0) [[unlikely]] {
+        check_unread_values(config);
+    }
+
+    const Launch launch(*chosen.loaded, config, place);
     if (launch.is_empty()) [[unlikely]] {
         return;
     }
     if (place.capturing) [[unlikely]] {
-        copy.hold_for_graph(place);
+        chosen.copy->hold_for_graph(place);
     }
-    launch.submit(place, arguments);
+    launch.submit(arguments);
+    chosen.lease.launched(place);
 }
 
-bool Kernel::fits(Binding& binding, const jitkiln_launch_config& config) const {
-    if (thread_count(config) > binding.max_threads || config.shared_bytes > binding.shared_limit) {
+// No code reads them, but a wrong one is still an error.
+[[gnu::noinline]] void Kernel::check_unread_values(const jitkiln_launch_config& config) const {
+    Choice unused = choice();
+    module_->layout().apply(changes_of(config), unused.own.values);
+}
+
+[[gnu::noinline]] bool Kernel::take_shortcut(ChosenCopy& chosen, const Place& place,
+                                             const jitkiln_launch_config& config) {
+    const auto lock = lock_current();
+    const Route& route = shortcut_.route;
+    if (!route.loaded || route.loaded->context.id != place.owner_id ||
+        (shortcut_.is_optional_variant && !fits(*route.loaded, config, place))) {
         return false;
     }
-    try {
-        if (config.flags != 0) {
-            static_cast<void>(Launch(entry(), binding, config));
-        }
-        return true;
-    } catch (const Error&) {
-        return false; // symbol mode reports it, if it is wrong there too
+    chosen.lease = route.copy->try_lease({place, choice_.own.values, false});
+    if (chosen.lease) {
+        chosen.copy = route.copy.get();
+        chosen.loaded = route.loaded.get();
     }
+    return static_cast<bool>(chosen.lease);
 }
 
-[[gnu::noinline]] bool Kernel::launch_by_shortcut(const Place& place, const Context& owner,
-                                                  const jitkiln_launch_config& config,
-                                                  const Arguments& arguments) {
-    std::unique_lock lock(mutex_);
-    Binding* const binding = shortcut_.route.binding.get();
-    if (binding == nullptr || binding->context.id != owner.id || place.capturing ||
-        (shortcut_.is_optional_variant && !fits(*binding, config))) {
-        return false;
-    }
-    const Lease lease = shortcut_.route.copy->try_lease({place, choice_.values, false});
-    if (!lease) {
-        return false;
-    }
-    lock.unlock();
-    launch_on(lease.copy(), *binding, place, config, arguments);
-    lease.launched(place);
-    return true;
-}
-
-void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
-    const Place place(config.stream);
-    const Route& own = module_->route(index_, place);
-    Lease lease;
-    if (module_->layout().is_live()) {
-        const std::uint64_t serial = symbol_serial_.load(std::memory_order_acquire);
-        if (serial != 0 && config.spec_count == 0 && !place.capturing) {
-            lease = own.copy->lease_as_it_is(place, serial);
-        }
-        if (!lease) {
-            if (config.spec_count > 0 ||
-                !launch_by_shortcut(place, own.binding->context, config, arguments)) {
-                launch_by_search(place, config, arguments);
-            }
-            return;
-        }
-    } else if (config.spec_count > 0) [[unlikely]] {
-        Choice unused = choice(); // no code reads the values, but a wrong one is still an error
-        module_->layout().apply(changes_of(config), unused.values);
-    }
-    launch_on(*own.copy, *own.binding, place, config, arguments);
-}
-
-void Kernel::launch_by_search(const Place& place, const jitkiln_launch_config& config,
-                              const Arguments& arguments) {
-    std::unique_lock lock(mutex_);
+[[gnu::noinline]] void Kernel::search(ChosenCopy& chosen, const Place& place,
+                                      const jitkiln_launch_config& config) {
+    std::unique_lock lock = lock_current();
     Choice now = choice_;
     const std::uint64_t epoch = epoch_;
     lock.unlock();
-    const bool overridden = module_->layout().apply(changes_of(config), now.values);
+    const bool overridden = module_->layout().apply(changes_of(config), now.own.values);
 
-    // A mistake is reported before it can cost a fold or a load.
-    Binding& own = *module_->route(index_, place).binding;
-    check_arguments(own, arguments);
+    const Selection selection = select_code(now, chosen.loaded->context, config, place);
+    std::tie(chosen.kept, chosen.lease) =
+        module_->lease(index_, {place, now.own.values, place.capturing}, selection.variant.get());
+    chosen.copy = chosen.kept.copy.get();
+    chosen.loaded = chosen.kept.loaded.get();
+    // Waiting for the handle's lock with a lease in hand could deadlock.
+    if (selection.is_final && !overridden && !place.capturing && lock.try_lock() &&
+        epoch_ == epoch) {
+        std::swap(shortcut_.route, chosen.kept);
+        shortcut_.is_optional_variant = selection.variant && now.mode == JITKILN_SPEC_MODE_ADAPTIVE;
+    }
+}
 
-    std::optional<DeliverLog> deliver;
-    Selection selection;
-    if (!now.folded.empty()) {
-        deliver.emplace(module_->log());
-        selection = now.mode == JITKILN_SPEC_MODE_FOLDED
-                        ? Selection{await_variant(now, own.context)}
-                        : adapt(now, own.context, config);
+Kernel::Selection Kernel::select_code(const Choice& choice, const Context& context,
+                                      const jitkiln_launch_config& config,
+                                      const Place& place) const {
+    if (choice.folded.empty()) {
+        return {};
     }
-    Shortcut found{{}, selection.variant && now.mode == JITKILN_SPEC_MODE_ADAPTIVE};
-    {
-        auto [route, lease] =
-            module_->lease(index_, {place, now.values, place.capturing}, selection.variant.get());
-        found.route = std::move(route);
-        launch_on(*found.route.copy, *found.route.binding, place, config, arguments);
-        lease.launched(place);
-    }
-    if (selection.is_final && !overridden && !place.capturing) {
-        const std::lock_guard relock(mutex_);
-        if (epoch_ == epoch) {
-            std::swap(shortcut_, found);
-        }
-    }
+    const DeliverLog deliver(module_->log());
+    return choice.mode == JITKILN_SPEC_MODE_FOLDED ? Selection{await_variant(choice, context)}
+                                                   : adapt(choice, context, config, place);
 }
 
 std::shared_ptr<FoldedVariant> Kernel::await_variant(const Choice& choice,
@@ -181,7 +198,7 @@ std::shared_ptr<FoldedVariant> Kernel::await_variant(const Choice& choice,
 }
 
 Kernel::Selection Kernel::adapt(const Choice& choice, const Context& context,
-                                const jitkiln_launch_config& config) const {
+                                const jitkiln_launch_config& config, const Place& place) const {
     std::shared_ptr<FoldedVariant> variant;
     try {
         variant = module_->with_variants(context, [&](Variants& variants) {
@@ -194,7 +211,7 @@ Kernel::Selection Kernel::adapt(const Choice& choice, const Context& context,
             return {};
         }
         variant->job.binary();
-        if (fits(*module_->load(index_, context, *variant), config)) {
+        if (fits(*module_->load(index_, context, *variant), config, place)) {
             return {variant};
         }
         return {nullptr, false};
@@ -207,9 +224,9 @@ Kernel::Selection Kernel::adapt(const Choice& choice, const Context& context,
     }
 }
 
-const Binding& Kernel::hand_out(void* stream) {
+const LoadedKernel& Kernel::hand_out(void* stream) {
     const Place place(stream);
-    const Binding& own = *module_->route(index_, place).binding;
+    const LoadedKernel& own = *module_->route(index_, place).loaded;
     if (!module_->layout().is_live()) {
         return own;
     }
@@ -218,37 +235,25 @@ const Binding& Kernel::hand_out(void* stream) {
     const bool folds = now.mode == JITKILN_SPEC_MODE_FOLDED && !now.folded.empty();
     const std::shared_ptr<FoldedVariant> variant =
         folds ? await_variant(now, own.context) : nullptr;
-    auto [route, lease] = module_->lease(index_, {place, now.values, true}, variant.get());
+    auto [route, lease] = module_->lease(index_, {place, now.own.values, true}, variant.get());
     route.copy->hold_for_handle();
     lease = {};
     module_->keep_for_good(route.copy);
-    return *route.binding;
+    return *route.loaded;
 }
 
 void Kernel::set_specs(const SpecChanges& changes) {
-    const SpecLayout& layout = module_->layout();
     const std::lock_guard lock(mutex_);
-    if (choice_.folded.empty()) {
-        layout.apply(changes, choice_.values);
-        publish_serial();
-        return;
-    }
-    const SpecValues before = choice_.values;
-    layout.apply(changes, choice_.values);
-    if (std::any_of(choice_.folded.begin(), choice_.folded.end(), [&](std::size_t spec) {
-            return layout.value(before, spec) != layout.value(choice_.values, spec);
-        })) {
-        shortcut_ = {};
-        ++epoch_;
-    }
+    change_values(
+        [&](OwnValues& own) { module_->layout().apply(changes, own.values, &own.is_set); });
 }
 
 void Kernel::get_spec(std::string_view name, void* value, jitkiln_type type) const {
     const SpecLayout& layout = module_->layout();
     const std::size_t spec = find_spec(layout.specs(), name);
     check_spec_type(layout.specs()[spec], type);
-    const std::lock_guard lock(mutex_);
-    std::memcpy(value, layout.value(choice_.values, spec).data(), size_of(type));
+    const auto lock = lock_current();
+    std::memcpy(value, layout.value(choice_.own.values, spec).data(), size_of(type));
 }
 
 void Kernel::set_mode(jitkiln_spec_mode mode, const std::vector<std::string_view>& names) {

@@ -5,7 +5,8 @@
 
 namespace kiln {
 
-/// A handle on a kernel of a module, with specialization values of its own. Thread-safe.
+/// A handle on a kernel of a module, with specialization values that are its own once it has
+/// set them, and until then the module's. Thread-safe.
 class Kernel {
 public:
     Kernel(std::shared_ptr<Module> module, std::size_t index);
@@ -14,15 +15,14 @@ public:
     const std::shared_ptr<Module>& module() const { return module_; }
     std::size_t index() const { return index_; }
     const KernelInfo& info() const { return module_->target()->reflection.kernels[index_]; }
-    Entry& entry() const { return module_->entry(index_); }
     /// In the module's own code, which is what attributes and occupancy are read from.
-    Binding& binding(const Context& context) const {
-        return *module_->route(index_, context).binding;
+    LoadedKernel& loaded(const Context& context) const {
+        return *module_->route(index_, context).loaded;
     }
 
     void launch(const jitkiln_launch_config& config, const Arguments& arguments);
-    /// A binding that holds the present values for as long as the module lives.
-    const Binding& hand_out(void* stream);
+    /// The kernel in a copy that holds the present values for as long as the module lives.
+    const LoadedKernel& hand_out(void* stream);
 
     void set_specs(const SpecChanges& changes);
     void get_spec(std::string_view name, void* value, jitkiln_type type) const;
@@ -36,7 +36,7 @@ private:
 
     /// All that decides which code a launch runs.
     struct Choice {
-        SpecValues values;
+        OwnValues own;
         jitkiln_spec_mode mode = JITKILN_SPEC_MODE_SYMBOL;
         std::vector<std::size_t> folded; // the constants to fold; none in symbol mode
         std::uint32_t threshold = default_threshold;
@@ -54,32 +54,42 @@ private:
         bool is_final = true; // later launches with these folded values would select the same
     };
 
+    /// Where one launch runs. Until this ends, that copy holds the launch's values.
+    struct ChosenCopy {
+        Route kept; // the last reference to a copy, which must outlast a lease on it
+        Lease lease;
+        ModuleCopy* copy;
+        LoadedKernel* loaded;
+    };
+
+    std::unique_lock<LaunchLock> lock_current() const;
     Choice choice() const;
-    void publish_serial();
+    template <class Change>
+    void change_values(Change change) const;
+    void publish_serial() const;
     FoldValues fold_values(const Choice& choice) const;
-    bool fits(Binding& binding, const jitkiln_launch_config& config) const;
-    bool launch_by_shortcut(const Place& place, const Context& owner,
-                            const jitkiln_launch_config& config, const Arguments& arguments);
-    void launch_by_search(const Place& place, const jitkiln_launch_config& config,
-                          const Arguments& arguments);
-    void launch_on(Copy& copy, Binding& binding, const Place& place,
-                   const jitkiln_launch_config& config, const Arguments& arguments) const;
-    void launch_in_full(Copy& copy, Binding& binding, const Place& place,
-                        const jitkiln_launch_config& config, const Arguments& arguments) const;
+    void choose_copy(ChosenCopy& chosen, const Place& place, const jitkiln_launch_config& config);
+    bool take_shortcut(ChosenCopy& chosen, const Place& place, const jitkiln_launch_config& config);
+    void search(ChosenCopy& chosen, const Place& place, const jitkiln_launch_config& config);
+    void check_unread_values(const jitkiln_launch_config& config) const;
+    Selection select_code(const Choice& choice, const Context& context,
+                          const jitkiln_launch_config& config, const Place& place) const;
     std::shared_ptr<FoldedVariant> await_variant(const Choice& choice,
                                                  const Context& context) const;
     Selection adapt(const Choice& choice, const Context& context,
-                    const jitkiln_launch_config& config) const;
+                    const jitkiln_launch_config& config, const Place& place) const;
 
     const std::shared_ptr<Module> module_;
     const std::size_t index_;
     // The serial of the values in symbol mode, else 0. It spares most launches the lock below.
-    std::atomic<std::uint64_t> symbol_serial_{0};
+    mutable std::atomic<std::uint64_t> symbol_serial_{0};
+    mutable std::atomic<std::uint64_t> inherited_serial_{0}; // of the module's, as last seen
 
+    // Even a reader may find that the module's values have changed, and take them over.
     mutable LaunchLock mutex_;
-    Choice choice_;
-    Shortcut shortcut_;
-    std::uint64_t epoch_ = 0; // counts the changes that void a shortcut
+    mutable Choice choice_;
+    mutable Shortcut shortcut_;
+    mutable std::uint64_t epoch_ = 0; // counts the changes that void a shortcut
 };
 
 } // namespace kiln

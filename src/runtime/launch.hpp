@@ -1,15 +1,10 @@
-// Checking one launch against a kernel's parameters and limits, and handing it to the driver.
+// Checking the shape of one launch against a kernel's limits, and handing it to the driver.
 #pragma once
 
-#include "runtime/entry.hpp"
+#include "runtime/arguments.hpp"
+#include "runtime/kernel_attributes.hpp"
 
 namespace kiln {
-
-struct Arguments {
-    const void* const* values = nullptr;
-    const jitkiln_type* types = nullptr;
-    std::size_t count = 0;
-};
 
 /// The y of a grid, block or cluster. A 0 before a z that is given is no default, but a mistake.
 inline std::uint32_t height_of(const std::uint32_t* size) {
@@ -20,85 +15,94 @@ inline std::uint32_t depth_of(const std::uint32_t* size) {
     return std::max(size[2], 1U);
 }
 
-inline std::uint64_t thread_count(const jitkiln_launch_config& config) {
-    return std::uint64_t{config.block[0]} * height_of(config.block) * depth_of(config.block);
-}
-
-void check_arguments(Binding& binding, const Arguments& arguments);
-
-/// Whether Launch would accept all as it is, and have nothing to work out or to add. The driver
-/// leaves little of us in the processor's caches, so most launches take this short way around
-/// Launch.
-inline bool is_plain(const Binding& binding, const jitkiln_launch_config& config,
-                     const Arguments& arguments) {
-    if ((config.flags | config.cluster[0] | config.cluster[1] | config.cluster[2] |
-         binding.cluster[0].load(std::memory_order_relaxed) |
-         static_cast<std::uint32_t>(config.priority) | config.elements | config.attribute_count |
-         (arguments.count ^ binding.passed_types.size())) != 0) [[unlikely]] {
-        return false;
-    }
-    const std::atomic<jitkiln_type>* const passed = binding.passed_types.data();
-    for (std::size_t i = 0; i < arguments.count; ++i) {
-        if (arguments.types[i] != passed[i].load(std::memory_order_relaxed) ||
-            arguments.values[i] == nullptr) [[unlikely]] {
-            return false;
-        }
-    }
-    // Less 1, a size of 0 is past every limit.
-    return config.grid[0] - 1 < binding.max_grid[0] &&
-           height_of(config.grid) - 1 < binding.max_grid[1] &&
-           config.grid[2] <= binding.max_grid[2] && config.block[0] <= binding.max_block[0] &&
-           config.block[1] <= binding.max_block[1] && config.block[2] <= binding.max_block[2] &&
-           thread_count(config) - 1 < binding.max_threads &&
-           config.shared_bytes <= binding.shared_allowed.load(std::memory_order_acquire);
-}
-
-inline cu::Result submit_plain(const Place& place, const Binding& binding,
-                               const jitkiln_launch_config& config, const Arguments& arguments) {
-    const cu::LaunchConfig plain{{config.grid[0], height_of(config.grid), depth_of(config.grid)},
-                                 {config.block[0], height_of(config.block), depth_of(config.block)},
-                                 config.shared_bytes,
-                                 place.stream,
-                                 nullptr,
-                                 0};
-    return place.api.launch(&plain, binding.function, const_cast<void**>(arguments.values),
-                            nullptr);
-}
-
 /// A launch configuration with its defaults filled in, which suits the kernel and the device.
+///
+/// A driver call evicts most of this code from the processor's caches. So what every launch needs
+/// is inline and short, and options and errors are out of line.
 class Launch {
 public:
     /// Opts in to the shared memory that it needs.
-    Launch(Entry& entry, Binding& binding, const jitkiln_launch_config& config);
+    Launch(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place& place)
+        : loaded_(loaded), config_(config),
+          place_(place), shape_{{config.grid[0], height_of(config.grid), depth_of(config.grid)},
+                                {config.block[0], height_of(config.block), depth_of(config.block)},
+                                config.shared_bytes,
+                                place.stream,
+                                nullptr,
+                                0},
+          has_options_((config.flags | config.cluster[0] | config.cluster[1] | config.cluster[2] |
+                        loaded.cluster[0].load(std::memory_order_relaxed) |
+                        static_cast<std::uint32_t>(config.priority) | config.elements |
+                        config.attribute_count) != 0) {
+        if (has_options_) [[unlikely]] {
+            apply_options();
+        }
+        allow_shared(loaded, shape_.shared_bytes);
+        check_block();
+        check_grid();
+        if (has_options_) [[unlikely]] {
+            check_options();
+        }
+    }
 
     /// Whether there is nothing to do, as for a launch over no elements.
-    bool is_empty() const { return grid_[0] == 0; }
+    bool is_empty() const { return is_empty_; }
 
-    void submit(const Place& place, const Arguments& arguments) const;
-    [[noreturn]] void fail_submit(cu::Result result) const;
+    void submit(const Arguments& arguments) const {
+        auto** const values = const_cast<void**>(arguments.values);
+        const cu::Result result =
+            has_options_ ? submit_with_attributes(values)
+                         : place_.api.launch(&shape_, loaded_.function, values, nullptr);
+        if (result != cu::success) [[unlikely]] {
+            fail_submit(result);
+        }
+    }
+
     std::uint32_t active_clusters() const;
 
 private:
     using Size = std::array<std::uint32_t, 3>;
 
-    void choose_shared();
-    void choose_block_over_elements(Entry& entry);
-    void choose_block(Entry& entry);
-    void choose_grid();
-    void check_not_empty(const Size& size, const char* what, const char* unit) const;
-    void check_cluster() const;
-    void check_cooperative(Entry& entry) const;
-    template <class Use>
-    cu::Result with_driver_config(Use use) const;
-    [[noreturn]] void fail_block() const;
+    // Less 1, a size of 0 is past every limit.
+    static bool is_within(const unsigned* size, const Size& most) {
+        return size[0] - 1 < most[0] && size[1] - 1 < most[1] && size[2] <= most[2];
+    }
+    std::uint32_t threads() const { return shape_.block[0] * shape_.block[1] * shape_.block[2]; }
+    void check_block() const {
+        if (!is_within(shape_.block, loaded_.max_block) || threads() > loaded_.max_threads)
+            [[unlikely]] {
+            fail_block();
+        }
+    }
+    void check_grid() const {
+        if (!is_within(shape_.grid, loaded_.max_grid)) [[unlikely]] {
+            fail_grid();
+        }
+    }
 
-    Binding& binding_;
+    void apply_options();
+    void choose_shared();
+    void choose_block();
+    std::uint32_t default_block() const;
+    void cover_elements();
+    void check_options() const;
+    void check_cluster() const;
+    void check_cooperative() const;
+    void check_not_empty(const unsigned* size, const char* what, const char* unit) const;
+    template <class Use>
+    cu::Result with_attributes(Use use) const;
+    cu::Result submit_with_attributes(void** values) const;
+    [[noreturn]] void fail_block() const;
+    [[noreturn]] void fail_grid() const;
+    [[noreturn]] void fail_submit(cu::Result result) const;
+
+    LoadedKernel& loaded_;
     const jitkiln_launch_config& config_;
-    Size grid_{};
-    Size block_{};
+    const Place& place_;
+    cu::LaunchConfig shape_;
     Size cluster_{};
-    std::uint32_t threads_ = 0;
-    std::uint32_t shared_ = 0;
+    bool has_options_;
+    bool is_empty_ = false;
 };
 
 } // namespace kiln

@@ -43,7 +43,7 @@ std::size_t same_symbol(const TargetRef& from, std::size_t index, const TargetRe
                                   portable_name(*from, info, *to, to->reflection.symbols));
 }
 
-struct Library::Loaded : Mortal {
+struct Library::Loaded : DriverObject {
     void destroy(const Driver& api) override {
         if (handle != nullptr) {
             api.library_unload(handle);

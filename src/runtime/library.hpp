@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/binary.hpp"
-#include "runtime/graveyard.hpp"
+#include "runtime/deferred_unload.hpp"
 
 namespace kiln {
 
@@ -40,7 +40,7 @@ private:
     void check_load(cu::Result result, std::string_view what) const;
 
     Blob cubin_; // empty for PTX
-    Buried<Mortal> owner_;
+    DeferredUnload owner_;
     Loaded* loaded_;
 };
 

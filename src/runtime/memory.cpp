@@ -1,5 +1,7 @@
 #include "runtime/memory.hpp"
 
+#include "runtime/legacy_stream.hpp"
+
 #include <memory>
 
 namespace kiln {
@@ -11,11 +13,15 @@ void run_copy(const char* verb, cu::Address address, std::size_t size, CopyOrder
     if (size == 0) {
         return;
     }
-    const Driver& api = driver();
-    const ContextScope scope(order ? context_of_stream(*order) : context_of_address(address));
-    cu::Result result = start(api, order.value_or(nullptr));
-    if (result == cu::success && !order) {
-        result = api.stream_synchronize(nullptr);
+    cu::Result result = cu::success;
+    if (order) {
+        const Place place(*order);
+        const ContextScope scope(place.context());
+        result = start(place.api, place.stream);
+    } else {
+        const LegacyStream legacy(context_of_address(address));
+        result = start(driver(), nullptr);
+        result = result != cu::success ? result : legacy.finish();
     }
     if (result != cu::success) {
         fail_driver(result,

@@ -1,4 +1,4 @@
-// Device memory and streams, for callers that have no other CUDA binding.
+// Device memory and streams, for callers that have no other CUDA loaded.
 #pragma once
 
 #include "runtime/context.hpp"
@@ -10,7 +10,7 @@ namespace kiln {
 cu::Address allocate(int device, std::size_t size);
 void deallocate(cu::Address address);
 
-/// Where a copy is ordered: on a stream, or else on the legacy default stream of the memory's
+/// Where a copy is ordered: on a stream, or else on the LegacyStream of the memory's
 /// context, with the host waiting for it.
 using CopyOrder = std::optional<cu::Stream>;
 

@@ -36,20 +36,52 @@ bool has_managed(const Target& target) {
 
 } // namespace
 
-Module::Module(const BinaryPtr& binary, Builder builder)
-    : target_(first_target(binary)), layout_(target_->specs), builder_(std::move(builder)),
-      kernels_(target_->reflection.kernels.size()) {
+Module::Module(const BinaryPtr& binary, std::optional<FamilyMember> member)
+    : target_(first_target(binary)), layout_(target_->specs), member_(std::move(member)),
+      kernels_(target_->reflection.kernels.size()), specs_(layout_.defaults()) {
+    spec_serial_ = specs_.values.serial;
     const Device& device = find_device(JITKILN_CURRENT_DEVICE);
-    by_device_.emplace(device.ordinal, &loaded(target_, device));
+    by_device_.emplace(device.ordinal, &load_target(target_, device));
 }
 
-Module::Loaded& Module::loaded(const TargetRef& target, const Device& device) {
-    for (Loaded& known : loaded_) {
+void Module::note_kernel(std::size_t kernel) const {
+    if (member_) {
+        member_->variables->add_kernel(member_->name, target_->reflection, kernel);
+    }
+}
+
+void Module::note_access(const SymbolInfo& symbol, bool writes) const {
+    if (member_) {
+        member_->variables->add_access(member_->name, symbol, writes);
+    }
+}
+
+SpecValues Module::spec_values() const {
+    const std::lock_guard lock(specs_mutex_);
+    return specs_.values;
+}
+
+void Module::set_specs(const SpecChanges& changes) {
+    const std::lock_guard lock(specs_mutex_);
+    layout_.apply(changes, specs_.values, &specs_.is_set);
+    spec_serial_ = specs_.values.serial;
+}
+
+void Module::inherit_specs(const SpecChanges& changes) {
+    const std::lock_guard lock(specs_mutex_);
+    SpecValues inherited = specs_.values;
+    layout_.apply(changes, inherited);
+    layout_.inherit(inherited, specs_);
+    spec_serial_ = specs_.values.serial;
+}
+
+Module::LoadedTarget& Module::load_target(const TargetRef& target, const Device& device) {
+    for (LoadedTarget& known : targets_) {
         if (known.target == target) {
             return known;
         }
     }
-    if (!loaded_.empty() && (has_managed(*target_) || has_managed(*target))) {
+    if (!targets_.empty() && (has_managed(*target_) || has_managed(*target))) {
         fail(
             JITKILN_ERROR_CONFLICT,
             "the module has __managed__ variables in its code for {}, and the code for device {} "
@@ -57,9 +89,8 @@ Module::Loaded& Module::loaded(const TargetRef& target, const Device& device) {
             target_->architecture.name(), device.ordinal, target->architecture.name());
     }
     layout_.check_same(*target_, *target);
-    empty_graveyard_before_load();
-    return loaded_.emplace_back(
-        Loaded{target, std::make_shared<Library>(*target), Variants(target)});
+    unload_deferred_before_load();
+    return targets_.emplace_back(target);
 }
 
 // Also loads the device's target. Building one takes long, and is done without the lock.
@@ -69,59 +100,62 @@ std::unique_lock<std::mutex> Module::lock_for(const Context& context) {
     if (!by_device_.contains(device.ordinal)) {
         lock.unlock();
         const TargetRef target =
-            choose_target(builder_ ? builder_(device.capability) : target_.binary, device);
+            choose_target(member_ ? member_->build(device.capability) : target_.binary, device);
         lock.lock();
-        by_device_.emplace(device.ordinal, &loaded(target, device));
+        by_device_.emplace(device.ordinal, &load_target(target, device));
     }
     return lock;
 }
 
-Site& Module::site(const Context& context) {
-    if (const auto known = sites_.find(context.id); known != sites_.end()) {
+ContextState& Module::state(const Context& context) {
+    if (const auto known = states_.find(context.id); known != states_.end()) {
         return known->second;
     }
     if (const Context owner = owner_of(context); owner.id != context.id) {
-        return site(owner);
+        return state(owner);
     }
-    std::erase_if(sites_, [](const auto& old) { return !old.second.context().alive(); });
-    const Loaded& code = *by_device_.at(context.device->ordinal);
-    Site site(context, code.target, code.library, layout_);
+    std::erase_if(states_, [](const auto& old) { return is_gone(old.first); });
+    const LoadedTarget& code = *by_device_.at(context.device->ordinal);
+    ContextState state(context, code.target, code.library, layout_);
     if (pinned_ || code.target->reflection.has_writable_state) {
-        site.copies().first()->make_ordered();
+        state.copies().first()->make_ordered();
     }
     for (const auto& [symbol, writes] : everywhere_) {
-        site.initialize(same_symbol(target_, symbol, code.target), writes);
+        state.initialize(same_symbol(target_, symbol, code.target), writes);
     }
-    return sites_.emplace(context.id, std::move(site)).first->second;
+    return states_.emplace(context.id, std::move(state)).first->second;
 }
 
-std::shared_ptr<Binding> Module::bind(std::size_t kernel, const CopySet& copies, Copy& copy) {
-    return copy.binding(kernel, [&] {
-        auto binding = std::make_shared<Binding>(copy.library(), copy.context(), *copies.target(),
-                                                 same_kernel(target_, kernel, copies.target()));
-        entry(kernel).attach(binding);
-        return binding;
+std::shared_ptr<LoadedKernel> Module::bind(std::size_t kernel, const CopySet& copies,
+                                           ModuleCopy& copy) {
+    return copy.kernel(kernel, [&] {
+        KernelAttributes& attributes = kernels_[kernel].attributes;
+        auto loaded = std::make_shared<LoadedKernel>(
+            copy.library(), copy.context(), *copies.target(),
+            same_kernel(target_, kernel, copies.target()), attributes);
+        attributes.attach(loaded);
+        return loaded;
     });
 }
 
 const Route& Module::route(std::size_t kernel, const Context& context) {
+    const std::uint64_t owner_id = owner_of(context).id;
     const auto lock = lock_for(context);
     std::atomic<KnownRoute*>& newest = kernels_[kernel].newest;
     for (const KnownRoute* known = newest; known != nullptr; known = known->next) {
-        if (known->context_id == context.id) {
+        if (known->owner_id == owner_id) {
             return known->route;
         }
     }
-    const CopySet& copies = site(context).copies();
+    const CopySet& copies = state(context).copies();
     Route route{copies.first(), bind(kernel, copies, *copies.first())};
     KnownRoute* spare = newest;
-    while (spare != nullptr && spare->context.alive()) {
+    while (spare != nullptr && !is_gone(spare->owner_id)) {
         spare = spare->next;
     }
     KnownRoute& known = spare != nullptr ? *spare : routes_.emplace_back();
     known.route = std::move(route);
-    known.context = context;
-    known.context_id = context.id;
+    known.owner_id = owner_id;
     if (spare == nullptr) {
         known.next = newest;
         newest = &known;
@@ -129,20 +163,20 @@ const Route& Module::route(std::size_t kernel, const Context& context) {
     return known.route;
 }
 
-CopySet& Module::copies(Site& site, FoldedVariant* variant) {
+CopySet& Module::copies(ContextState& state, FoldedVariant* variant) {
     if (variant == nullptr) {
-        return site.copies();
+        return state.copies();
     }
     if (const char* obstacle = state_obstacle()) {
         fail(JITKILN_ERROR_CONFLICT, "cannot fold: {}", obstacle);
     }
-    if (const auto known = variant->loaded.find(site.context().id);
+    if (const auto known = variant->loaded.find(state.context().id);
         known != variant->loaded.end()) {
         return known->second;
     }
-    std::erase_if(variant->loaded, [&](const auto& old) { return !sites_.contains(old.first); });
+    std::erase_if(variant->loaded, [&](const auto& old) { return !states_.contains(old.first); });
     const TargetRef target{variant->job.binary(), 0};
-    return variant->loaded.try_emplace(site.context().id, target, site.load_copy(*target))
+    return variant->loaded.try_emplace(state.context().id, target, state.load_copy(*target))
         .first->second;
 }
 
@@ -150,17 +184,17 @@ std::pair<Route, Lease> Module::lease(std::size_t kernel, const Claim& claim,
                                       FoldedVariant* variant) {
     const Context& context = route(kernel, claim.place).copy->context();
     const std::lock_guard lock(mutex_);
-    Site& here = site(context);
+    ContextState& here = state(context);
     CopySet& set = copies(here, variant);
     Lease lease = set.lease(claim, [&] { return here.load_copy(*set.target()); });
     Route route{lease.copy().shared_from_this(), bind(kernel, set, lease.copy())};
     return {std::move(route), std::move(lease)};
 }
 
-std::shared_ptr<Binding> Module::load(std::size_t kernel, const Context& context,
-                                      FoldedVariant& variant) {
+std::shared_ptr<LoadedKernel> Module::load(std::size_t kernel, const Context& context,
+                                           FoldedVariant& variant) {
     const auto lock = lock_for(context);
-    const CopySet& set = copies(site(context), &variant);
+    const CopySet& set = copies(state(context), &variant);
     return bind(kernel, set, *set.first());
 }
 
@@ -170,12 +204,12 @@ bool Module::is_loaded(const FoldedVariant& variant, const Context& context) {
     return variant.loaded.contains(owner);
 }
 
-void Module::keep_for_good(const std::shared_ptr<Copy>& copy) {
-    with_site(copy->context(), [&](Site& here) { here.keep_for_good(copy); });
+void Module::keep_for_good(const std::shared_ptr<ModuleCopy>& copy) {
+    with_state(copy->context(), [&](ContextState& here) { here.keep_for_good(copy); });
 }
 
 const char* Module::state_obstacle() const {
-    if (std::any_of(loaded_.begin(), loaded_.end(), [](const Loaded& code) {
+    if (std::any_of(targets_.begin(), targets_.end(), [](const LoadedTarget& code) {
             return code.target->reflection.has_writable_state;
         })) {
         return "the module has writable __device__ or __managed__ variables, which a variant would "
@@ -219,9 +253,9 @@ Module::with_variants(const Context& context,
     return use(by_device_.at(context.device->ordinal)->variants);
 }
 
-void Module::with_site(const Context& context, const std::function<void(Site&)>& use) {
+void Module::with_state(const Context& context, const std::function<void(ContextState&)>& use) {
     const auto lock = lock_for(context);
-    use(site(context));
+    use(state(context));
 }
 
 void Module::pin(std::string_view cause) {
@@ -229,15 +263,15 @@ void Module::pin(std::string_view cause) {
     if (pinned_) {
         return;
     }
-    for (const auto& [id, here] : sites_) {
-        if (here.has_other_copies() && here.context().alive()) {
+    for (const auto& [id, here] : states_) {
+        if (here.has_other_copies() && !is_gone(id)) {
             fail(JITKILN_ERROR_CONFLICT,
                  "cannot {}: specialization has made other copies of the module, which would not "
                  "see such writes. Do this before the first launch",
                  cause);
         }
     }
-    for (auto& [id, here] : sites_) {
+    for (auto& [id, here] : states_) {
         here.copies().first()->make_ordered();
     }
     pinned_ = true;
@@ -245,22 +279,22 @@ void Module::pin(std::string_view cause) {
 
 cu::Library Module::hand_out_library() {
     cu::Library library = nullptr;
-    with_site(context_of_device(JITKILN_CURRENT_DEVICE),
-              [&](Site& here) { library = here.copies().first()->library()->handle(); });
+    with_state(context_of_device(JITKILN_CURRENT_DEVICE),
+               [&](ContextState& here) { library = here.copies().first()->library()->handle(); });
     pin("hand out the CUlibrary");
     return library;
 }
 
 void Module::write_everywhere(std::size_t symbol, ConstantWrite remembered,
-                              const std::function<void(Site&)>& write) {
+                              const std::function<void(ContextState&)>& write) {
     const std::lock_guard lock(mutex_);
-    for (const Loaded& code : loaded_) {
+    for (const LoadedTarget& code : targets_) {
         const std::size_t index = same_symbol(target_, symbol, code.target);
         check_write(*code.target, code.target->reflection.symbols[index], remembered.offset,
                     remembered.bytes.size());
     }
-    for (auto& [id, here] : sites_) {
-        if (here.context().alive()) {
+    for (auto& [id, here] : states_) {
+        if (!is_gone(id)) {
             write(here);
         }
     }

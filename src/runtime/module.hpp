@@ -1,7 +1,9 @@
 #pragma once
 
-#include "runtime/site.hpp"
-#include "runtime/variants.hpp"
+#include "runtime/constants/variants.hpp"
+#include "runtime/context_state.hpp"
+#include "runtime/family_variables.hpp"
+#include "runtime/kernel_attributes.hpp"
 
 #include <deque>
 
@@ -9,30 +11,46 @@ namespace kiln {
 
 /// A kernel in one copy.
 struct Route {
-    std::shared_ptr<Copy> copy;
-    std::shared_ptr<Binding> binding;
+    std::shared_ptr<ModuleCopy> copy;
+    std::shared_ptr<LoadedKernel> loaded;
+};
+
+/// What ties a module to its family.
+struct FamilyMember {
+    std::string name;
+    /// Builds the member for a device of that compute capability.
+    std::function<BinaryPtr(std::uint32_t capability)> build;
+    std::shared_ptr<FamilyVariables> variables;
 };
 
 /// A binary that is loaded, in every context that uses it. Thread-safe. Kernels and symbols are
 /// given by their index in target(), which is the one that was loaded first.
 class Module {
 public:
-    /// Builds the program for a device of that compute capability.
-    using Builder = std::function<BinaryPtr(std::uint32_t capability)>;
-
-    /// Loads the target for the current device. With a builder, other devices get targets from it.
-    explicit Module(const BinaryPtr& binary, Builder builder = {});
+    /// Loads the target for the current device.
+    explicit Module(const BinaryPtr& binary, std::optional<FamilyMember> member = {});
 
     const TargetRef& target() const { return target_; }
     const SpecLayout& layout() const { return layout_; }
     Log& log() const { return target_.binary->compiler()->log(); }
-    Entry& entry(std::size_t kernel) { return kernels_[kernel].entry; }
+
+    /// These throw if the module's copy of a variable could come to differ from that of another
+    /// module of its family, which uses it too.
+    void note_kernel(std::size_t kernel) const;
+    void note_access(const SymbolInfo& symbol, bool writes) const;
+
+    /// The specialization values that its kernel handles follow.
+    SpecValues spec_values() const;
+    std::uint64_t spec_serial() const { return spec_serial_.load(std::memory_order_acquire); }
+    void set_specs(const SpecChanges& changes);
+    /// The same for the family's values, which yield to those that were set on the module.
+    void inherit_specs(const SpecChanges& changes);
 
     /// The kernel in the context's first copy. Once it exists, this takes no lock.
     const Route& route(std::size_t kernel, const Place& place) {
         for (const KnownRoute* known = kernels_[kernel].newest.load(std::memory_order_acquire);
              known != nullptr; known = known->next) {
-            if (known->context_id.load(std::memory_order_acquire) == place.context_id) [[likely]] {
+            if (known->owner_id.load(std::memory_order_acquire) == place.owner_id) [[likely]] {
                 return known->route;
             }
         }
@@ -43,10 +61,10 @@ public:
     /// Leases a copy of the module's own code, or of a variant whose job has succeeded.
     std::pair<Route, Lease> lease(std::size_t kernel, const Claim& claim, FoldedVariant* variant);
     /// Loads the variant in the context, and gives the kernel's limits there.
-    std::shared_ptr<Binding> load(std::size_t kernel, const Context& context,
-                                  FoldedVariant& variant);
+    std::shared_ptr<LoadedKernel> load(std::size_t kernel, const Context& context,
+                                       FoldedVariant& variant);
     bool is_loaded(const FoldedVariant& variant, const Context& context);
-    void keep_for_good(const std::shared_ptr<Copy>& copy);
+    void keep_for_good(const std::shared_ptr<ModuleCopy>& copy);
 
     /// Why those constants cannot be folded now, or null. It lives as long as the module.
     const char* fold_obstacle(std::span<const std::size_t> specs);
@@ -61,8 +79,8 @@ public:
     with_variants(const Context& context,
                   const std::function<std::shared_ptr<FoldedVariant>(Variants&)>& use);
 
-    /// Runs `use` on the context's site, under the module's lock.
-    void with_site(const Context& context, const std::function<void(Site&)>& use);
+    /// Runs `use` on the module's state in that context, under the module's lock.
+    void with_state(const Context& context, const std::function<void(ContextState&)>& use);
 
     /// Keeps the module to one copy of its code from here on, because the user can now reach its
     /// variables unseen. `cause` completes "cannot ...".
@@ -70,47 +88,53 @@ public:
     /// The library for the current device. It pins the module.
     cu::Library hand_out_library();
 
-    /// Runs `write` on every site, and keeps `remembered` for the sites that come later.
+    /// Runs `write` in every context, and keeps `remembered` for the contexts that come later.
     void write_everywhere(std::size_t symbol, ConstantWrite remembered,
-                          const std::function<void(Site&)>& write);
+                          const std::function<void(ContextState&)>& write);
 
 private:
     /// Readers walk these with no lock, so none is ever freed. One whose context has been destroyed
     /// has no reader, and is used again.
     struct KnownRoute {
-        std::atomic<std::uint64_t> context_id{0};
+        std::atomic<std::uint64_t> owner_id{0};
         Route route;
-        Context context; // of that id; a green one has the route of its primary context
         KnownRoute* next = nullptr;
     };
     struct Kernel {
-        Entry entry;
+        KernelAttributes attributes;
         std::atomic<KnownRoute*> newest{nullptr};
     };
     /// A target that has been handed to the driver.
-    struct Loaded {
+    struct LoadedTarget {
+        explicit LoadedTarget(const TargetRef& code)
+            : target(code), library(std::make_shared<Library>(*code)), variants(code) {}
+
         TargetRef target;
         std::shared_ptr<const Library> library;
         Variants variants;
     };
 
     std::unique_lock<std::mutex> lock_for(const Context& context);
-    Loaded& loaded(const TargetRef& target, const Device& device);
-    Site& site(const Context& context);
-    CopySet& copies(Site& site, FoldedVariant* variant);
-    std::shared_ptr<Binding> bind(std::size_t kernel, const CopySet& copies, Copy& copy);
+    LoadedTarget& load_target(const TargetRef& target, const Device& device);
+    ContextState& state(const Context& context);
+    CopySet& copies(ContextState& state, FoldedVariant* variant);
+    std::shared_ptr<LoadedKernel> bind(std::size_t kernel, const CopySet& copies, ModuleCopy& copy);
     const char* state_obstacle() const;
 
     const TargetRef target_;
     const SpecLayout layout_;
-    const Builder builder_;
+    const std::optional<FamilyMember> member_;
     std::vector<Kernel> kernels_;
     std::atomic<bool> has_refused_{false};
 
+    std::atomic<std::uint64_t> spec_serial_;
+    mutable std::mutex specs_mutex_; // nothing else is locked while it is held
+    OwnValues specs_;
+
     std::mutex mutex_;
-    std::deque<Loaded> loaded_;
-    std::map<int, Loaded*> by_device_;
-    std::map<std::uint64_t, Site> sites_; // by the id of a context that is not green
+    std::deque<LoadedTarget> targets_;
+    std::map<int, LoadedTarget*> by_device_;
+    std::map<std::uint64_t, ContextState> states_; // by the id of the owning context
     std::deque<KnownRoute> routes_;
     std::map<std::size_t, ConstantWrites> everywhere_;
     std::set<std::string> obstacles_;

@@ -1,6 +1,7 @@
 #include "runtime/symbol.hpp"
 
 #include "runtime/capture.hpp"
+#include "runtime/legacy_stream.hpp"
 
 namespace kiln {
 
@@ -19,58 +20,64 @@ Symbol::Symbol(std::shared_ptr<Module> module, std::string_view name)
     : module_(std::move(module)),
       index_(module_->target().binary->find_symbol(module_->target().index, name)) {}
 
-std::size_t Symbol::index_in(const Site& site) const {
-    return same_symbol(module_->target(), index_, site.target());
+std::size_t Symbol::index_in(const ContextState& state) const {
+    return same_symbol(module_->target(), index_, state.target());
 }
 
-std::size_t Symbol::index_to_write(const Site& site, std::size_t offset, std::size_t size) const {
-    const std::size_t index = index_in(site);
-    check_write(*site.target(), site.target()->reflection.symbols[index], offset, size);
+std::size_t Symbol::index_to_write(const ContextState& state, std::size_t offset,
+                                   std::size_t size) const {
+    const std::size_t index = index_in(state);
+    check_write(*state.target(), state.target()->reflection.symbols[index], offset, size);
     return index;
 }
 
 cu::Address Symbol::address(void* stream) const {
+    module_->note_access(info(), true);
     cu::Address result = 0;
-    module_->with_site(context_of_stream(static_cast<cu::Stream>(stream)),
-                       [&](Site& site) { result = site.address(index_in(site)); });
+    module_->with_state(context_of_stream(static_cast<cu::Stream>(stream)),
+                        [&](ContextState& state) { result = state.address(index_in(state)); });
     module_->pin(fmt::format("hand out the address of symbol '{}'", info().name));
     return result;
 }
 
-void Symbol::write_in(Site& site, std::size_t offset, std::string_view bytes,
+void Symbol::write_in(ContextState& state, std::size_t offset, std::string_view bytes,
                       const Place& place) const {
-    const std::size_t index = index_to_write(site, offset, bytes.size());
+    const std::size_t index = index_to_write(state, offset, bytes.size());
     if (place.capturing) {
-        Capture(place).keep(site.copies().first()->library());
+        Capture(place).keep(state.copies().first()->library());
     }
     if (!bytes.empty()) {
-        site.write(index, offset, bytes, place);
+        state.write(index, offset, bytes, place);
     }
 }
 
 void Symbol::write(std::size_t offset, std::string_view bytes, const Place& place) const {
+    // A wrong write changes nothing.
+    const Context context = place.context();
+    module_->with_state(context,
+                        [&](ContextState& state) { index_to_write(state, offset, bytes.size()); });
+    module_->note_access(info(), true);
     if (place.capturing) {
-        // Replays will write the copy that exists now, and no other. A wrong write pins nothing.
-        module_->with_site(place.context(),
-                           [&](Site& site) { index_to_write(site, offset, bytes.size()); });
+        // Replays will write the copy that exists now, and no other.
         module_->pin(fmt::format("capture a write to symbol '{}'", info().name));
     } else if (info().space != JITKILN_SPACE_CONSTANT) {
         // It may have been taken for a constant, and so not have kept the module to one copy.
-        check_bounds(info(), offset, bytes.size());
         module_->pin(fmt::format("write the __device__ variable '{}'", info().name));
     }
-    module_->with_site(place.context(), [&](Site& site) { write_in(site, offset, bytes, place); });
+    module_->with_state(context,
+                        [&](ContextState& state) { write_in(state, offset, bytes, place); });
 }
 
 void Symbol::read(std::size_t offset, std::span<char> bytes, const Place& place) const {
+    module_->note_access(info(), false);
     const Context context = place.context();
     cu::Address start = 0;
-    module_->with_site(context, [&](Site& site) {
-        const std::size_t index = index_in(site);
-        check_bounds(site.target()->reflection.symbols[index], offset, bytes.size());
-        start = site.address(index);
+    module_->with_state(context, [&](ContextState& state) {
+        const std::size_t index = index_in(state);
+        check_bounds(state.target()->reflection.symbols[index], offset, bytes.size());
+        start = state.address(index);
         if (place.capturing) {
-            Capture(place).keep(site.copies().first()->library());
+            Capture(place).keep(state.copies().first()->library());
         }
     });
     if (bytes.empty()) {
@@ -83,13 +90,30 @@ void Symbol::read(std::size_t offset, std::span<char> bytes, const Place& place)
     }
 }
 
+void Symbol::write_now(std::size_t offset, std::string_view bytes) const {
+    const LegacyStream legacy(context_of_stream(nullptr));
+    write(offset, bytes, legacy.place());
+    check(legacy.finish(), "wait for a write to a symbol");
+}
+
+void Symbol::read_now(std::size_t offset, std::span<char> bytes) const {
+    const LegacyStream legacy(context_of_stream(nullptr));
+    read(offset, bytes, legacy.place());
+    check(legacy.finish(), "wait for a read of a symbol");
+}
+
 void Symbol::write_everywhere(std::size_t offset, std::string_view bytes) const {
     check_constant_write(*module_->target(), info(), offset, bytes.size());
+    module_->note_access(info(), true);
+    write_for_family(offset, bytes);
+}
+
+void Symbol::write_for_family(std::size_t offset, std::string_view bytes) const {
+    check_constant_write(*module_->target(), info(), offset, bytes.size());
     std::vector<Context> contexts;
-    module_->write_everywhere(index_, {offset, std::string(bytes)}, [&](Site& site) {
-        contexts.push_back(site.context());
-        const ContextScope scope(site.context());
-        write_in(site, offset, bytes, Place(nullptr));
+    module_->write_everywhere(index_, {offset, std::string(bytes)}, [&](ContextState& state) {
+        contexts.push_back(state.context());
+        write_in(state, offset, bytes, LegacyStream(state.context()).place());
     });
     for (const Context& context : contexts) {
         const ContextScope scope(context);

@@ -17,13 +17,19 @@ public:
     void write(std::size_t offset, std::string_view bytes, const Place& place) const;
     void read(std::size_t offset, std::span<char> bytes, const Place& place) const;
 
-    /// Complete when it returns.
+    /// These are complete when they return.
+    void write_now(std::size_t offset, std::string_view bytes) const;
+    void read_now(std::size_t offset, std::span<char> bytes) const;
     void write_everywhere(std::size_t offset, std::string_view bytes) const;
+    /// The same for a family, which makes the write in each of its modules.
+    void write_for_family(std::size_t offset, std::string_view bytes) const;
 
 private:
-    std::size_t index_in(const Site& site) const;
-    std::size_t index_to_write(const Site& site, std::size_t offset, std::size_t size) const;
-    void write_in(Site& site, std::size_t offset, std::string_view bytes, const Place& place) const;
+    std::size_t index_in(const ContextState& state) const;
+    std::size_t index_to_write(const ContextState& state, std::size_t offset,
+                               std::size_t size) const;
+    void write_in(ContextState& state, std::size_t offset, std::string_view bytes,
+                  const Place& place) const;
 
     std::shared_ptr<Module> module_;
     std::size_t index_;

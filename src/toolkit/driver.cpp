@@ -18,7 +18,8 @@ std::atomic<bool> forked_after_start{false};
 // A kernel's fault is reported by every later call in its context.
 bool is_fault(cu::Result result) {
     return result == cu::illegal_address || result == cu::launch_timeout ||
-           result == cu::device_assert ||
+           result == cu::device_assert || result == cu::contained ||
+           result == cu::tensor_memory_leak ||
            (result >= cu::stack_error && result <= cu::launch_failed);
 }
 
@@ -34,6 +35,9 @@ Error driver_error(const cu::Functions& api, cu::Result result, std::string_view
     if (is_fault(result)) {
         error.message += ". A kernel has faulted on the device, perhaps an earlier one, and its "
                          "context cannot be used again; compute-sanitizer can show the line";
+    } else if (result == cu::external_device) {
+        error.message += ". A device outside CUDA has signalled an error, perhaps to earlier work, "
+                         "and the context cannot be used again";
     } else if (result == cu::context_destroyed) {
         error.message += ". The context was destroyed or its device was reset";
     } else if (result == cu::not_initialized) {

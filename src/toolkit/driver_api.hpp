@@ -26,6 +26,7 @@ using UserObject = struct UserObjectTag*;
     X(not_initialized, 3, CUDA_ERROR_NOT_INITIALIZED)                                              \
     X(deinitialized, 4, CUDA_ERROR_DEINITIALIZED)                                                  \
     X(invalid_context, 201, CUDA_ERROR_INVALID_CONTEXT)                                            \
+    X(contained, 226, CUDA_ERROR_CONTAINED)                                                        \
     X(not_found, 500, CUDA_ERROR_NOT_FOUND)                                                        \
     X(not_ready, 600, CUDA_ERROR_NOT_READY)                                                        \
     X(illegal_address, 700, CUDA_ERROR_ILLEGAL_ADDRESS)                                            \
@@ -34,7 +35,9 @@ using UserObject = struct UserObjectTag*;
     X(device_assert, 710, CUDA_ERROR_ASSERT)                                                       \
     X(stack_error, 714, CUDA_ERROR_HARDWARE_STACK_ERROR)                                           \
     X(launch_failed, 719, CUDA_ERROR_LAUNCH_FAILED)                                                \
+    X(tensor_memory_leak, 721, CUDA_ERROR_TENSOR_MEMORY_LEAK)                                      \
     X(not_supported, 801, CUDA_ERROR_NOT_SUPPORTED)                                                \
+    X(external_device, 911, CUDA_ERROR_EXTERNAL_DEVICE)                                            \
     X(max_threads_per_block, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                         \
     X(max_block_x, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)                                         \
     X(max_grid_x, 5, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)                                           \
@@ -55,6 +58,8 @@ using UserObject = struct UserObjectTag*;
     X(event_disable_timing, 2, CU_EVENT_DISABLE_TIMING)                                            \
     X(write_value_32, 2, CU_STREAM_MEM_OP_WRITE_VALUE_32)                                          \
     X(pointer_context, 1, CU_POINTER_ATTRIBUTE_CONTEXT)                                            \
+    X(pointer_buffer_id, 7, CU_POINTER_ATTRIBUTE_BUFFER_ID)                                        \
+    X(resource_multiprocessors, 1, CU_DEV_RESOURCE_TYPE_SM)                                        \
     X(object_no_destructor_sync, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)                             \
     X(graph_object_move, 1, CU_GRAPH_USER_OBJECT_MOVE)                                             \
     X(jit_error_log, 5, CU_JIT_ERROR_LOG_BUFFER)                                                   \
@@ -75,6 +80,14 @@ struct WordWrite {
     Address address;
     std::uint32_t value;
     std::uint32_t unused[7];
+};
+
+/// CUdevResource, as it is laid out for multiprocessors.
+struct Resource {
+    int type;
+    unsigned char internal[92];
+    unsigned multiprocessors;
+    unsigned char unused[44];
 };
 
 /// For cuLaunchKernelEx, which takes about 1% less time than cuLaunchKernel.
@@ -101,6 +114,7 @@ struct LaunchConfig {
     X(primary_state, cuDevicePrimaryCtxGetState, int, unsigned*, int*)                             \
     X(primary_release, cuDevicePrimaryCtxRelease_v2, int)                                          \
     X(context_current, cuCtxGetCurrent, Context*)                                                  \
+    X(context_set, cuCtxSetCurrent, Context)                                                       \
     X(context_push, cuCtxPushCurrent_v2, Context)                                                  \
     X(context_pop, cuCtxPopCurrent_v2, Context*)                                                   \
     X(context_device, cuCtxGetDevice, int*)                                                        \
@@ -111,6 +125,7 @@ struct LaunchConfig {
     X(stream_synchronize, cuStreamSynchronize, Stream)                                             \
     X(stream_context, cuStreamGetCtx, Stream, Context*)                                            \
     X(stream_id, cuStreamGetId, Stream, unsigned long long*)                                       \
+    X(stream_flags, cuStreamGetFlags, Stream, unsigned*)                                           \
     X(stream_wait, cuStreamWaitEvent, Stream, Event, unsigned)                                     \
     X(stream_is_capturing, cuStreamIsCapturing, Stream, int*)                                      \
     X(stream_capture_info, cuStreamGetCaptureInfo_v2, Stream, int*, std::uint64_t*, Graph*,        \
@@ -146,9 +161,11 @@ struct LaunchConfig {
     X(object_release, cuUserObjectRelease, UserObject, unsigned)                                   \
     X(graph_retain_object, cuGraphRetainUserObject, Graph, UserObject, unsigned, unsigned)
 
-// A driver that lacks this has no green contexts.
+// A driver that lacks these has no green contexts.
 #define KILN_OPTIONAL_DRIVER_FUNCTIONS(X)                                                          \
-    X(stream_green_context, cuStreamGetGreenCtx, Stream, void**)
+    X(stream_green_context, cuStreamGetGreenCtx, Stream, void**)                                   \
+    X(context_from_green, cuCtxFromGreenCtx, Context*, void*)                                      \
+    X(context_resource, cuCtxGetDevResource, Context, Resource*, int)
 
 #define KILN_DRIVER_FUNCTIONS(X) KILN_REQUIRED_DRIVER_FUNCTIONS(X) KILN_OPTIONAL_DRIVER_FUNCTIONS(X)
 

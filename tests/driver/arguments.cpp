@@ -334,6 +334,7 @@ public:
         SWEEP(program_set_output, it, enumerator(JITKILN_OUTPUT_LTO_IR));
         SWEEP(program_set_lto, it, 1);
         SWEEP(program_set_exact_nvrtc, it, 1);
+        SWEEP(program_set_front_end, it, enumerator(JITKILN_FRONT_END_NVCC));
         SWEEP(program_set_time_limit, it, 1);
         SWEEP(program_set_memory_limit, it, 1);
         SWEEP(program_set_shared_reserve, it, 1);
@@ -397,6 +398,7 @@ public:
         SWEEP(module_get_symbol, it, "table", made(jitkiln_symbol_release));
         SWEEP(module_get_culibrary, it, &pointer_);
         SWEEP(module_get_spec_modes, it, &number_, or_null(&pointer_));
+        SWEEP(module_set_specs, it, names_, values_, types_, 1);
         SWEEP_HANDLE(symbol, symbol.raw());
         SWEEP(symbol_get_info, symbol.raw(), filled<jitkiln_symbol_info>());
         SWEEP(symbol_get_address, symbol.raw(), stream_, &size_);
@@ -447,6 +449,8 @@ public:
         SWEEP(family_get_kernel, it, "k", made(jitkiln_kernel_release));
         SWEEP(family_start, it, or_null("k"), made(jitkiln_job_release));
         SWEEP(family_launch, it, "k", sized(&config_.raw()), values_, types_, 1);
+        SWEEP(family_set_specs, it, names_, values_, types_, 1);
+        SWEEP(family_set_separate_variables, it, 1);
         SWEEP(family_get_constant_size, it, "table", &size_);
         SWEEP(family_write_constant, it, "table", offset_, &number_, 4);
     }
@@ -475,6 +479,11 @@ public:
         SWEEP(stream_synchronize, stream_);
         SWEEP(stream_wait, stream_, stream_);
         SWEEP(stream_get_device, stream_, &number_);
+        SWEEP(memory_get_stamp, address, &size_);
+        SWEEP(stream_get_stamp, stream_, &size_);
+        SWEEP(stamp_check, static_cast<std::int64_t>(buffer.stamp()));
+        const Current restored(primary_context(0));
+        SWEEP(device_set_current, device_);
     }
 
     std::string functions_left() const {

@@ -192,7 +192,8 @@ TEST_CASE_METHOD(Rig, "loads, symbols and launches on two devices survive each f
         step([&] { plain.launch({1, 1}, nullptr, 2.0F); });
         step([&] { table.write_everywhere(written); });
         step([&] { expect(table.read<Table>() == written); });
-        step([&] { plain.launch(Launch::over(999).stream(there).all_shared(), nullptr, 2.0F); });
+        step(
+            [&] { plain.launch(Launch::over(999, 64).stream(there).all_shared(), nullptr, 2.0F); });
         expect(seen<Table>("ns::table") == written && launched().shared_bytes == 65536);
         step([&] { plain.set_attribute(JITKILN_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 60000); });
         step([&] { plain.set_cache_preference(JITKILN_PREFER_L1); });

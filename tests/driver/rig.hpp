@@ -15,6 +15,7 @@
 // The driver's own functions that the tests call too.
 extern "C" {
 int cuCtxGetCurrent(void** context);
+int cuCtxSetCurrent(void* context);
 int cuCtxPushCurrent_v2(void* context);
 int cuCtxPopCurrent_v2(void** context);
 int cuDevicePrimaryCtxRetain(void** context, int device);

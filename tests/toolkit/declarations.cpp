@@ -12,6 +12,12 @@ extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream, CUstreamCaptureStatus*, 
                                               CUgraph*, const CUgraphNode**, size_t*);
 #endif
 
+// Earlier headers lack these.
+#if CUDA_VERSION < 12080
+constexpr int CUDA_ERROR_CONTAINED = 226;
+constexpr int CUDA_ERROR_TENSOR_MEMORY_LEAK = 721;
+#endif
+
 using namespace kiln::cu;
 
 namespace {
@@ -45,6 +51,8 @@ TEST_CASE("the driver's structs have the layout of cuda.h") {
     CHECK(offsetof(LaunchConfig, shared_bytes) == offsetof(CUlaunchConfig, sharedMemBytes));
     CHECK(offsetof(LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream));
     CHECK(offsetof(LaunchConfig, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
+    CHECK(sizeof(Resource) == sizeof(CUdevResource));
+    CHECK(offsetof(Resource, multiprocessors) == offsetof(CUdevResource, sm.smCount));
     CHECK(sizeof(WordWrite) == sizeof(CUstreamBatchMemOpParams));
     CHECK(offsetof(WordWrite, address) == offsetof(CUstreamBatchMemOpParams, writeValue.address));
     CHECK(offsetof(WordWrite, value) == offsetof(CUstreamBatchMemOpParams, writeValue.value));

@@ -17,6 +17,7 @@ const jitkiln_scalar = Int32
 const jitkiln_type = UInt32
 const jitkiln_cache_mode = Int32
 const jitkiln_output = Int32
+const jitkiln_front_end = Int32
 const jitkiln_cache_outcome = Int32
 const jitkiln_format = Int32
 const jitkiln_space = Int32
@@ -91,6 +92,9 @@ const JITKILN_OUTPUT_LOADABLE = jitkiln_output(0)
 const JITKILN_OUTPUT_RELOCATABLE = jitkiln_output(1)
 const JITKILN_OUTPUT_PTX = jitkiln_output(2)
 const JITKILN_OUTPUT_LTO_IR = jitkiln_output(3)
+const JITKILN_FRONT_END_AUTO = jitkiln_front_end(0)
+const JITKILN_FRONT_END_NVRTC = jitkiln_front_end(1)
+const JITKILN_FRONT_END_NVCC = jitkiln_front_end(2)
 const JITKILN_CACHE_OUTCOME_OFF = jitkiln_cache_outcome(0)
 const JITKILN_CACHE_OUTCOME_HIT = jitkiln_cache_outcome(1)
 const JITKILN_CACHE_OUTCOME_MISS = jitkiln_cache_outcome(2)
@@ -200,6 +204,9 @@ struct jitkiln_target_info
     symbol_count::Csize_t
     spec_count::Csize_t
     max_shared_bytes::UInt32
+    reserved::UInt32
+    front_end_reason::Cstring
+    front_end::jitkiln_front_end
 end
 
 struct jitkiln_image_info
@@ -280,6 +287,8 @@ struct jitkiln_launch_config
     spec_values::Ptr{Ptr{Cvoid}}
     spec_types::Ptr{jitkiln_type}
     spec_count::Csize_t
+    stream_stamp::UInt64
+    argument_stamps::Ptr{UInt64}
 end
 
 struct jitkiln_device_info
@@ -477,6 +486,11 @@ end
 @declare jitkiln_program_set_exact_nvrtc(
     program::Ptr{jitkiln_program},
     enabled::Int32,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_program_set_front_end(
+    program::Ptr{jitkiln_program},
+    front_end::jitkiln_front_end,
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
 @declare jitkiln_program_set_time_limit(
@@ -859,6 +873,22 @@ end
     type::jitkiln_type,
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_module_set_specs(
+    module_::Ptr{jitkiln_module},
+    names::Ptr{Cstring},
+    values::Ptr{Ptr{Cvoid}},
+    types::Ptr{jitkiln_type},
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_family_set_specs(
+    family::Ptr{jitkiln_family},
+    names::Ptr{Cstring},
+    values::Ptr{Ptr{Cvoid}},
+    types::Ptr{jitkiln_type},
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
 @declare jitkiln_module_get_spec_modes(
     module_::Ptr{jitkiln_module},
     modes::Ptr{UInt32},
@@ -895,6 +925,11 @@ end
 )::jitkiln_status
 @declare jitkiln_family_retain(family::Ptr{jitkiln_family})::Ptr{jitkiln_family}
 @declare jitkiln_family_release(family::Ptr{jitkiln_family})::Cvoid
+@declare jitkiln_family_set_separate_variables(
+    family::Ptr{jitkiln_family},
+    separate::Int32,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
 @declare jitkiln_family_get_module(
     family::Ptr{jitkiln_family},
     name::Cstring,
@@ -946,6 +981,7 @@ end
     info::Ptr{jitkiln_device_info},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_device_set_current(device::Int32, error::Ptr{Ptr{jitkiln_error}})::jitkiln_status
 @declare jitkiln_device_synchronize(device::Int32, error::Ptr{Ptr{jitkiln_error}})::jitkiln_status
 @declare jitkiln_memory_allocate(
     device::Int32,
@@ -1014,3 +1050,14 @@ end
     device::Ptr{Int32},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_memory_get_stamp(
+    address::UInt64,
+    stamp::Ptr{UInt64},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_stream_get_stamp(
+    stream::Ptr{Cvoid},
+    stamp::Ptr{UInt64},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_stamp_check(stamp::UInt64, error::Ptr{Ptr{jitkiln_error}})::jitkiln_status

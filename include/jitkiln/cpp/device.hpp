@@ -54,6 +54,11 @@ inline DeviceInfo device_info(std::int32_t device = current_device) {
             info.max_shared_bytes_per_multiprocessor};
 }
 
+/// Makes the device's primary context the calling thread's current one.
+inline void set_device(std::int32_t device) {
+    detail::call(jitkiln_device_set_current, device);
+}
+
 inline void synchronize(std::int32_t device = current_device) {
     detail::call(jitkiln_device_synchronize, device);
 }
@@ -69,21 +74,34 @@ public:
 
     constexpr CUstream_st* raw() const noexcept { return raw_; }
 
-    void synchronize() const { detail::call(jitkiln_stream_synchronize, raw_); }
-    void wait(StreamRef other) const { detail::call(jitkiln_stream_wait, raw_, other.raw_); }
+    /// For a Stream, what tells whether its context still exists; else 0.
+    constexpr std::uint64_t stamp() const noexcept { return stamp_; }
+    /// As raw(), but throws if the context is gone.
+    CUstream_st* checked() const {
+        detail::call(jitkiln_stamp_check, stamp_);
+        return raw_;
+    }
+
+    void synchronize() const { detail::call(jitkiln_stream_synchronize, checked()); }
+    void wait(StreamRef other) const {
+        detail::call(jitkiln_stream_wait, checked(), other.checked());
+    }
     std::int32_t device() const {
-        return detail::get<std::int32_t>(jitkiln_stream_get_device, raw_);
+        return detail::get<std::int32_t>(jitkiln_stream_get_device, checked());
     }
 
 private:
     CUstream_st* raw_;
+    std::uint64_t stamp_ = 0;
 };
 
-/// A new stream, destroyed with this object.
+/// A new stream, destroyed with this object. Once its context is gone, using it throws.
 class Stream {
 public:
     explicit Stream(std::int32_t device = current_device, std::uint32_t flags = 0)
-        : raw_(detail::get<void*>(jitkiln_stream_create, device, flags)) {}
+        : raw_(detail::get<void*>(jitkiln_stream_create, device, flags), Destroy{0}) {
+        raw_.get_deleter().stamp = detail::get<std::uint64_t>(jitkiln_stream_get_stamp, raw());
+    }
 
     CUstream_st* raw() const noexcept { return static_cast<CUstream_st*>(raw_.get()); }
 
@@ -92,17 +110,27 @@ public:
     std::int32_t device() const { return StreamRef(*this).device(); }
 
 private:
+    friend class StreamRef;
+
     struct Destroy {
-        void operator()(void* stream) const noexcept { jitkiln_stream_destroy(stream, nullptr); }
+        void operator()(void* stream) const noexcept {
+            if (jitkiln_stamp_check(stamp, nullptr) == JITKILN_OK) {
+                jitkiln_stream_destroy(stream, nullptr);
+            }
+        }
+
+        std::uint64_t stamp;
     };
 
     std::unique_ptr<void, Destroy> raw_;
 };
 
-inline StreamRef::StreamRef(const Stream& stream) noexcept : raw_(stream.raw()) {}
+inline StreamRef::StreamRef(const Stream& stream) noexcept
+    : raw_(stream.raw()), stamp_(stream.raw_ ? stream.raw_.get_deleter().stamp : 0) {}
 
 /// An array in device memory, freed with this object. It passes to a kernel as a T*. Offsets and
-/// counts are in elements, and are checked. A call without them covers all of the buffer.
+/// counts are in elements, and are checked. A call without them covers all of the buffer. Once its
+/// context is gone, using it throws.
 template <class T>
 class Buffer {
     static_assert(detail::is_plain<T>, "the elements must be plain data");
@@ -111,30 +139,40 @@ public:
     Buffer() noexcept = default;
 
     /// The elements are not initialized.
-    explicit Buffer(std::size_t count, std::int32_t device = current_device) : size_(count) {
+    explicit Buffer(std::size_t count, std::int32_t device = current_device) : Buffer() {
+        size_ = count;
         if (count > std::numeric_limits<std::size_t>::max() / sizeof(T)) {
             throw Error(JITKILN_ERROR_LIMIT, "a buffer of " + std::to_string(count) +
                                                  " elements is larger than any memory");
         }
         address_ = detail::get<std::uint64_t>(jitkiln_memory_allocate, device, size_bytes());
+        stamp_ = detail::get<std::uint64_t>(jitkiln_memory_get_stamp, address_);
     }
     explicit Buffer(const std::vector<T>& values, std::int32_t device = current_device)
         : Buffer(values.size(), device) {
         write(values);
     }
     Buffer(Buffer&& other) noexcept
-        : address_(std::exchange(other.address_, 0)), size_(std::exchange(other.size_, 0)) {}
+        : address_(std::exchange(other.address_, 0)), size_(std::exchange(other.size_, 0)),
+          stamp_(std::exchange(other.stamp_, 0)) {}
     Buffer& operator=(Buffer&& other) noexcept {
         Buffer taken(std::move(other));
         std::swap(address_, taken.address_);
         std::swap(size_, taken.size_);
+        std::swap(stamp_, taken.stamp_);
         return *this;
     }
-    ~Buffer() { jitkiln_memory_free(address_, nullptr); }
+    ~Buffer() {
+        if (jitkiln_stamp_check(stamp_, nullptr) == JITKILN_OK) {
+            jitkiln_memory_free(address_, nullptr);
+        }
+    }
 
     std::size_t size() const noexcept { return size_; }
     std::size_t size_bytes() const noexcept { return size_ * sizeof(T); }
     Address address() const noexcept { return Address(address_); }
+    /// What tells whether its context still exists.
+    std::uint64_t stamp() const noexcept { return stamp_; }
 
     /// A device pointer, which the host must not follow.
     T* data() const noexcept { return reinterpret_cast<T*>(address_); }
@@ -145,7 +183,7 @@ public:
     }
     void write_async(std::size_t offset, const T* from, std::size_t count, StreamRef stream) {
         detail::call(jitkiln_memory_write_async, at(offset, count), from, count * sizeof(T),
-                     stream.raw());
+                     stream.checked());
     }
 
     std::vector<T> read() const {
@@ -158,15 +196,15 @@ public:
     }
     void read_async(std::size_t offset, T* to, std::size_t count, StreamRef stream) const {
         detail::call(jitkiln_memory_read_async, at(offset, count), to, count * sizeof(T),
-                     stream.raw());
+                     stream.checked());
     }
 
     void copy_from(const Buffer& from) {
-        detail::call(jitkiln_memory_copy, address_, from.address_, all(from.size_) * sizeof(T));
+        detail::call(jitkiln_memory_copy, at(0, 0), from.at(0, 0), all(from.size_) * sizeof(T));
     }
     void copy_from_async(const Buffer& from, StreamRef stream) {
-        detail::call(jitkiln_memory_copy_async, address_, from.address_,
-                     all(from.size_) * sizeof(T), stream.raw());
+        detail::call(jitkiln_memory_copy_async, at(0, 0), from.at(0, 0),
+                     all(from.size_) * sizeof(T), stream.checked());
     }
 
 private:
@@ -184,11 +222,13 @@ private:
                         std::to_string(count) + " elements at offset " + std::to_string(offset) +
                             " do not fit in a buffer of " + std::to_string(size_));
         }
+        detail::call(jitkiln_stamp_check, stamp_);
         return address_ + offset * sizeof(T);
     }
 
     std::uint64_t address_ = 0;
     std::size_t size_ = 0;
+    std::uint64_t stamp_ = 0;
 };
 
 template <class T>

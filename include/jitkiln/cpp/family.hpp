@@ -31,9 +31,11 @@ public:
     /// These three are as Kernel's.
     template <class... Args>
     void launch(CString name, const Launch& config, const Args&... args) const {
-        detail::launch(jitkiln_family_launch, config,
-                       detail::Packed<detail::Converted<Args>...>(detail::convert(args)...), raw(),
-                       name.c_str());
+        detail::launch(
+            [&](auto... packed) {
+                detail::call(jitkiln_family_launch, raw(), name.c_str(), packed...);
+            },
+            config, args...);
     }
     template <class... Args>
     void launch(CString name, const Launch& config, const Specs& specs, const Args&... args) const {
@@ -43,6 +45,20 @@ public:
                        const jitkiln_type* types, std::size_t count) const {
         detail::call(jitkiln_family_launch, raw(), name.c_str(), &config.raw(), values, types,
                      count);
+    }
+
+    /// For all its modules, present and future, that have not set that constant themselves.
+    template <class T>
+    void set_spec(CString name, const T& value) const {
+        detail::set_spec(jitkiln_family_set_specs, raw(), name.c_str(), value);
+    }
+    void set_specs(const Specs& specs) const {
+        detail::set_specs(jitkiln_family_set_specs, raw(), specs);
+    }
+
+    /// Lets modules of the family use their own copies of one variable, which is else refused.
+    void set_separate_variables(bool separate = true) const {
+        detail::call(jitkiln_family_set_separate_variables, raw(), separate);
     }
 
     std::size_t constant_size(CString name) const {

@@ -40,8 +40,9 @@ public:
     /// Arguments are checked against the kernel and never converted: a float takes 2.0f, not 2.0.
     template <class... Args>
     void launch(const Launch& config, const Args&... args) const {
-        detail::launch(jitkiln_kernel_launch, config,
-                       detail::Packed<detail::Converted<Args>...>(detail::convert(args)...), raw());
+        detail::launch(
+            [&](auto... packed) { detail::call(jitkiln_kernel_launch, raw(), packed...); }, config,
+            args...);
     }
 
     /// With specialization values for this launch alone.
@@ -58,12 +59,12 @@ public:
 
     CUkern_st* cukernel(StreamRef stream = {}) const {
         void* handle = nullptr;
-        detail::call(jitkiln_kernel_get_handles, raw(), stream.raw(), &handle, nullptr);
+        detail::call(jitkiln_kernel_get_handles, raw(), stream.checked(), &handle, nullptr);
         return static_cast<CUkern_st*>(handle);
     }
     CUfunc_st* cufunction(StreamRef stream = {}) const {
         return static_cast<CUfunc_st*>(
-            detail::get<void*>(jitkiln_kernel_get_handles, raw(), stream.raw(), nullptr));
+            detail::get<void*>(jitkiln_kernel_get_handles, raw(), stream.checked(), nullptr));
     }
 
     // Attributes
@@ -144,13 +145,18 @@ public:
 
     // Specialization
 
+    /// For this handle and its copies alone. The value would end with a temporary handle, as in
+    /// `family.kernel(name).set_spec(...)`; keep the handle, or set it on the module or the family.
     template <class T>
-    void set_spec(CString name, const T& value) const {
+    void set_spec(CString name, const T& value) const&& = delete;
+    void set_specs(const Specs& specs) const&& = delete;
+
+    template <class T>
+    void set_spec(CString name, const T& value) const& {
         detail::set_spec(jitkiln_kernel_set_specs, raw(), name.c_str(), value);
     }
-    void set_specs(const Specs& specs) const {
-        detail::call(jitkiln_kernel_set_specs, raw(), specs.names(), specs.values(), specs.types(),
-                     specs.size());
+    void set_specs(const Specs& specs) const& {
+        detail::set_specs(jitkiln_kernel_set_specs, raw(), specs);
     }
     template <class T>
     T spec(CString name) const {
@@ -169,10 +175,10 @@ public:
         detail::call(jitkiln_kernel_set_fold_threshold, raw(), launches);
     }
     void fold(StreamRef stream = {}) const {
-        detail::call(jitkiln_kernel_fold, raw(), stream.raw());
+        detail::call(jitkiln_kernel_fold, raw(), stream.checked());
     }
     bool is_folded(StreamRef stream = {}) const {
-        return detail::get<std::int32_t>(jitkiln_kernel_is_folded, raw(), stream.raw()) != 0;
+        return detail::get<std::int32_t>(jitkiln_kernel_is_folded, raw(), stream.checked()) != 0;
     }
 
 private:

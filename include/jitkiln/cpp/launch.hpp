@@ -64,7 +64,8 @@ public:
         shared_bytes(dynamic_shared_bytes).stream(on);
     }
 
-    /// One thread for each element, along x. A `block_size` of 0 takes the best for the kernel.
+    /// One thread for each element, along x. A `block_size` of 0 takes the best for the kernel, and
+    /// is refused for one with shared memory or a barrier that does not state its size.
     template <class Integer>
     static Launch over(Integer elements, std::uint32_t block_size = 0) {
         Launch launch;
@@ -76,6 +77,7 @@ public:
 
     Launch& stream(StreamRef on) noexcept {
         config_.stream = on.raw();
+        config_.stream_stamp = on.stamp();
         return *this;
     }
     Launch& cluster(Dim3 blocks) noexcept {
@@ -153,12 +155,35 @@ struct Packed {
     const void* values[count + 1];
 };
 
-/// Calls `function(target..., config, values, types, count)`.
-template <class Function, class... Args, class... Target>
-void launch(Function function, const Launch& config, const Packed<Args...>& packed,
-            Target... target) {
-    detail::call(function, target..., &config.raw(), &packed.values[0], &packed.types[0],
-                 packed.count);
+template <class T>
+constexpr std::uint64_t stamp_of(const T& /*value*/) noexcept {
+    return 0;
+}
+template <class T>
+std::uint64_t stamp_of(const Buffer<T>& buffer) noexcept {
+    return buffer.stamp();
+}
+
+template <class T>
+inline constexpr bool is_buffer = false;
+template <class T>
+inline constexpr bool is_buffer<Buffer<T>> = true;
+
+/// `call(config, values, types, count)` makes the launch.
+template <class Call, class... Args>
+void launch(Call call, const Launch& config, const Args&... args) {
+    const auto submit = [&](const jitkiln_launch_config& raw,
+                            const Packed<Converted<Args>...>& packed) {
+        call(&raw, &packed.values[0], &packed.types[0], packed.count);
+    };
+    if constexpr ((is_buffer<Args> || ...)) {
+        const std::uint64_t stamps[] = {detail::stamp_of(args)...};
+        jitkiln_launch_config stamped = config.raw();
+        stamped.argument_stamps = &stamps[0];
+        submit(stamped, Packed<Converted<Args>...>(detail::convert(args)...));
+    } else {
+        submit(config.raw(), Packed<Converted<Args>...>(detail::convert(args)...));
+    }
 }
 
 } // namespace detail

@@ -22,7 +22,8 @@ public:
     SymbolInfo info() const { return detail::copy_of(raw_info()); }
     std::size_t size() const { return raw_info().size; }
     Address address(StreamRef stream = {}) const {
-        return Address(detail::get<std::uint64_t>(jitkiln_symbol_get_address, raw(), stream.raw()));
+        return Address(
+            detail::get<std::uint64_t>(jitkiln_symbol_get_address, raw(), stream.checked()));
     }
 
     template <class T>
@@ -35,7 +36,7 @@ public:
     }
     void write_async(std::size_t offset, const void* data, std::size_t bytes,
                      StreamRef stream) const {
-        detail::call(jitkiln_symbol_write_async, raw(), offset, data, bytes, stream.raw());
+        detail::call(jitkiln_symbol_write_async, raw(), offset, data, bytes, stream.checked());
     }
 
     template <class T>
@@ -57,7 +58,7 @@ public:
         detail::call(jitkiln_symbol_read, raw(), offset, data, bytes);
     }
     void read_async(std::size_t offset, void* data, std::size_t bytes, StreamRef stream) const {
-        detail::call(jitkiln_symbol_read_async, raw(), offset, data, bytes, stream.raw());
+        detail::call(jitkiln_symbol_read_async, raw(), offset, data, bytes, stream.checked());
     }
 
 private:
@@ -99,6 +100,15 @@ public:
         return {Binary::adopt(loaded), index};
     }
     Binary binary() const { return target().binary(); }
+
+    /// For all its kernel handles, present and future, that have not set that constant themselves.
+    template <class T>
+    void set_spec(CString name, const T& value) const {
+        detail::set_spec(jitkiln_module_set_specs, raw(), name.c_str(), value);
+    }
+    void set_specs(const Specs& specs) const {
+        detail::set_specs(jitkiln_module_set_specs, raw(), specs);
+    }
 
     SpecModes spec_modes() const {
         std::uint32_t modes = 0;

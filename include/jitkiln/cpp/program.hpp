@@ -102,6 +102,9 @@ public:
     Program& set_exact_nvrtc(bool enabled) {
         return change(jitkiln_program_set_exact_nvrtc, enabled);
     }
+    Program& set_front_end(jitkiln_front_end front_end) {
+        return change(jitkiln_program_set_front_end, front_end);
+    }
     Program& set_time_limit(double seconds) {
         return change(jitkiln_program_set_time_limit, seconds);
     }
@@ -131,8 +134,8 @@ public:
         return *this;
     }
     Program& set_specs(const Specs& specs) {
-        return change(jitkiln_program_set_specs, specs.names(), specs.values(), specs.types(),
-                      specs.size());
+        detail::set_specs(jitkiln_program_set_specs, raw(), specs);
+        return *this;
     }
     Program& set_spec_text(CString name, CString text) {
         return change(jitkiln_program_set_spec_text, name.c_str(), text.c_str());

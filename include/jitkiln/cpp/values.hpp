@@ -196,7 +196,13 @@ private:
 
 namespace detail {
 
-/// Calls one of the two set_specs functions with a single value.
+/// Calls one of the set_specs functions.
+template <class Function, class Raw>
+void set_specs(Function function, Raw* raw, const Specs& specs) {
+    detail::call(function, raw, specs.names(), specs.values(), specs.types(), specs.size());
+}
+
+/// The same with a single value.
 template <class Function, class Raw, class T>
 void set_spec(Function function, Raw* raw, const char* name, const T& value) {
     const auto& converted = detail::convert(value);

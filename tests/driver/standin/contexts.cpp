@@ -3,13 +3,18 @@
 namespace standin {
 namespace {
 
+void start_streams(DefaultStreams& streams, Handle context, Handle green) {
+    streams.legacy.context = context;
+    streams.legacy.green = green;
+    streams.legacy.id = ++state().last_id;
+    streams.legacy.is_legacy = true;
+}
+
 void create(Handle handle, int device) {
     Context& context = state().contexts[handle];
     context.id = ++state().last_id;
     context.device = device;
-    context.legacy.context = handle;
-    context.legacy.id = ++state().last_id;
-    context.legacy.is_legacy = true;
+    start_streams(context.streams, handle, nullptr);
 }
 
 Context& living(Handle handle) {
@@ -29,6 +34,14 @@ void destroy(Handle handle) {
     }
     forget_code_in(handle);
     const auto is_its = [&](const auto& each) { return each.second.context == handle; };
+    for (const auto& [stream, its] : all.streams) {
+        all.spare_stream = its.context == handle ? stream : all.spare_stream;
+    }
+    for (auto& [address, memory] : all.memory) {
+        if (memory.context == handle && memory.bytes.size() > all.spare_bytes.size()) {
+            all.spare_bytes = std::move(memory.bytes);
+        }
+    }
     std::erase_if(all.streams, is_its);
     std::erase_if(all.events, is_its);
     std::erase_if(all.memory, is_its);
@@ -97,7 +110,10 @@ int cuDevicePrimaryCtxRelease_v2(int device) {
 int standin_create_green_context(void** context, int device) {
     return call("cuCtxCreate_v2", [&] {
         *context = new_handle();
-        state().green_contexts[*context] = {++state().last_id, start_primary(device)};
+        GreenContext& green = state().green_contexts[*context];
+        green.id = ++state().last_id;
+        green.primary = start_primary(device);
+        start_streams(green.streams, green.primary, *context);
     });
 }
 
@@ -130,7 +146,7 @@ int cuCtxDestroy_v2(void* context) {
     });
 }
 
-int cuCtxSetCurrent(void* context) {
+int cuCtxSetCurrent(cu::Context context) {
     return call(__func__, [&] {
         thread().depth -= thread().depth > 0 ? 1 : 0;
         if (context != nullptr) {
@@ -173,7 +189,31 @@ int cuCtxGetId(cu::Context context, unsigned long long* id) {
     return call(__func__, [&] {
         Handle handle = context != nullptr ? context : top_of_stack();
         const auto green = state().green_contexts.find(handle);
+        const auto is_primary = [&](const Device& device) { return device.primary == handle; };
+        if (handle != top_of_stack() && green == state().green_contexts.end() &&
+            !state().contexts.contains(handle) &&
+            std::none_of(state().devices.begin(), state().devices.end(), is_primary)) {
+            misuse(cu::context_destroyed, "the context was destroyed");
+        }
         *id = green != state().green_contexts.end() ? green->second.id : living(handle).id;
+    });
+}
+
+// The stand-in has one handle for a green context and for the context that it converts to.
+int cuCtxFromGreenCtx(cu::Context* context, void* green) {
+    return call(__func__, [&] {
+        find(state().green_contexts, green, "green context");
+        *context = static_cast<cu::Context>(green);
+    });
+}
+
+int cuCtxGetDevResource(cu::Context context, cu::Resource* resource, int type) {
+    return call(__func__, [&] {
+        require(type == cu::resource_multiprocessors, cu::invalid_value);
+        resource->type = type;
+        resource->multiprocessors = state().green_contexts.contains(context)
+                                        ? GreenContext::multiprocessors
+                                        : find_device(living(context).device).multiprocessors;
     });
 }
 

@@ -161,6 +161,8 @@ int32_t standin_set(const char* name, int32_t value) {
         state().attribute_count = value;
     } else if (setting == "reuse_handles") {
         state().reuses_handles = value != 0;
+    } else if (setting == "refuse_green_streams") {
+        state().refuses_green_streams = value != 0;
     } else if (setting == "extra_registers") {
         state().extra_registers = value;
     } else {

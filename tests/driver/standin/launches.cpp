@@ -18,6 +18,10 @@ struct Entry {
 
     std::uint64_t attribute(int which) const { return kernel_attribute(kernel, ordinal, which); }
 
+    std::uint64_t multiprocessors(Handle green) const {
+        return green != nullptr ? GreenContext::multiprocessors : device.multiprocessors;
+    }
+
     bool allows(std::uint64_t threads, std::uint64_t shared) const {
         return threads > 0 && threads <= attribute(JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
                shared <= attribute(JITKILN_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
@@ -97,7 +101,7 @@ void check(const Entry& entry, const standin_launch& facts) {
     }
     require(facts.cooperative == 0 ||
                 volume(facts.grid) <=
-                    entry.device.multiprocessors *
+                    entry.multiprocessors(find_stream(facts.stream).green) *
                         entry.active_blocks(volume(facts.block), facts.shared_bytes),
             cooperative_too_large);
 }
@@ -112,6 +116,9 @@ void run(Launch launch, Handle function, const Stream& stream) {
             note_access(memory, stream, false);
             launch.constants[name] = memory.bytes;
         }
+    }
+    for (const std::string& argument : launch.arguments) {
+        note_argument(argument, stream);
     }
     ++all.counts["launches"];
     all.launches.push_back(std::make_shared<Launch>(std::move(launch)));
@@ -191,8 +198,9 @@ int cuOccupancyMaxActiveClusters(int* clusters, cu::Function function,
         const Entry entry(function);
         const standin_launch facts = facts_of(entry, *config);
         require(volume(facts.cluster) > 0, invalid_cluster_size);
-        *clusters = static_cast<int>(entry.active_blocks(volume(facts.block), facts.shared_bytes) *
-                                     entry.device.multiprocessors / volume(facts.cluster));
+        *clusters =
+            static_cast<int>(entry.active_blocks(volume(facts.block), facts.shared_bytes) *
+                             entry.multiprocessors(current_green()) / volume(facts.cluster));
     });
 }
 

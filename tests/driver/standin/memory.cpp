@@ -21,6 +21,10 @@ char* access(cu::Address address, std::size_t size, const Stream& stream, bool w
     Memory* memory = memory_at(address, size);
     require(memory != nullptr, cu::invalid_value);
     note_access(*memory, stream, writes);
+    if (stream.is_legacy && stream.context == memory->context &&
+        !memory->launches.comes_before(stream.clock)) {
+        complain("a race: a launch may still be using the memory");
+    }
     return memory->bytes.data() + (address - reinterpret_cast<cu::Address>(memory->bytes.data()));
 }
 
@@ -37,6 +41,7 @@ void submit_write(Handle handle, cu::Address to, std::size_t size,
 } // namespace
 
 cu::Address add_memory(Memory memory) {
+    memory.id = ++state().last_id;
     memory.bytes.reserve(1); // an empty variable needs an address too
     const auto address = reinterpret_cast<cu::Address>(memory.bytes.data());
     state().memory.emplace(address, std::move(memory));
@@ -56,6 +61,16 @@ void note_access(Memory& memory, const Stream& stream, bool writes) {
     (writes ? memory.writers : memory.readers).add(stream.now());
 }
 
+void note_argument(std::string_view bytes, const Stream& stream) {
+    cu::Address address = 0;
+    if (bytes.size() == sizeof address && stream.is_blocking) {
+        std::memcpy(&address, bytes.data(), sizeof address);
+        if (Memory* memory = memory_at(address, 1); memory && memory->context == stream.context) {
+            memory->launches.add(stream.now());
+        }
+    }
+}
+
 extern "C" {
 
 int cuMemAlloc_v2(cu::Address* address, std::size_t size) {
@@ -66,6 +81,9 @@ int cuMemAlloc_v2(cu::Address* address, std::size_t size) {
         require(size <= device_memory_bytes, cu::out_of_memory);
         Memory memory;
         memory.context = current_handle();
+        if (state().reuses_handles) {
+            memory.bytes.swap(state().spare_bytes);
+        }
         memory.bytes.assign(size, '\xcd');
         *address = add_memory(std::move(memory));
     });
@@ -85,8 +103,13 @@ int cuMemFree_v2(cu::Address address) {
 int cuPointerGetAttribute(void* value, int which, cu::Address address) {
     return call(__func__, [&] {
         const Memory* memory = memory_at(address, 1);
-        require(memory != nullptr && which == cu::pointer_context, cu::invalid_value);
-        *static_cast<Handle*>(value) = memory->context;
+        require(memory != nullptr, cu::invalid_value);
+        if (which == cu::pointer_buffer_id) {
+            *static_cast<unsigned long long*>(value) = memory->id;
+        } else {
+            require(which == cu::pointer_context, cu::invalid_value);
+            *static_cast<Handle*>(value) = memory->context;
+        }
     });
 }
 

@@ -4,7 +4,8 @@
  * It keeps the driver's books and runs no kernel. Device memory is host memory, and work takes
  * effect as it is submitted. Yet work counts as unfinished until the host has waited for it, so
  * that a write to a __constant__ which is not ordered with a launch that reads it is always
- * noticed.
+ * noticed. So is a copy on a default stream that is not ordered with a launch that was given that
+ * memory, on a default or blocking stream.
  *
  * Such a race, and any call with a stale or foreign handle, is also counted as a complaint. */
 
@@ -35,7 +36,9 @@ void standin_set_devices(const char* capabilities);
  *   "version"          of the driver; the default is STANDIN_VERSION, else 99990. It refuses newer
  *                      PTX, and cubins of a newer major version
  *   "attributes"       how many function attributes the driver knows; the default is 16
- *   "reuse_handles"    whether a new context or stream takes the handle of the last destroyed one
+ *   "reuse_handles"    whether a new context, stream or allocation takes the handle or address of
+ *                      the last destroyed one
+ *   "refuse_green_streams"  whether cuStreamGetCtx refuses a green context's streams
  *   "extra_registers"  added to each kernel of the code that is loaded from now on */
 int32_t standin_set(const char* name, int32_t value);
 
@@ -102,15 +105,15 @@ int64_t standin_get_constant(uint64_t number, const char* name, void* data, size
 /* The cubin or PTX that the launch runs. */
 int64_t standin_get_image(uint64_t number, void* data, size_t size);
 
-/* A green context, as cuCtxFromGreenCtx gives it: it has its own id, and all else from the primary
- * context. cuCtxDestroy_v2 destroys it. */
+/* A green context, as cuCtxFromGreenCtx gives it: it has its own id, 16 multiprocessors and
+ * default streams that are ordered with no other context's, and all else from the primary context.
+ * cuCtxDestroy_v2 destroys it. */
 int standin_create_green_context(void** context, int device);
 
 /* ==== The driver's functions that tests need, and jitkiln does not call ======================= */
 
 int cuCtxCreate_v2(void** context, unsigned flags, int device);
 int cuCtxDestroy_v2(void* context);
-int cuCtxSetCurrent(void* context);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuStreamBeginCapture_v2(void* stream, int mode); /* 0 is global, 1 thread-local, 2 relaxed */
 int cuStreamEndCapture(void* stream, void** graph);

@@ -87,20 +87,28 @@ struct Stream {
     }
 };
 
-struct Context {
-    std::uint64_t id = 0;
-    int device = 0;
-    int fault = 0;
-    Clock work;
+/// The streams that a context comes with.
+struct DefaultStreams {
     Clock blocking_work; // which the legacy stream waits for
     Stream legacy;
     std::map<std::uint64_t, Stream> per_thread;
 };
 
-/// All but its handle and id is its primary context's.
+struct Context {
+    std::uint64_t id = 0;
+    int device = 0;
+    int fault = 0;
+    Clock work;
+    DefaultStreams streams;
+};
+
+/// All else is its primary context's.
 struct GreenContext {
+    static constexpr int multiprocessors = 16;
+
     std::uint64_t id = 0;
     Handle primary = nullptr;
+    DefaultStreams streams;
 };
 
 struct Event {
@@ -114,10 +122,12 @@ struct Event {
 struct Memory {
     Handle context = nullptr;
     Handle library = nullptr;
+    std::uint64_t id = 0;
     std::vector<char> bytes;
     std::string constant; // its name, if it is one
     Clock readers;
     Clock writers;
+    Clock launches; // on default and blocking streams, that were given its address
 };
 
 struct Code {
@@ -169,6 +179,7 @@ struct State {
     int attribute_count = 16;
     int extra_registers = 0;
     bool reuses_handles = false;
+    bool refuses_green_streams = false;
     bool is_started = false;
     bool is_forked = false;
 
@@ -186,6 +197,7 @@ struct State {
     std::vector<UserObject> ended_objects; // destroyed once the lock is released
     Handle spare_context = nullptr;
     Handle spare_stream = nullptr;
+    std::vector<char> spare_bytes;
     std::uint64_t last_id = 0;
 
     Failure failure;
@@ -282,6 +294,9 @@ void refuse_while_capturing();
 cu::Address add_memory(Memory memory);
 /// Complains if the access is not ordered with the others. The stream has just been given it.
 void note_access(Memory& memory, const Stream& stream, bool writes);
+
+/// For a launch that the stream has just been given.
+void note_argument(std::string_view bytes, const Stream& stream);
 
 // libraries.cpp
 void forget_code_in(Handle context);

@@ -6,14 +6,22 @@
 namespace standin {
 namespace {
 
+DefaultStreams& defaults_of(Handle context, Handle green) {
+    Context& owner = usable_context(context);
+    require(green == nullptr || state().green_contexts.contains(green), cu::context_destroyed);
+    return green != nullptr ? state().green_contexts.at(green).streams : owner.streams;
+}
+
 // The legacy stream comes after all blocking streams of its context, and they come after it.
-void join_legacy(Stream& stream, Context& context) {
+void join_legacy(Stream& stream) {
+    const DefaultStreams& context = defaults_of(stream.context, stream.green);
     if (!stream.is_legacy) {
         stream.clock.add(stream.is_blocking ? context.legacy.clock : Clock());
         return;
     }
     for (Stream* other : state().capturing) {
-        if (other->context == stream.context && other->is_blocking) {
+        if (other->context == stream.context && other->green == stream.green &&
+            other->is_blocking) {
             spoil_capture(*other, capture_implicit, "a blocking stream is capturing");
         }
     }
@@ -48,13 +56,14 @@ Stream& find_stream(Handle handle) {
     if (number > per_thread) {
         return find(state().streams, handle, "stream");
     }
-    Context& context = usable_context(current_handle());
+    DefaultStreams& context = defaults_of(current_handle(), current_green());
     if (number < per_thread) {
         return context.legacy;
     }
     Stream& stream = context.per_thread[thread().id];
     if (stream.id == 0) {
         stream.context = current_handle();
+        stream.green = current_green();
         stream.id = ++state().last_id;
     }
     return stream;
@@ -68,12 +77,12 @@ void submit(Handle handle, Work work) {
         state().graphs.at(stream.capture->graph).work.push_back(std::move(work));
         return;
     }
-    join_legacy(stream, context);
+    join_legacy(stream);
     stream.clock.add(stream.timeline, ++stream.timeline->submitted);
     work(stream, false);
     context.work.add(stream.now());
     if (stream.is_blocking) {
-        context.blocking_work.add(stream.clock);
+        defaults_of(stream.context, stream.green).blocking_work.add(stream.clock);
     }
 }
 
@@ -104,11 +113,11 @@ int cuStreamDestroy_v2(cu::Stream handle) {
 int cuStreamSynchronize(cu::Stream handle) {
     return call(__func__, [&] {
         Stream& stream = find_stream(handle);
-        Context& context = usable_context(stream.context);
+        usable_context(stream.context);
         refuse_if_capturing(stream);
         refuse_while_capturing();
         if (stream.is_legacy) {
-            join_legacy(stream, context);
+            join_legacy(stream);
         }
         stream.clock.finish();
     });
@@ -117,6 +126,7 @@ int cuStreamSynchronize(cu::Stream handle) {
 int cuStreamGetCtx(cu::Stream handle, cu::Context* context) {
     return call(__func__, [&] {
         Handle green = green_of(handle);
+        require(green == nullptr || !state().refuses_green_streams, cu::not_supported);
         *context = static_cast<cu::Context>(green != nullptr ? green : find_stream(handle).context);
     });
 }
@@ -124,7 +134,7 @@ int cuStreamGetCtx(cu::Stream handle, cu::Context* context) {
 int cuStreamGetGreenCtx(cu::Stream handle, void** green) {
     return call(__func__, [&] {
         if (Stream& stream = find_stream(handle); stream.is_legacy) {
-            join_legacy(stream, usable_context(stream.context));
+            join_legacy(stream);
         }
         *green = green_of(handle);
     });
@@ -136,6 +146,11 @@ int cuStreamGetId(cu::Stream handle, unsigned long long* id) {
         refuse_if_capturing(stream);
         *id = stream.id;
     });
+}
+
+int cuStreamGetFlags(cu::Stream handle, unsigned* flags) {
+    return call(__func__,
+                [&] { *flags = find_stream(handle).is_blocking ? 0 : cu::stream_non_blocking; });
 }
 
 int cuStreamWaitEvent(cu::Stream handle, cu::Event waited, unsigned flags) {

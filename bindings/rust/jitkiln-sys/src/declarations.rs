@@ -21,6 +21,7 @@ pub type jitkiln_scalar = i32;
 pub type jitkiln_type = u32;
 pub type jitkiln_cache_mode = i32;
 pub type jitkiln_output = i32;
+pub type jitkiln_front_end = i32;
 pub type jitkiln_cache_outcome = i32;
 pub type jitkiln_format = i32;
 pub type jitkiln_space = i32;
@@ -93,6 +94,9 @@ pub const JITKILN_OUTPUT_LOADABLE: jitkiln_output = 0;
 pub const JITKILN_OUTPUT_RELOCATABLE: jitkiln_output = 1;
 pub const JITKILN_OUTPUT_PTX: jitkiln_output = 2;
 pub const JITKILN_OUTPUT_LTO_IR: jitkiln_output = 3;
+pub const JITKILN_FRONT_END_AUTO: jitkiln_front_end = 0;
+pub const JITKILN_FRONT_END_NVRTC: jitkiln_front_end = 1;
+pub const JITKILN_FRONT_END_NVCC: jitkiln_front_end = 2;
 pub const JITKILN_CACHE_OUTCOME_OFF: jitkiln_cache_outcome = 0;
 pub const JITKILN_CACHE_OUTCOME_HIT: jitkiln_cache_outcome = 1;
 pub const JITKILN_CACHE_OUTCOME_MISS: jitkiln_cache_outcome = 2;
@@ -232,6 +236,9 @@ pub struct jitkiln_target_info {
     pub symbol_count: usize,
     pub spec_count: usize,
     pub max_shared_bytes: u32,
+    pub reserved: u32,
+    pub front_end_reason: *const c_char,
+    pub front_end: jitkiln_front_end,
 }
 
 #[repr(C)]
@@ -333,6 +340,8 @@ pub struct jitkiln_launch_config {
     pub spec_values: *const *const c_void,
     pub spec_types: *const jitkiln_type,
     pub spec_count: usize,
+    pub stream_stamp: u64,
+    pub argument_stamps: *const u64,
 }
 
 #[repr(C)]
@@ -551,6 +560,11 @@ extern "C" {
     pub fn jitkiln_program_set_exact_nvrtc(
         program: *mut jitkiln_program,
         enabled: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_program_set_front_end(
+        program: *mut jitkiln_program,
+        front_end: jitkiln_front_end,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_program_set_time_limit(
@@ -936,6 +950,22 @@ extern "C" {
         r#type: jitkiln_type,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
+    pub fn jitkiln_module_set_specs(
+        module: *mut jitkiln_module,
+        names: *const *const c_char,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_set_specs(
+        family: *mut jitkiln_family,
+        names: *const *const c_char,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
     pub fn jitkiln_module_get_spec_modes(
         module: *const jitkiln_module,
         modes: *mut u32,
@@ -972,6 +1002,11 @@ extern "C" {
     ) -> jitkiln_status;
     pub fn jitkiln_family_retain(family: *mut jitkiln_family) -> *mut jitkiln_family;
     pub fn jitkiln_family_release(family: *mut jitkiln_family);
+    pub fn jitkiln_family_set_separate_variables(
+        family: *mut jitkiln_family,
+        separate: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
     pub fn jitkiln_family_get_module(
         family: *mut jitkiln_family,
         name: *const c_char,
@@ -1024,6 +1059,10 @@ extern "C" {
     pub fn jitkiln_device_get_info(
         device: i32,
         info: *mut jitkiln_device_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_device_set_current(
+        device: i32,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_device_synchronize(
@@ -1100,4 +1139,15 @@ extern "C" {
         device: *mut i32,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
+    pub fn jitkiln_memory_get_stamp(
+        address: u64,
+        stamp: *mut u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_get_stamp(
+        stream: *mut c_void,
+        stamp: *mut u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stamp_check(stamp: u64, error: *mut *mut jitkiln_error) -> jitkiln_status;
 }

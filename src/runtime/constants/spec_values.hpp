@@ -13,6 +13,12 @@ struct SpecValues {
     std::uint64_t serial = 0;
 };
 
+/// The values of a module or a kernel handle. Those that were not set on it follow its parent's.
+struct OwnValues {
+    SpecValues values;
+    std::vector<bool> is_set;
+};
+
 /// Values as the C ABI passes them.
 struct SpecChanges {
     std::span<const char* const> names;
@@ -26,7 +32,7 @@ public:
     explicit SpecLayout(const std::vector<SpecConstant>& specs);
 
     const std::vector<SpecConstant>& specs() const { return specs_; }
-    const SpecValues& defaults() const { return defaults_; }
+    OwnValues defaults() const { return {defaults_, std::vector<bool>(specs_.size())}; }
     std::uint32_t offset(std::size_t spec) const { return offsets_[spec]; }
     std::string_view value(const SpecValues& values, std::size_t spec) const {
         return std::string_view(values.bytes).substr(offsets_[spec], specs_[spec].size);
@@ -38,8 +44,13 @@ public:
     /// The sorted indexes of those of `names` that kernels read from memory; no names means all.
     std::vector<std::size_t> live_among(const std::vector<std::string_view>& names) const;
 
-    /// Makes all of the changes, or throws and makes none. Whether any value is new.
-    bool apply(const SpecChanges& changes, SpecValues& values) const;
+    /// Makes all of the changes, or throws and makes none. Whether any value is new. Marks the
+    /// constants in `is_set`, if that is given.
+    bool apply(const SpecChanges& changes, SpecValues& values,
+               std::vector<bool>* is_set = nullptr) const;
+
+    /// Takes the parent's values for the constants that were not set.
+    void inherit(const SpecValues& parent, OwnValues& own) const;
 
     /// Throws unless another target of the program declares the same constants.
     void check_same(const Target& ours, const Target& other) const;

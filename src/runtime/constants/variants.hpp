@@ -1,9 +1,10 @@
 // The folded variants of one target: which exist, which are being built, and which are worth it.
 #pragma once
 
+#include "base/lru_map.hpp"
 #include "build/fold.hpp"
 #include "build/job.hpp"
-#include "runtime/copy_set.hpp"
+#include "runtime/constants/copy_set.hpp"
 
 namespace kiln {
 
@@ -37,15 +38,13 @@ private:
     struct Candidate {
         std::uint32_t launches = 0;
         std::uint64_t first_use = 0;
-        std::uint64_t last_use = 0;
     };
 
-    std::map<FoldValues, std::shared_ptr<FoldedVariant>>::iterator least_used();
     Candidate& count_launch(const FoldValues& values);
 
     TargetRef original_;
-    std::map<FoldValues, std::shared_ptr<FoldedVariant>> variants_;
-    std::map<FoldValues, Candidate> candidates_;
+    LruMap<FoldValues, std::shared_ptr<FoldedVariant>> variants_;
+    LruMap<FoldValues, Candidate> candidates_;
     std::weak_ptr<FoldedVariant> background_;
     std::uint64_t clock_ = 0;
 };

@@ -9,10 +9,13 @@ namespace kiln {
 /// atomic exchange, and two of those cost 1% of a launch.
 class LaunchLock {
 public:
-    void lock() {
+    bool try_lock() {
         std::uint32_t expected = free;
-        if (!state_.compare_exchange_strong(expected, held, std::memory_order_acquire))
-            [[unlikely]] {
+        return state_.compare_exchange_strong(expected, held, std::memory_order_acquire);
+    }
+
+    void lock() {
+        if (!try_lock()) [[unlikely]] {
             wait();
         }
     }

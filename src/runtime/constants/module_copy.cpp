@@ -1,4 +1,4 @@
-#include "runtime/copy.hpp"
+#include "runtime/constants/module_copy.hpp"
 
 #include "runtime/capture.hpp"
 
@@ -54,8 +54,8 @@ private:
 
 } // namespace
 
-Copy::Copy(std::shared_ptr<const Library> library, const Context& context, const Target& target,
-           const SpecLayout& layout)
+ModuleCopy::ModuleCopy(std::shared_ptr<const Library> library, const Context& context,
+                       const Target& target, const SpecLayout& layout)
     : library_(std::move(library)), context_(context), readers_(context), writer_(context) {
     for (std::size_t i = 0; i < target.specs.size(); ++i) {
         if (const SpecConstant& spec = target.specs[i]; is_live(spec)) {
@@ -68,11 +68,11 @@ Copy::Copy(std::shared_ptr<const Library> library, const Context& context, const
     use_ = slots_.empty() ? Use::frozen : Use::fresh;
 }
 
-Copy::~Copy() {
+ModuleCopy::~ModuleCopy() {
     const std::lock_guard lock(mutex_);
 }
 
-void Copy::make_ordered() {
+void ModuleCopy::make_ordered() {
     const std::lock_guard lock(mutex_);
     if (use_ != Use::ordered && !slots_.empty()) {
         untracked_ = use_ != Use::fresh;
@@ -80,7 +80,12 @@ void Copy::make_ordered() {
     }
 }
 
-bool Copy::serve(const Claim& claim) {
+bool ModuleCopy::is_idle() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    return lock.owns_lock() && !untracked_ && readers_.forget_reached() && writer_.forget_reached();
+}
+
+bool ModuleCopy::serve(const Claim& claim) {
     switch (use_) {
     case Use::owned:
         if (is_owned_by(claim.place) && !claim.lasting) [[likely]] {
@@ -111,7 +116,7 @@ bool Copy::serve(const Claim& claim) {
     return true;
 }
 
-bool Copy::holds(const SpecValues& values) {
+bool ModuleCopy::holds(const SpecValues& values) {
     if (values_.serial == values.serial) [[likely]] {
         return true;
     }
@@ -125,7 +130,7 @@ bool Copy::holds(const SpecValues& values) {
     return true;
 }
 
-void Copy::upload_now(const SpecValues& values) {
+void ModuleCopy::upload_now(const SpecValues& values) {
     values_ = {};
     SideStream stream(context_);
     for (const Slot& slot : slots_) {
@@ -137,7 +142,7 @@ void Copy::upload_now(const SpecValues& values) {
 
 // The driver has read pageable memory by the time that an asynchronous copy from it returns. It
 // does not promise that, so a GPU test watches it.
-void Copy::upload_in_order(const Place& place, const SpecValues& values) {
+void ModuleCopy::upload_in_order(const Place& place, const SpecValues& values) {
     // Should this fail halfway, the values stay unknown and the next upload writes them all.
     SpecValues before = std::exchange(values_, {});
     settled_ = false;
@@ -159,7 +164,7 @@ void Copy::upload_in_order(const Place& place, const SpecValues& values) {
     values_ = std::move(before);
 }
 
-void Copy::order(const Claim& claim) {
+void ModuleCopy::order(const Claim& claim) {
     const Place& place = claim.place;
     const bool changes = !holds(claim.values);
     if (changes) {
@@ -199,7 +204,7 @@ void Copy::order(const Claim& claim) {
     }
 }
 
-void Copy::wait_until_released() const {
+void ModuleCopy::wait_until_released() const {
     // The driver tells of a graph's end from a thread of its own, a moment after it is destroyed.
     for (int waited_ms = 0; is_held(); ++waited_ms) {
         if (handed_out_ || waited_ms == 200) {
@@ -214,7 +219,7 @@ void Copy::wait_until_released() const {
 }
 
 // Launches from before the copy became ordered left no event, and their streams may be gone.
-void Copy::wait_for_untracked(const Place& place) {
+void ModuleCopy::wait_for_untracked(const Place& place) {
     if (untracked_ && place.capturing) {
         fail(JITKILN_ERROR_CONFLICT,
              "the module was launched before its addresses were handed out or a write to it was "
@@ -229,11 +234,11 @@ void Copy::wait_for_untracked(const Place& place) {
     }
 }
 
-void Copy::hold_for_graph(const Place& place) {
+void ModuleCopy::hold_for_graph(const Place& place) {
     struct Hold {
-        explicit Hold(std::shared_ptr<Copy> held) : copy(std::move(held)) { ++copy->graphs_; }
+        explicit Hold(std::shared_ptr<ModuleCopy> held) : copy(std::move(held)) { ++copy->graphs_; }
         ~Hold() { --copy->graphs_; }
-        std::shared_ptr<Copy> copy;
+        std::shared_ptr<ModuleCopy> copy;
     };
     if (const Capture capture(place); last_capture_ != capture.id()) {
         capture.keep(std::make_shared<Hold>(shared_from_this()));

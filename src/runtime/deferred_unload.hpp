@@ -8,26 +8,25 @@
 
 namespace kiln {
 
-/// A driver object, which the next empty_graveyard() destroys once its owner has gone.
-struct Mortal {
-    virtual ~Mortal() = default;
+/// A driver object, which the next unload_deferred() destroys once its owner has gone.
+struct DriverObject {
+    virtual ~DriverObject() = default;
     virtual void destroy(const Driver& api) = 0;
 
-    Mortal* next = nullptr;
+    DriverObject* next = nullptr;
 };
 
 /// Takes no lock, allocates nothing and does not call the driver.
-struct Bury {
-    void operator()(Mortal* mortal) const noexcept;
+struct UnloadLater {
+    void operator()(DriverObject* object) const noexcept;
 };
 
-template <class T>
-using Buried = std::unique_ptr<T, Bury>;
+using DeferredUnload = std::unique_ptr<DriverObject, UnloadLater>;
 
-void empty_graveyard();
+void unload_deferred();
 
 /// The same before a load, which may be in the middle of a capture. Under compute-sanitizer an
 /// unload would invalidate that capture whatever its mode, so there this does nothing.
-void empty_graveyard_before_load();
+void unload_deferred_before_load();
 
 } // namespace kiln

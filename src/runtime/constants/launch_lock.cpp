@@ -1,4 +1,4 @@
-#include "runtime/launch_lock.hpp"
+#include "runtime/constants/launch_lock.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

@@ -1,6 +1,4 @@
-#include "runtime/variants.hpp"
-
-#include <algorithm>
+#include "runtime/constants/variants.hpp"
 
 namespace kiln {
 
@@ -10,18 +8,12 @@ FoldedVariant::FoldedVariant(const TargetRef& original, const FoldValues& values
       }) {}
 
 std::shared_ptr<FoldedVariant> Variants::find(const FoldValues& values) {
-    const auto found = variants_.find(values);
-    if (found == variants_.end()) {
+    const std::shared_ptr<FoldedVariant>* found = variants_.find(values);
+    if (found == nullptr) {
         return nullptr;
     }
-    found->second->last_use = ++clock_;
-    return found->second;
-}
-
-std::map<FoldValues, std::shared_ptr<FoldedVariant>>::iterator Variants::least_used() {
-    return std::min_element(variants_.begin(), variants_.end(), [](const auto& a, const auto& b) {
-        return a.second->last_use < b.second->last_use;
-    });
+    (*found)->last_use = ++clock_;
+    return *found;
 }
 
 std::shared_ptr<FoldedVariant> Variants::demand(const FoldValues& values) {
@@ -32,7 +24,7 @@ std::shared_ptr<FoldedVariant> Variants::demand(const FoldValues& values) {
     variant->last_use = ++clock_;
     variants_[values] = variant;
     if (variants_.size() > most_kept) {
-        variants_.erase(least_used());
+        variants_.erase_oldest();
     }
     return variant;
 }
@@ -40,15 +32,11 @@ std::shared_ptr<FoldedVariant> Variants::demand(const FoldValues& values) {
 Variants::Candidate& Variants::count_launch(const FoldValues& values) {
     constexpr std::size_t most_counted = 64;
     Candidate& candidate = candidates_[values];
-    candidate.last_use = ++clock_;
     if (candidate.launches++ == 0) {
-        candidate.first_use = clock_;
+        candidate.first_use = ++clock_;
     }
     if (candidates_.size() > most_counted) {
-        candidates_.erase(
-            std::min_element(candidates_.begin(), candidates_.end(), [](auto& a, auto& b) {
-                return a.second.last_use < b.second.last_use;
-            }));
+        candidates_.erase_oldest();
     }
     return candidate;
 }
@@ -68,7 +56,8 @@ std::shared_ptr<FoldedVariant> Variants::consider(const FoldValues& values,
     }
     candidates_.erase(values);
     // With more values in rotation than variants are kept, each would evict the next for ever.
-    if (variants_.size() == most_kept && least_used()->second->last_use > candidate.first_use) {
+    if (variants_.size() == most_kept &&
+        variants_.oldest().second->last_use > candidate.first_use) {
         return nullptr;
     }
     std::shared_ptr<FoldedVariant> variant = demand(values);

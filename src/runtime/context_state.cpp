@@ -1,4 +1,4 @@
-#include "runtime/site.hpp"
+#include "runtime/context_state.hpp"
 
 #include <algorithm>
 
@@ -28,6 +28,12 @@ void check_bounds(const SymbolInfo& info, std::size_t offset, std::size_t size) 
 void check_write(const Target& target, const SymbolInfo& info, std::size_t offset,
                  std::size_t size) {
     check_bounds(info, offset, size);
+    if (info.is_const && size > 0) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT,
+             "symbol '{}' is const, so the compiler builds its value into the code, and kernels "
+             "would not see the write; remove the const",
+             info.name);
+    }
     for (const SpecConstant& spec : target.specs) {
         if (spec.symbol == info.lowered_name && size > 0 && offset < spec.offset + spec.size &&
             spec.offset < offset + size) {
@@ -51,15 +57,16 @@ void ConstantWrites::add(ConstantWrite write) {
     writes_.push_back(std::move(write));
 }
 
-Site::Site(const Context& context, const TargetRef& target, std::shared_ptr<const Library> library,
-           const SpecLayout& layout)
+ContextState::ContextState(const Context& context, const TargetRef& target,
+                           std::shared_ptr<const Library> library, const SpecLayout& layout)
     : layout_(layout),
-      copies_(target, std::make_shared<Copy>(std::move(library), context, *target, layout)),
+      copies_(target, std::make_shared<ModuleCopy>(std::move(library), context, *target, layout)),
       writers_(context) {}
 
-std::shared_ptr<Copy> Site::load_copy(const Target& code) {
-    empty_graveyard_before_load();
-    auto copy = std::make_shared<Copy>(std::make_shared<Library>(code), context(), code, layout_);
+std::shared_ptr<ModuleCopy> ContextState::load_copy(const Target& code) {
+    unload_deferred_before_load();
+    auto copy =
+        std::make_shared<ModuleCopy>(std::make_shared<Library>(code), context(), code, layout_);
     // The bytes of an asynchronous write may not exist until its stream gets there, so the first
     // copy is the only place to take them from.
     writers_.wait();
@@ -74,17 +81,17 @@ std::shared_ptr<Copy> Site::load_copy(const Target& code) {
         }
         stream.finish();
     }
-    std::erase_if(others_, [](const std::weak_ptr<Copy>& other) { return other.expired(); });
+    std::erase_if(others_, [](const std::weak_ptr<ModuleCopy>& other) { return other.expired(); });
     others_.push_back(copy);
     return copy;
 }
 
-bool Site::has_other_copies() const {
+bool ContextState::has_other_copies() const {
     return std::any_of(others_.begin(), others_.end(),
-                       [](const std::weak_ptr<Copy>& other) { return !other.expired(); });
+                       [](const std::weak_ptr<ModuleCopy>& other) { return !other.expired(); });
 }
 
-cu::Address Site::address(std::size_t symbol) {
+cu::Address ContextState::address(std::size_t symbol) {
     cu::Address& known = addresses_[symbol];
     if (known == 0) {
         const SymbolInfo& info = target()->reflection.symbols[symbol];
@@ -95,8 +102,8 @@ cu::Address Site::address(std::size_t symbol) {
     return known;
 }
 
-void Site::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
-                 const Place& place) {
+void ContextState::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
+                         const Place& place) {
     const SymbolInfo& info = target()->reflection.symbols[symbol];
     const ContextScope scope(place.context());
     const auto write_at = [&](cu::Address start) {
@@ -105,7 +112,7 @@ void Site::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
             fail_driver(result, fmt::format("write symbol '{}'", info.name));
         }
     };
-    if (copies_.first()->use() == Copy::Use::ordered || !layout_.is_live()) {
+    if (copies_.first()->use() == ModuleCopy::Use::ordered || !layout_.is_live()) {
         write_at(address(symbol)); // there will never be another copy
         return;
     }
@@ -115,8 +122,8 @@ void Site::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
     if (!writers_.mark(place)) {
         check(place.api.stream_synchronize(place.stream), "wait for a write to a symbol");
     }
-    for (const std::weak_ptr<Copy>& weak : others_) {
-        if (const std::shared_ptr<Copy> other = weak.lock()) {
+    for (const std::weak_ptr<ModuleCopy>& weak : others_) {
+        if (const std::shared_ptr<ModuleCopy> other = weak.lock()) {
             if (const auto start = other->library()->find_constant(info.lowered_name)) {
                 write_at(*start);
             }
@@ -124,7 +131,7 @@ void Site::write(std::size_t symbol, std::size_t offset, std::string_view bytes,
     }
 }
 
-void Site::initialize(std::size_t symbol, const ConstantWrites& writes) {
+void ContextState::initialize(std::size_t symbol, const ConstantWrites& writes) {
     written_.insert(symbol);
     SideStream stream(context());
     for (const ConstantWrite& write : writes.all()) {

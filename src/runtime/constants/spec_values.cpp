@@ -1,4 +1,4 @@
-#include "runtime/spec_values.hpp"
+#include "runtime/constants/spec_values.hpp"
 
 #include "binary/values.hpp"
 
@@ -38,7 +38,8 @@ std::vector<std::size_t> SpecLayout::live_among(const std::vector<std::string_vi
     return indexes;
 }
 
-bool SpecLayout::apply(const SpecChanges& changes, SpecValues& values) const {
+bool SpecLayout::apply(const SpecChanges& changes, SpecValues& values,
+                       std::vector<bool>* is_set) const {
     bool differs = false;
     for (std::size_t i = 0; i < changes.names.size(); ++i) {
         if (changes.names[i] == nullptr || changes.values[i] == nullptr) {
@@ -59,15 +60,30 @@ bool SpecLayout::apply(const SpecChanges& changes, SpecValues& values) const {
         }
         differs = true;
     }
-    if (!differs) {
-        return false;
-    }
-    for (std::size_t i = 0; i < changes.names.size(); ++i) {
+    for (std::size_t i = 0; (differs || is_set != nullptr) && i < changes.names.size(); ++i) {
         const std::size_t index = find_spec(specs_, changes.names[i]);
         std::memcpy(&values.bytes[offsets_[index]], changes.values[i], specs_[index].size);
+        if (is_set != nullptr) {
+            (*is_set)[index] = true;
+        }
     }
-    values.serial = next_serial();
-    return true;
+    if (differs) {
+        values.serial = next_serial();
+    }
+    return differs;
+}
+
+void SpecLayout::inherit(const SpecValues& parent, OwnValues& own) const {
+    bool differs = false;
+    for (std::size_t i = 0; i < specs_.size(); ++i) {
+        if (!own.is_set[i] && value(own.values, i) != value(parent, i)) {
+            std::memcpy(&own.values.bytes[offsets_[i]], &parent.bytes[offsets_[i]], specs_[i].size);
+            differs = true;
+        }
+    }
+    if (differs) {
+        own.values.serial = own.values.bytes == parent.bytes ? parent.serial : next_serial();
+    }
 }
 
 void SpecLayout::check_same(const Target& ours, const Target& other) const {

@@ -5,14 +5,14 @@
 // would cost 5% of the launch; a copy for each stream costs nothing.
 #pragma once
 
-#include "runtime/entry.hpp"
+#include "runtime/constants/launch_lock.hpp"
+#include "runtime/constants/spec_values.hpp"
 #include "runtime/events.hpp"
-#include "runtime/launch_lock.hpp"
-#include "runtime/spec_values.hpp"
+#include "runtime/loaded_kernel.hpp"
 
 namespace kiln {
 
-class Copy;
+class ModuleCopy;
 
 /// What a launch needs of a copy.
 struct Claim {
@@ -25,20 +25,21 @@ struct Claim {
 class Lease {
 public:
     Lease() = default;
-    Lease(Copy& copy, std::unique_lock<LaunchLock> lock) : copy_(&copy), lock_(std::move(lock)) {}
+    Lease(ModuleCopy& copy, std::unique_lock<LaunchLock> lock)
+        : copy_(&copy), lock_(std::move(lock)) {}
 
     explicit operator bool() const { return lock_.owns_lock(); }
-    Copy& copy() const { return *copy_; }
+    ModuleCopy& copy() const { return *copy_; }
 
-    /// Call it after putting a kernel on the stream.
+    /// Call it after putting a kernel on the stream. An empty lease does nothing.
     void launched(const Place& place) const;
 
 private:
-    Copy* copy_ = nullptr;
+    ModuleCopy* copy_ = nullptr;
     std::unique_lock<LaunchLock> lock_;
 };
 
-class Copy : public std::enable_shared_from_this<Copy> {
+class ModuleCopy : public std::enable_shared_from_this<ModuleCopy> {
 public:
     enum class Use {
         fresh,   // nothing has been uploaded or launched
@@ -47,10 +48,10 @@ public:
         ordered, // any stream can change the values, after events from all that read them
     };
 
-    Copy(std::shared_ptr<const Library> library, const Context& context, const Target& target,
-         const SpecLayout& layout);
+    ModuleCopy(std::shared_ptr<const Library> library, const Context& context, const Target& target,
+               const SpecLayout& layout);
     /// Waits for a lease, so that whoever holds one needs no reference.
-    ~Copy();
+    ~ModuleCopy();
 
     const std::shared_ptr<const Library>& library() const { return library_; }
     const Context& context() const { return context_; }
@@ -63,8 +64,18 @@ public:
     void offer_sharing() { shares_ = true; }
     void make_ordered();
 
-    /// Empty if this copy cannot serve the claim. An ordered one serves it or throws.
+    /// An ordered copy that is lent serves only that stream, until it is lent to another.
+    void lend_to(const Place& place) { borrower_ = place.stream_id; }
+    bool is_lent_to(const Place& place) const { return borrower_ == place.stream_id; }
+    /// Whether all work on an ordered copy has ended. It does not wait.
+    bool is_idle();
+
+    /// Empty if this copy cannot serve the claim. An ordered one that is not lent to another
+    /// stream serves it or throws.
     Lease try_lease(const Claim& claim) {
+        if (borrower_ != 0 && !is_lent_to(claim.place)) {
+            return {};
+        }
         std::unique_lock lock(mutex_);
         const bool is_ready =
             values_.serial == claim.values.serial && !claim.lasting && is_open_to(claim.place);
@@ -88,8 +99,8 @@ public:
 
     /// Calls `make` on first use. The caller holds the module's lock.
     template <class Make>
-    const std::shared_ptr<Binding>& binding(std::size_t kernel, Make make) {
-        std::shared_ptr<Binding>& known = bindings_[kernel];
+    const std::shared_ptr<LoadedKernel>& kernel(std::size_t index, Make make) {
+        std::shared_ptr<LoadedKernel>& known = kernels_[index];
         return known ? known : known = make();
     }
 
@@ -116,7 +127,7 @@ private:
     std::shared_ptr<const Library> library_;
     Context context_;
     std::vector<Slot> slots_;
-    std::map<std::size_t, std::shared_ptr<Binding>> bindings_;
+    std::map<std::size_t, std::shared_ptr<LoadedKernel>> kernels_;
     bool shares_ = false;
     std::atomic<std::uint32_t> graphs_{0};
     std::atomic<bool> handed_out_{false};
@@ -125,6 +136,7 @@ private:
     LaunchLock mutex_;
     std::atomic<Use> use_;
     std::atomic<std::uint64_t> owner_{0};
+    std::atomic<std::uint64_t> borrower_{0};
     SpecValues values_;      // no bytes if they are not known
     bool settled_ = true;    // no upload has been left to a stream
     bool untracked_ = false; // an ordered copy has work on it that no mark covers
@@ -133,7 +145,8 @@ private:
 };
 
 inline void Lease::launched(const Place& place) const {
-    if (copy_->use_ == Copy::Use::ordered && !place.capturing && !copy_->readers_.mark(place)) {
+    if (*this && copy_->use_ == ModuleCopy::Use::ordered && !place.capturing &&
+        !copy_->readers_.mark(place)) {
         copy_->untracked_ = true;
     }
 }

@@ -1,0 +1,33 @@
+#include "runtime/loaded_kernel.hpp"
+
+#include <algorithm>
+
+namespace kiln {
+
+LoadedKernel::LoadedKernel(std::shared_ptr<const Library> code, const Context& where,
+                           const Target& target, std::size_t index,
+                           KernelAttributes& shared_attributes)
+    : passed_types(target.reflection.kernels[index].params.size()),
+      max_grid(where.device->max_grid), max_block(where.device->max_block),
+      attributes(shared_attributes), library(std::move(code)),
+      info(target.reflection.kernels[index]), context(where),
+      program_shared(target.max_shared_bytes) {
+    for (std::size_t i = 0; i < passed_types.size(); ++i) {
+        passed_types[i] = JITKILN_TYPE_BYTES(info.params[i].size);
+    }
+    const ContextScope scope(context);
+    const RelaxedCapture relaxed;
+    std::tie(kernel, function) = library->kernel(info);
+    const auto read = [this](jitkiln_attribute which) {
+        int value = 0;
+        check(driver().function_attribute(&value, which, function), "read a kernel's limits");
+        return static_cast<std::uint32_t>(value);
+    };
+    max_threads = read(JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    static_shared = read(JITKILN_ATTRIBUTE_SHARED_SIZE_BYTES);
+    shared_allowed = read(JITKILN_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+    shared_limit = shared_ceiling();
+    std::copy(info.cluster.begin(), info.cluster.end(), cluster.begin());
+}
+
+} // namespace kiln
