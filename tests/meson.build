@@ -17,7 +17,8 @@ python_env = {
   'CC': ' '.join(meson.get_compiler('c').cmd_array()),
   'CXX': ' '.join(cxx.cmd_array())}
 
-foreach folder : ['base', 'toolkit', 'options', 'compile', 'link', 'image', 'worker', 'cache', 'program',
+foreach folder : ['base', 'toolkit', 'options', 'compile', 'link', 'image', 'pool', 'worker',
+                  'cache', 'program',
                   'api', 'cli', 'cases', 'driver', 'gpu', 'cpp']
   subdir(folder)
 endforeach

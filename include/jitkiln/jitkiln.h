@@ -194,8 +194,8 @@ jitkiln_status jitkiln_compiler_set_worker_count(jitkiln_compiler* compiler, uin
                                                  jitkiln_error** error);
 
 /* Runs the compilers inside this process. That gives up crash isolation, memory limits, parallel
- * compiles, stopping a compile that has begun, and the caching of programs that read headers from
- * disk. The default is off, unless JITKILN_IN_PROCESS is 1. */
+ * compiles, and stopping a compile that has begun. The default is off, unless JITKILN_IN_PROCESS
+ * is 1. While it is off, a step for which no worker can be started fails with JITKILN_ERROR_IO. */
 jitkiln_status jitkiln_compiler_set_in_process(jitkiln_compiler* compiler, int32_t enabled,
                                                jitkiln_error** error);
 
@@ -381,7 +381,8 @@ jitkiln_status jitkiln_program_set_front_end(jitkiln_program* program, jitkiln_f
 jitkiln_status jitkiln_program_set_time_limit(jitkiln_program* program, double seconds,
                                               jitkiln_error** error);
 
-/* How much memory a worker may use for each step. 0, the default, is no limit. */
+/* How much memory a worker and the programs that it starts may use for each step. 0, the default,
+ * is no limit. */
 jitkiln_status jitkiln_program_set_memory_limit(jitkiln_program* program, uint64_t bytes,
                                                 jitkiln_error** error);
 

@@ -17,7 +17,7 @@ namespace kiln {
 namespace {
 
 std::size_t thread_limit() {
-    std::size_t most = std::max(64U, 4 * std::thread::hardware_concurrency());
+    std::size_t most = std::max(64U, 4 * allowed_cores());
     // A thread reserves a stack and 64 MiB for malloc, and most of `ulimit -v` is the host's.
     constexpr std::size_t addresses_each = std::size_t{256} << 20U;
     if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0) {
@@ -59,10 +59,8 @@ public:
         const std::lock_guard lock(mutex_);
         for (std::size_t i = 0; i < std::min(count, most_helpers()); ++i) {
             helpers_.emplace_back(&body, body);
-            if (helping_ + helpers_.size() <= most_helpers()) {
-                start_thread_if_allowed();
-            }
         }
+        start_next_helper();
     }
 
     void drop_helpers(const std::function<void()>& body) {
@@ -133,6 +131,13 @@ private:
         return true;
     }
 
+    // Each helper starts the next, so that the caller pays for one thread and gets to its work.
+    void start_next_helper() {
+        if (!helpers_.empty() && helping_ < most_helpers()) {
+            start_thread_if_allowed();
+        }
+    }
+
     void leave_line(Task& task) {
         if (const auto line = lines_.find(std::exchange(task.line, nullptr));
             line != lines_.end()) {
@@ -183,6 +188,7 @@ private:
         const std::function<void()> body = std::move(helpers_.front().second);
         helpers_.pop_front();
         ++helping_;
+        start_next_helper();
         lock.unlock();
         body();
         lock.lock();

@@ -1,6 +1,7 @@
 #include "base/file.hpp"
 
 #include "base/error.hpp"
+#include "base/io.hpp"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -10,22 +11,19 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
+#include <climits>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <system_error>
 
 namespace kiln {
 namespace {
 
-struct Free {
-    void operator()(char* text) const { std::free(text); }
-};
-
-[[noreturn]] void fail_io(const char* verb, const std::string& path, int code) {
-    fail(JITKILN_ERROR_IO, "cannot {} '{}': {}", verb, path, system_message(code));
-}
+namespace fs = std::filesystem;
 
 std::string find_own_path() {
     Dl_info info{};
@@ -43,10 +41,10 @@ std::string find_own_path() {
     const std::string prefix = fmt::format("{:x}-", reinterpret_cast<uintptr_t>(info.dli_fbase));
     for (const std::string& range : list_directory("/proc/self/map_files")) {
         if (range.starts_with(prefix)) {
-            std::string path(PATH_MAX, '\0');
-            const std::string link = "/proc/self/map_files/" + range;
-            if (const ssize_t size = readlink(link.c_str(), path.data(), path.size()); size > 0) {
-                return path.substr(0, size);
+            std::error_code error;
+            std::string path = fs::read_symlink("/proc/self/map_files/" + range, error);
+            if (!error) {
+                return path;
             }
         }
     }
@@ -65,6 +63,10 @@ std::string system_message(int code) {
     return std::generic_category().message(code);
 }
 
+void fail_io(const char* verb, const std::string& path, int code) {
+    fail(JITKILN_ERROR_IO, "cannot {} '{}': {}", verb, path, system_message(code));
+}
+
 std::string read_file(const std::string& path, std::size_t limit) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status {};
@@ -73,9 +75,13 @@ std::string read_file(const std::string& path, std::size_t limit) {
     }
     // The size is only a hint: pipes have none, and a file can grow.
     auto expected = static_cast<std::size_t>(status.st_size);
+    if (S_ISREG(status.st_mode) && expected > limit) {
+        fail(JITKILN_ERROR_LIMIT, "'{}' has {} bytes, more than the limit of {} bytes", path,
+             expected, limit);
+    }
     std::string bytes;
     for (std::size_t size = 0;;) {
-        if (std::max(size, expected) > limit) {
+        if (size > limit) {
             fail(JITKILN_ERROR_LIMIT, "'{}' is larger than the limit of {} bytes", path, limit);
         }
         if (size == bytes.size()) {
@@ -104,6 +110,16 @@ bool write_all(int fd, std::string_view bytes) {
         }
     }
     return true;
+}
+
+void write_new_file(const std::string& path, std::string_view bytes) {
+    if (!file_size_is_allowed(bytes.size())) {
+        fail_io("write", path, EFBIG);
+    }
+    Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file || !write_all(file.get(), bytes) || close(file.release()) != 0) {
+        fail_io("write", path, errno);
+    }
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {
@@ -182,13 +198,15 @@ std::string_view file_name(std::string_view path) {
 }
 
 std::string working_directory() {
-    const std::unique_ptr<char, Free> path(getcwd(nullptr, 0));
-    return path ? path.get() : "";
+    std::error_code error;
+    return fs::current_path(error);
 }
 
 std::optional<std::string> real_path(const std::string& path) {
-    const std::unique_ptr<char, Free> resolved(realpath(path.c_str(), nullptr));
-    return resolved ? std::optional<std::string>(resolved.get()) : std::nullopt;
+    std::array<char, PATH_MAX> resolved{};
+    return realpath(path.c_str(), resolved.data()) != nullptr
+               ? std::optional<std::string>(resolved.data())
+               : std::nullopt;
 }
 
 const std::string& own_path() {

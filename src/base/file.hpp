@@ -31,11 +31,18 @@ private:
 /// The text of an errno value.
 std::string system_message(int code);
 
-/// Throws JITKILN_ERROR_IO, or JITKILN_ERROR_LIMIT if the file has more than `limit` bytes.
+/// Throws JITKILN_ERROR_IO: "cannot VERB 'PATH': " and the text of an errno value.
+[[noreturn]] void fail_io(const char* verb, const std::string& path, int code);
+
+/// Throws JITKILN_ERROR_IO, or JITKILN_ERROR_LIMIT if the file has more than `limit` bytes. A file
+/// that tells its size is refused before any of it is read.
 std::string read_file(const std::string& path, std::size_t limit);
 
 /// Whether all of `bytes` was written; if not, errno says why.
 bool write_all(int fd, std::string_view bytes);
+
+/// Creates a file that only this user can read. Throws JITKILN_ERROR_IO, and may leave part of it.
+void write_new_file(const std::string& path, std::string_view bytes);
 
 /// Replaces `path` in one step, so that a failure leaves the old file. Throws JITKILN_ERROR_IO.
 void replace_file(const std::string& path, std::string_view bytes);

@@ -7,27 +7,50 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
-#include <array>
 
 namespace kiln {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Whether the file system keeps a ctime apart from the mtime that users can set.
-bool keeps_change_times(int fd) {
-    constexpr std::array<std::uint32_t, 6> without = {
-        0x4d44,     // FAT
-        0x2011bab0, // exFAT
-        0x65735546, // FUSE, where it is up to the server; sshfs reports the mtime
-        0x786f4256, // VirtualBox shared folders
-        0x9fa0,     // /proc
-        0x62656572, // /sys
-    };
+// Which edits a file system is sure to show in the ctime.
+enum class Shows { nothing, writes, writes_and_mapped_edits };
+
+bool is_among(std::uint32_t type, std::initializer_list<std::uint32_t> types) {
+    return std::find(types.begin(), types.end(), type) != types.end();
+}
+
+// A write through a shared mapping moves the times only if its page is clean, since only then does
+// it fault. So this makes sure that no page of the file is dirty, where that can be done.
+Shows prepare_to_show_edits(int fd, FileTime age) {
     struct statfs system {};
-    return fstatfs(fd, &system) == 0 &&
-           std::find(without.begin(), without.end(), static_cast<std::uint32_t>(system.f_type)) ==
-               without.end();
+    if (fstatfs(fd, &system) != 0) {
+        return Shows::nothing;
+    }
+    const auto type = static_cast<std::uint32_t>(system.f_type);
+    // These keep no ctime apart from the mtime that users can set.
+    if (is_among(type, {
+                           0x4d44,     // FAT
+                           0x2011bab0, // exFAT
+                           0x65735546, // FUSE, where it is up to the server
+                           0x786f4256, // VirtualBox shared folders
+                           0x9fa0,     // /proc
+                           0x62656572, // /sys
+                       })) {
+        return Shows::nothing;
+    }
+    // In tmpfs, ramfs and hugetlbfs no page is ever written back.
+    if (is_among(type, {0x01021994, 0x858458f6, 0x958458f6})) {
+        return Shows::writes;
+    }
+    // Dirtying a page moves the ctime, and the kernel writes the page back within half a minute, or
+    // ten minutes in laptop mode. A younger file needs a call that only some file systems are known
+    // to honour (ext4, XFS, Btrfs and F2FS); an overlay ignores it. It does not wait for the disk.
+    const bool is_clean =
+        age > 15min ||
+        (is_among(type, {0xef53, 0x58465342, 0x9123683e, 0xf2f52010}) &&
+         sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) == 0);
+    return is_clean ? Shows::writes_and_mapped_edits : Shows::writes;
 }
 
 } // namespace
@@ -67,16 +90,23 @@ std::optional<StampedBytes> read_stamped(const std::string& path, std::uint64_t 
     if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
         return std::nullopt;
     }
-    StampedBytes result{{}, Stamp::of(status), {}};
+    StampedBytes result{{}, Stamp::of(status), {}, {}};
     const std::uint64_t size = std::min(result.status.size, most);
-    if (size > limit || !read_exactly(file.get(), size, result.bytes)) {
+    if (size > limit) {
         return std::nullopt;
     }
-    if (result.status.is_settled(now) && keeps_change_times(file.get())) {
-        result.stamp = result.status;
-    } else if (char more = 0; size < most && read(file.get(), &more, 1) != 0) {
+    const Shows shows =
+        result.status.is_settled(now)
+            ? prepare_to_show_edits(file.get(), now - FileTime(result.status.changed))
+            : Shows::nothing;
+    if (!read_exactly(file.get(), size, result.bytes)) {
         return std::nullopt;
     }
+    if (char more = 0; shows == Shows::nothing && size < most && read(file.get(), &more, 1) != 0) {
+        return std::nullopt;
+    }
+    result.stamp = shows == Shows::writes_and_mapped_edits ? result.status : Stamp{};
+    result.stamp_unless_mapped = shows != Shows::nothing ? result.status : Stamp{};
     return result;
 }
 

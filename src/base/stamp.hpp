@@ -39,10 +39,12 @@ struct StampedBytes {
     std::string bytes;
     Stamp status; // as the file had it when it was opened
     Stamp stamp;  // the same if any later edit is sure to change it, else none
+    /// As `stamp`, but for edits through a mapping. It serves for what an installer wrote.
+    Stamp stamp_unless_mapped;
 };
 
 /// The first `most` bytes of a regular file. Nothing if it is none, cannot be read, is larger than
-/// `limit`, or does not have the size that it claims.
+/// `limit`, or does not have the size that it claims. One that is too large is not read.
 std::optional<StampedBytes> read_stamped(const std::string& path, std::uint64_t limit,
                                          std::uint64_t most = UINT64_MAX);
 

@@ -1,23 +1,45 @@
 #pragma once
 
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 #include <csignal>
+#include <cstdint>
 #include <pthread.h>
 #include <thread>
 
 namespace kiln {
 
-/// Starts a thread with every signal blocked, so that the host's handlers never run on it.
+/// By the affinity mask.
+inline std::uint32_t allowed_cores() {
+    std::array<cpu_set_t, 8> mask{}; // one set holds only 1,024 cores
+    if (sched_getaffinity(0, sizeof mask, mask.data()) == 0) {
+        return CPU_COUNT_S(sizeof mask, mask.data());
+    }
+    return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
+}
+
+/// A thread that is started meanwhile inherits this, so the host's handlers never run on it.
+class SignalsBlocked {
+public:
+    SignalsBlocked() {
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before_);
+    }
+    SignalsBlocked(const SignalsBlocked&) = delete;
+    SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+private:
+    sigset_t before_{};
+};
+
 template <class Body>
 std::thread start_thread(Body&& body) {
-    struct Blocked {
-        sigset_t before{};
-        Blocked() {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    } const blocked;
+    const SignalsBlocked blocked;
     return std::thread(std::forward<Body>(body));
 }
 

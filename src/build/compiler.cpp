@@ -1,23 +1,26 @@
 #include "build/compiler.hpp"
 
 #include "base/file.hpp"
+#include "build/saved_texts.hpp"
 #include "pool/pool.hpp"
 
 namespace kiln {
 namespace {
 
-// The store to remove entries from; nothing if there is no place for one.
-std::optional<DiskStore> store_to_change(const CacheSettings& cache) {
+// The stores to remove entries from.
+std::vector<DiskStore> stores_to_change(const CacheSettings& cache) {
     if (cache.read_only) {
         fail(JITKILN_ERROR_UNSUPPORTED,
              "the cache is read-only; set its mode, or JITKILN_CACHE, to on to remove entries");
     }
-    if (cache.directory.empty()) {
-        return std::nullopt;
+    std::vector<DiskStore> stores;
+    if (!cache.directory.empty()) {
+        stores.emplace_back(cache.directory, cache.disk_limit).check_is_private();
     }
-    DiskStore disk(cache.directory, cache.disk_limit);
-    disk.check_is_private();
-    return disk;
+    if (std::optional<DiskStore> spare = existing_spare_store(cache)) {
+        stores.push_back(std::move(*spare));
+    }
+    return stores;
 }
 
 } // namespace
@@ -143,16 +146,16 @@ CacheInfo Compiler::cache_info() {
 }
 
 void Compiler::clear_cache() {
-    if (const auto disk = store_to_change(fill_in(settings()).cache)) {
-        disk->clear();
+    for (const DiskStore& disk : stores_to_change(fill_in(settings()).cache)) {
+        disk.clear();
     }
     memory().trim(0);
 }
 
 void Compiler::trim_cache() {
     const CacheSettings cache = fill_in(settings()).cache;
-    if (const auto disk = store_to_change(cache)) {
-        disk->trim();
+    for (const DiskStore& disk : stores_to_change(cache)) {
+        disk.trim();
     }
     memory().trim(cache.memory_limit);
 }

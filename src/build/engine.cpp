@@ -65,6 +65,7 @@ Query Engine::query_for(const Task& task, const StepContext& context) {
                                hash(task.call.request.view()), task.extra_key)),
             .subject = task.call.description,
             .directory = context.directory,
+            .toolkit_folders = toolkit().include_paths,
             .patience = std::min(context.time_limit, longest_wait),
             .stop = context.stop,
             .terms = encode(context.time_limit, context.memory_limit,

@@ -75,7 +75,7 @@ Source make_source(const Recipe& recipe, const Input& input, Blob text) {
     return source;
 }
 
-void save_for_debuggers(Recipe& recipe) {
+void save_for_debuggers(Recipe& recipe, const EffectiveSettings& settings) {
     const Program& program = recipe.program;
     std::optional<SavedPaths> headers;
     for (Source& source : recipe.sources) {
@@ -84,12 +84,12 @@ void save_for_debuggers(Recipe& recipe) {
         }
         try {
             if (!headers) {
-                headers = program.headers.empty() ? SavedPaths() : save_texts(program.headers);
+                headers = save_texts(program.headers, settings);
             }
             source.saved = *headers;
             if (source.is_in_memory) {
                 source.saved[source.name] =
-                    save_texts({{source.name, source.text}}).at(source.name);
+                    save_texts({{source.name, source.text}}, settings).at(source.name);
             }
         } catch (const Error& error) {
             program.compiler->log().write(JITKILN_SEVERITY_WARNING,
@@ -243,7 +243,7 @@ Recipe::Recipe(Program description, Engine& engine)
     note_mentions(*this, spec_macro, &Source::mentions_spec);
     note_mentions(*this, max_shared_macro, &Source::mentions_max_shared);
     note_mentions(*this, "static_assert", &Source::mentions_assertion);
-    save_for_debuggers(*this);
+    save_for_debuggers(*this, engine.settings());
     tell_namesakes_apart(*this);
     options = gather_options(*this);
     for (const std::string& library : options.libraries) {

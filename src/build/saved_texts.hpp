@@ -1,15 +1,20 @@
 // Copies on disk of the texts that exist only in memory, for debuggers and profilers to show.
 #pragma once
 
-#include "base/blob.hpp"
+#include "build/settings.hpp"
 
 #include <map>
 
 namespace kiln {
 
-/// Saves each text in the temporary folder, where only this user can reach it, and gives the paths
-/// by name. A path follows from the name and the text, so it suits a cache key. Throws
-/// JITKILN_ERROR_IO.
-std::map<std::string, std::string> save_texts(const std::map<std::string, Blob>& texts);
+/// Keeps each text in the cache folder, or else in the spare store, and gives the paths by name. A
+/// path follows from the name and the text, so it suits a cache key, and needs no escape in a #line
+/// directive. Throws JITKILN_ERROR_IO or JITKILN_ERROR_LIMIT.
+std::map<std::string, std::string> save_texts(const std::map<std::string, Blob>& texts,
+                                              const EffectiveSettings& settings);
+
+/// A small store in the temporary folder, for texts that the cache cannot take, as when it is off.
+/// Nothing unless it exists and only this user can reach it.
+std::optional<DiskStore> existing_spare_store(const CacheSettings& cache);
 
 } // namespace kiln

@@ -84,9 +84,13 @@ private:
         return {source, std::move(variant)};
     }
 
+    Verdict check(const Manifest& manifest) const {
+        return check_manifest(manifest, query_.directory, query_.toolkit_folders);
+    }
+
     // Gives the variant, with the best stamps to be had, if it is valid for this query.
     VariantPtr accept(VariantPtr variant) {
-        Verdict verdict = check_manifest({variant, &variant->manifest}, query_.directory);
+        Verdict verdict = check(variant->manifest);
         if (!verdict.objection.empty()) {
             object(std::move(verdict.objection));
             return nullptr;
@@ -213,15 +217,14 @@ private:
             return {};
         }
         // A file that has changed since the compiler read it would make the entry useless.
-        const auto manifest = std::make_shared<const Manifest>(
-            make_manifest(built.reads, built.libraries, query_.directory));
-        Verdict verdict = check_manifest(manifest, query_.directory);
+        const Manifest manifest = make_manifest(built.reads, built.libraries, query_.directory);
+        Verdict verdict = check(manifest);
         if (!verdict.objection.empty()) {
             note("is not cached", verdict.objection + " since it began", JITKILN_SEVERITY_NOTE);
             return {};
         }
         VariantPtr variant =
-            stamped_now(std::move(verdict.restamped).value_or(*manifest), built.result.view());
+            stamped_now(std::move(verdict.restamped).value_or(manifest), built.result.view());
         memory_.put(slot_, variant, settings_.memory_limit);
         store_on_disk(*variant);
         return {Source::built, std::move(variant)};

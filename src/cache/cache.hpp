@@ -20,8 +20,9 @@ struct CacheSettings {
 
 struct Query {
     Digest key;
-    std::string subject;   // for the log, such as "the compile of 'a.cu'"
-    std::string directory; // where relative paths start
+    std::string subject;                        // for the log, such as "the compile of 'a.cu'"
+    std::string directory;                      // where relative paths start
+    std::vector<std::string> toolkit_folders{}; // see check_manifest()
     double patience = 600; // seconds to wait for another's build before starting one's own
     std::stop_token stop{};
     /// The limits that the build would run under. Only builds with equal terms wait for each other,

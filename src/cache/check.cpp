@@ -1,11 +1,17 @@
-// Takes a close look at the dependencies that a survey leaves in doubt.
+// Checks a manifest: first with one `stat` for each dependency, which is most of the time of a hit,
+// and then by reading the files that this leaves in doubt.
 #include "base/aliases.hpp"
-#include "base/error.hpp"
+#include "base/cancel.hpp"
+#include "base/executor.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
-#include "cache/survey.hpp"
+#include "base/thread.hpp"
+#include "cache/manifest.hpp"
 
+#include <fcntl.h>
+
+#include <algorithm>
 #include <cerrno>
 #include <map>
 #include <set>
@@ -15,21 +21,112 @@ namespace {
 
 using Kind = Dependency::Kind;
 
+// Some neighbouring dependencies of one folder, and those of them that a `stat` did not confirm.
+struct Batch {
+    std::size_t folder;
+    std::size_t begin;
+    std::size_t end;
+    std::vector<std::size_t> doubts{};
+};
+
+bool stat_confirms(const Dependency& dependency, int folder, const std::string& path) {
+    const bool needs_stamp = dependency.kind == Kind::content || dependency.kind == Kind::library;
+    if (dependency.name.empty() || (needs_stamp && dependency.stamp == Stamp{})) {
+        return false;
+    }
+    struct stat status {};
+    if (fstatat(folder, path.c_str(), &status, 0) != 0) {
+        return dependency.kind == Kind::absent && (errno == ENOENT || errno == ENOTDIR);
+    }
+    return needs_stamp ? dependency.stamp.matches(status)
+                       : dependency.kind == Kind::present && S_ISREG(status.st_mode);
+}
+
+void stat_batch(Batch& batch, const Folder& folder, const std::string& directory) {
+    std::string path = resolve(directory, folder.prefix);
+    // Walking a long path costs more than the rest of a `stat`, but opening costs two calls.
+    constexpr std::size_t worth_opening = 6;
+    const Descriptor opened(batch.end - batch.begin >= worth_opening
+                                ? open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)
+                                : -1);
+    const std::size_t prefix_size = opened ? 0 : path.size();
+    for (std::size_t index = batch.begin; index < batch.end; ++index) {
+        path.resize(prefix_size);
+        path += folder.dependencies[index].name;
+        if (!stat_confirms(folder.dependencies[index], opened ? opened.get() : AT_FDCWD, path)) {
+            batch.doubts.push_back(index);
+        }
+    }
+}
+
+// On a local disk threads cost more than they save. They pay in sandboxes, whose system calls are
+// slow, and on network file systems, where a call waits for a server and needs no core.
+std::size_t threads_for(Clock::duration work) {
+    using namespace std::chrono_literals;
+    if (work < 1ms) {
+        return 1;
+    }
+    return work > 10ms ? 8 : std::min(allowed_cores(), 5U);
+}
+
+std::vector<Batch> stat_all(const Manifest& manifest, const std::string& directory) {
+    constexpr std::size_t batch_size = 64;
+    std::vector<Batch> batches;
+    std::size_t total = 0;
+    for (std::size_t folder = 0; folder < manifest.folders.size(); ++folder) {
+        const std::size_t size = manifest.folders[folder].dependencies.size();
+        for (std::size_t begin = 0; begin < size; begin += batch_size) {
+            batches.push_back({folder, begin, std::min(size, begin + batch_size)});
+        }
+        total += size;
+    }
+    const auto run = [&](Batch& batch) {
+        stat_batch(batch, manifest.folders[batch.folder], directory);
+    };
+    // The first few tell how long the rest will take.
+    constexpr std::size_t sample = 32;
+    const Clock::time_point start = Clock::now();
+    std::size_t next = 0;
+    std::size_t done = 0;
+    for (; next < batches.size() && done < sample; ++next) {
+        run(batches[next]);
+        done += batches[next].end - batches[next].begin;
+    }
+    if (done < total) {
+        parallel_for(batches.size() - next,
+                     threads_for((Clock::now() - start) / done * (total - done)),
+                     [&](std::size_t index) { run(batches[next + index]); });
+    }
+    return batches;
+}
+
 struct Reading {
     Digest digest;
     Stamp stamp; // none if it could not vouch for the digest
 };
 
-std::optional<Reading> read_dependency(const std::string& path, Kind kind) {
+std::optional<Reading> read_library(const std::string& path) {
     constexpr std::uint64_t page = 4096;
-    const bool is_library = kind == Kind::library;
-    const auto file = read_stamped(path, limits::input_bytes, is_library ? page : UINT64_MAX);
+    const auto file = read_stamped(path, page, page);
     if (!file) {
         return std::nullopt;
     }
-    return Reading{is_library ? hash(encode(file->status.size, file->status.modified, file->bytes))
-                              : hash(file->bytes),
-                   file->stamp};
+    return Reading{hash(encode(file->status.size, file->status.modified, file->bytes)),
+                   file->stamp_unless_mapped};
+}
+
+std::optional<Reading> read_content(const std::string& path, const Stamp& before,
+                                    const std::vector<std::string>& toolkit_folders) {
+    // A header that has grown past the limit is not read only to find that it has changed.
+    const auto file =
+        read_stamped(path, std::max<std::uint64_t>(limits::source_bytes, before.size));
+    if (!file) {
+        return std::nullopt;
+    }
+    const bool is_toolkits =
+        std::any_of(toolkit_folders.begin(), toolkit_folders.end(),
+                    [&](const std::string& folder) { return path.starts_with(folder + '/'); });
+    return Reading{hash(file->bytes), is_toolkits ? file->stamp_unless_mapped : file->stamp};
 }
 
 std::string objection_to_absence(const Dependency& dependency, const std::string& path) {
@@ -48,14 +145,19 @@ std::string objection_to_absence(const Dependency& dependency, const std::string
 }
 
 // Gives the objection, if any. Otherwise `stamp` becomes the best that the file now offers.
-std::string examine(const Dependency& dependency, const std::string& path, Stamp& stamp) {
+std::string examine(const Dependency& dependency, const std::string& path,
+                    const std::vector<std::string>& toolkit_folders, Stamp& stamp) {
     if (dependency.kind == Kind::absent) {
         return objection_to_absence(dependency, path);
     }
-    const std::optional<Reading> reading =
-        dependency.kind == Kind::present ? std::nullopt : read_dependency(path, dependency.kind);
+    std::optional<Reading> reading;
+    if (dependency.kind == Kind::library) {
+        reading = read_library(path);
+    } else if (dependency.kind == Kind::content) {
+        reading = read_content(path, dependency.stamp, toolkit_folders);
+    }
     if (!reading) {
-        return fmt::format("'{}' is gone or cannot be read", path);
+        return fmt::format("'{}' is gone, too large or cannot be read", path);
     }
     if (reading->digest != dependency.digest) {
         return fmt::format("'{}' has changed", path);
@@ -92,30 +194,32 @@ std::string objection_to_aliases(const Manifest& manifest, const std::set<Digest
 
 } // namespace
 
-Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory) {
+Verdict check_manifest(const Manifest& manifest, const std::string& directory,
+                       const std::vector<std::string>& toolkit_folders) {
     Verdict verdict;
     std::set<Digest> doubted;
-    for (const auto [at, index] : survey(manifest, directory)) {
-        const Folder& folder = manifest->folders[at];
-        const Dependency& dependency = folder.dependencies[index];
-        Stamp stamp;
-        if (std::string objection =
-                examine(dependency, resolve(directory, folder.path_of(dependency)), stamp);
-            !objection.empty()) {
-            return {std::move(objection), std::nullopt};
-        }
-        if (dependency.kind == Kind::content) {
-            doubted.insert(dependency.digest);
-        }
-        if (stamp != Stamp{}) {
-            if (!verdict.restamped) {
-                verdict.restamped = *manifest;
+    for (const Batch& batch : stat_all(manifest, directory)) {
+        const Folder& folder = manifest.folders[batch.folder];
+        for (const std::size_t index : batch.doubts) {
+            const Dependency& dependency = folder.dependencies[index];
+            const std::string path = resolve(directory, folder.path_of(dependency));
+            Stamp stamp;
+            if (std::string objection = examine(dependency, path, toolkit_folders, stamp);
+                !objection.empty()) {
+                return {std::move(objection), std::nullopt};
             }
-            verdict.restamped->folders[at].dependencies[index].stamp = stamp;
+            if (dependency.kind == Kind::content) {
+                doubted.insert(dependency.digest);
+            }
+            if (stamp != Stamp{}) {
+                Manifest& restamped =
+                    verdict.restamped ? *verdict.restamped : verdict.restamped.emplace(manifest);
+                restamped.folders[batch.folder].dependencies[index].stamp = stamp;
+            }
         }
     }
     if (std::string objection =
-            doubted.empty() ? "" : objection_to_aliases(*manifest, doubted, directory);
+            doubted.empty() ? "" : objection_to_aliases(manifest, doubted, directory);
         !objection.empty()) {
         return {std::move(objection), std::nullopt};
     }
@@ -123,7 +227,7 @@ Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory
 }
 
 std::optional<Digest> library_fingerprint(const std::string& path) {
-    const std::optional<Reading> reading = read_dependency(path, Kind::library);
+    const std::optional<Reading> reading = read_library(path);
     return reading ? std::optional(reading->digest) : std::nullopt;
 }
 

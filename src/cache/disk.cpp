@@ -16,13 +16,20 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t largest_entry = limits::input_bytes;
 
-[[noreturn]] void fail_io(const char* verb, const std::string& path, int code) {
-    fail(JITKILN_ERROR_IO, "cannot {} '{}': {}", verb, path, system_message(code));
-}
-
 // Root can change anything anyway, and owns the caches that are baked into container images.
 bool has_trusted_owner(const struct stat& status) {
     return status.st_uid == 0 || status.st_uid == geteuid();
+}
+
+bool is_trusted_file(const struct stat& status) {
+    return has_trusted_owner(status) && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+// Of many processes that start at once, one marking a use is enough.
+bool needs_new_mark(const struct stat& status) {
+    const FileTime modified = file_time(status.st_mtim);
+    const FileTime now = file_time_now();
+    return modified < now - 50ms || modified > now + 1min;
 }
 
 void make_folders(const std::string& path) {
@@ -37,28 +44,47 @@ void make_folders(const std::string& path) {
     }
 }
 
-// There is no fsync: an entry that a power cut leaves incomplete fails its checksum.
-void write_and_rename(const std::string& draft, const std::string& path, std::string_view bytes) {
-    if (!file_size_is_allowed(bytes.size())) {
-        fail_io("write", path, EFBIG);
+// A file that is being written, and is removed unless it gets its final name.
+class Draft {
+public:
+    explicit Draft(std::string path) : path_(std::move(path)) { make_folders(parent_path(path_)); }
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+    ~Draft() {
+        if (!is_renamed_) {
+            unlink(path_.c_str());
+        }
     }
-    Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    if (!file) {
-        fail_io("write", path, errno);
+
+    const std::string& path() const { return path_; }
+
+    // There is no fsync: an entry that a power cut leaves incomplete fails its checksum.
+    void rename_to(const std::string& target) {
+        // The folder may be new, and another process may remove it while it is empty.
+        for (int tries = 0; rename(path_.c_str(), target.c_str()) != 0; ++tries) {
+            if (errno != ENOENT || tries == 3) {
+                fail_io("write", target, errno);
+            }
+            make_folders(parent_path(target));
+        }
+        is_renamed_ = true;
     }
-    if (!write_all(file.get(), bytes) || close(file.release()) != 0 ||
-        rename(draft.c_str(), path.c_str()) != 0) {
-        const int code = errno;
-        unlink(draft.c_str());
-        fail_io("write", path, code);
-    }
-}
+
+private:
+    std::string path_;
+    bool is_renamed_ = false;
+};
 
 } // namespace
 
 std::string DiskStore::path_of(const Digest& key, std::string_view suffix) const {
     const std::string name = key.hex();
     return join_path(directory_, name.substr(0, 2)).append("/").append(name).append(suffix);
+}
+
+std::string DiskStore::new_draft_path(const Digest& key) const {
+    const std::uint64_t unique = hash(encode(gettid(), file_time_now().count())).low;
+    return path_of(key, fmt::format(".{:016x}{}", unique, draft_suffix));
 }
 
 void DiskStore::check_is_private() const {
@@ -92,7 +118,7 @@ std::optional<Blob> DiskStore::load(const Digest& key, bool mark_used) const {
     if (!file || fstat(file.get(), &status) != 0) {
         fail_io("read", path, errno);
     }
-    if (!has_trusted_owner(status) || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    if (!is_trusted_file(status)) {
         fail(JITKILN_ERROR_IO, "'{}' is not trusted, since others could have written it", path);
     }
     const auto size = static_cast<std::uint64_t>(status.st_size);
@@ -101,10 +127,7 @@ std::optional<Blob> DiskStore::load(const Digest& key, bool mark_used) const {
         !read_exactly(file.get(), size, bytes)) {
         fail(JITKILN_ERROR_IO, "'{}' cannot be read as an entry", path);
     }
-    // Of many processes that start at once, one marking the entry is enough.
-    const FileTime modified = file_time(status.st_mtim);
-    if (const FileTime now = file_time_now();
-        mark_used && (modified < now - 50ms || modified > now + 1min)) {
+    if (mark_used && needs_new_mark(status)) {
         futimens(file.get(), nullptr);
     }
     return Blob(std::move(bytes));
@@ -145,11 +168,44 @@ void DiskStore::store(const Digest& key, const Variant& variant) const {
     if (bytes.size() > room) {
         fail(JITKILN_ERROR_LIMIT, "its {} bytes are more than the limit of {}", bytes.size(), room);
     }
-    make_folders(parent_path(path_of(key, entry_suffix)));
-    const std::uint64_t unique = hash(encode(gettid(), file_time_now().count())).low;
-    write_and_rename(path_of(key, fmt::format(".{:016x}{}", unique, draft_suffix)),
-                     path_of(key, entry_suffix), bytes);
+    Draft draft(new_draft_path(key));
+    write_new_file(draft.path(), bytes);
+    draft.rename_to(path_of(key, entry_suffix));
     account(bytes.size() - std::min(bytes.size(), before.size()));
+}
+
+std::optional<DiskStore::KeptFile> DiskStore::find_file(const Digest& digest, std::string_view name,
+                                                        bool mark_used) const {
+    const std::string folder = path_of(digest, kept_suffix);
+    std::string path = join_path(folder, name);
+    struct stat status {};
+    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || !is_trusted_file(status)) {
+        return std::nullopt;
+    }
+    // The file's own times stay, since debuggers and stamps would take a new one for an edit.
+    if (struct stat used{}; mark_used && stat(folder.c_str(), &used) == 0 && needs_new_mark(used)) {
+        utimensat(AT_FDCWD, folder.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+    }
+    return KeptFile{std::move(path), static_cast<std::uint64_t>(status.st_size)};
+}
+
+std::string DiskStore::keep_file(const Digest& digest, std::string_view name,
+                                 const std::function<void(const std::string&)>& write) const {
+    std::string path = join_path(path_of(digest, kept_suffix), name);
+    Draft draft(new_draft_path(digest));
+    write(draft.path());
+    struct stat status {};
+    if (chmod(draft.path().c_str(), 0600) != 0 || stat(draft.path().c_str(), &status) != 0) {
+        fail_io("write", path, errno);
+    }
+    const auto size = static_cast<std::uint64_t>(status.st_size);
+    if (size > limit_ / 2) {
+        fail(JITKILN_ERROR_LIMIT, "its {} bytes are more than half of the limit of {}", size,
+             limit_);
+    }
+    draft.rename_to(path);
+    account(size);
+    return path;
 }
 
 } // namespace kiln

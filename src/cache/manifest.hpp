@@ -31,8 +31,8 @@ struct Dependency {
 };
 
 struct Folder {
-    std::string_view
-        prefix; // "" or ends in '/'; a relative one starts from the request's directory
+    /// "" or ends in '/'. A relative one starts from the request's directory.
+    std::string_view prefix;
     std::vector<Dependency> dependencies;
     KILN_FIELDS(prefix, dependencies)
 
@@ -50,8 +50,6 @@ struct Manifest {
     std::shared_ptr<const void> storage;
 };
 
-using ManifestPtr = std::shared_ptr<const Manifest>;
-
 /// Arranges what a step read, and the `libraries` that ran it.
 Manifest make_manifest(const Reads& reads, const std::vector<FileRead>& libraries,
                        const std::string& directory);
@@ -67,8 +65,10 @@ struct Verdict {
     std::optional<Manifest> restamped; // if it holds, and new stamps would spare reading files
 };
 
-/// Compares the manifest with the files as they are now.
-Verdict check_manifest(const ManifestPtr& manifest, const std::string& directory);
+/// Compares the manifest with the files as they are now. Nobody edits a toolkit through a mapping,
+/// so the headers in `toolkit_folders` get stamps even where such an edit would not show.
+Verdict check_manifest(const Manifest& manifest, const std::string& directory,
+                       const std::vector<std::string>& toolkit_folders);
 
 /// A hash of the size, the mtime and the first page, which holds the build ID of a shared library.
 /// Hashing all of NVRTC would take as long as a small compile. Nothing if it cannot be read.

@@ -1,9 +1,8 @@
 #pragma once
 
+#include "base/lru_map.hpp"
 #include "cache/entry.hpp"
 
-#include <list>
-#include <map>
 #include <mutex>
 
 namespace kiln {
@@ -26,19 +25,15 @@ public:
     Usage usage();
 
 private:
-    struct Entry {
-        Digest key;
+    struct Results {
         std::vector<VariantPtr> variants;
         std::uint64_t bytes = 0;
     };
-    using Entries = std::list<Entry>;
 
-    void remove(Entries::iterator entry);
     void shrink(std::uint64_t limit);
 
     std::mutex mutex_;
-    Entries entries_; // the most recently used first
-    std::map<Digest, Entries::iterator> by_key_;
+    LruMap<Digest, Results> by_key_;
     std::uint64_t bytes_ = 0;
 };
 

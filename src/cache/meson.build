@@ -6,6 +6,5 @@ core_sources += files(
   'key_lock.cpp',
   'manifest.cpp',
   'memory.cpp',
-  'survey.cpp',
   'sweep.cpp',
 )

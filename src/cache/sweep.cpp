@@ -20,7 +20,7 @@ bool is_hex(std::string_view text, std::size_t digits) {
            text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-enum class Role { foreign, entry, leftover };
+enum class Role { foreign, entry, kept, leftover };
 
 Role role_of(std::string_view shard, std::string_view name) {
     constexpr std::size_t key_digits = 32;
@@ -29,8 +29,8 @@ Role role_of(std::string_view shard, std::string_view name) {
         return Role::foreign;
     }
     const std::string_view suffix = name.substr(key_digits);
-    if (suffix == entry_suffix) {
-        return Role::entry;
+    if (suffix == entry_suffix || suffix == kept_suffix) {
+        return suffix == entry_suffix ? Role::entry : Role::kept;
     }
     const bool is_draft = suffix.starts_with('.') &&
                           is_hex(suffix.substr(1, draft_digits), draft_digits) &&
@@ -38,12 +38,36 @@ Role role_of(std::string_view shard, std::string_view name) {
     return is_draft || suffix == lock_suffix ? Role::leftover : Role::foreign;
 }
 
+// An entry, a draft, a lock, or the folder of a kept file.
 struct OwnFile {
     std::string path;
     Role role;
-    std::uint64_t size;
+    std::uint64_t size; // 0 for a leftover
     FileTime used;
 };
+
+std::uint64_t size_of_kept(const std::string& folder) {
+    std::uint64_t size = 0;
+    for (const std::string& name : list_directory(folder)) {
+        struct stat status {};
+        size += lstat(join_path(folder, name).c_str(), &status) == 0 ? status.st_size : 0;
+    }
+    return size;
+}
+
+// False, with errno set, if it is still there.
+bool remove_own(const OwnFile& file) {
+    if (file.role != Role::kept) {
+        return unlink(file.path.c_str()) == 0 || errno == ENOENT;
+    }
+    for (const std::string& name : list_directory(file.path)) {
+        if (unlink(join_path(file.path, name).c_str()) != 0 && errno != ENOENT) {
+            return false;
+        }
+    }
+    rmdir(file.path.c_str()); // unless another process has just filled it again
+    return true;
+}
 
 // Follows no symbolic link, since jitkiln makes none.
 std::vector<OwnFile> own_files(const std::string& directory) {
@@ -57,14 +81,27 @@ std::vector<OwnFile> own_files(const std::string& directory) {
         for (const std::string& name : list_directory(folder)) {
             std::string path = join_path(folder, name);
             const Role role = role_of(shard, name);
-            if (role != Role::foreign && lstat(path.c_str(), &status) == 0 &&
-                S_ISREG(status.st_mode)) {
-                files.push_back({std::move(path), role, static_cast<std::uint64_t>(status.st_size),
-                                 file_time(status.st_mtim)});
+            if (role == Role::foreign || lstat(path.c_str(), &status) != 0 ||
+                (status.st_mode & S_IFMT) != (role == Role::kept ? S_IFDIR : S_IFREG)) {
+                continue;
             }
+            const std::uint64_t size = role == Role::kept    ? size_of_kept(path)
+                                       : role == Role::entry ? status.st_size
+                                                             : 0;
+            files.push_back({std::move(path), role, size, file_time(status.st_mtim)});
         }
     }
     return files;
+}
+
+// Kept files can be large, so they may push entries out of only half of the limit.
+std::uint64_t room_for_kept(const std::vector<OwnFile>& files, std::uint64_t most_bytes,
+                            std::uint64_t limit) {
+    std::uint64_t entry_bytes = 0;
+    for (const OwnFile& file : files) {
+        entry_bytes += file.role == Role::entry ? file.size : 0;
+    }
+    return most_bytes - std::min({entry_bytes, limit / 2, most_bytes});
 }
 
 // Counts the bytes in the cache by the length of a file, since appending needs no lock and a length
@@ -114,27 +151,31 @@ void DiskStore::account(std::uint64_t added_bytes) const {
     }
 }
 
-void DiskStore::sweep(std::uint64_t kept_bytes, FileTime leftovers_before) const {
+void DiskStore::sweep(std::uint64_t most_bytes, FileTime leftovers_before) const {
     const Tally tally(directory_, 0);
     const std::uint64_t counted_before = tally.bytes();
     std::vector<OwnFile> files = own_files(directory_);
     std::sort(files.begin(), files.end(),
               [](const OwnFile& a, const OwnFile& b) { return a.used > b.used; });
+    std::uint64_t kept_room = room_for_kept(files, most_bytes, limit_);
     std::uint64_t newer_bytes = 0;
     std::uint64_t left_bytes = 0;
     std::string failure;
     for (const OwnFile& file : files) {
-        const std::uint64_t size = file.role == Role::entry ? file.size : 0;
-        newer_bytes += size;
-        const bool keep = file.role == Role::entry ? size != 0 && newer_bytes <= kept_bytes
-                                                   : file.used >= leftovers_before;
-        if (keep) {
-            left_bytes += size;
-        } else if (unlink(file.path.c_str()) != 0 && errno != ENOENT) {
+        bool stays = false;
+        if (file.role == Role::leftover) {
+            stays = file.used >= leftovers_before;
+        } else if (file.role == Role::entry || file.size <= kept_room) {
+            kept_room -= file.role == Role::kept ? file.size : 0;
+            newer_bytes += file.size;
+            stays = newer_bytes <= most_bytes && most_bytes != 0;
+        }
+        if (!stays && !remove_own(file)) {
             const int code = errno;
             failure = fmt::format("cannot remove '{}': {}", file.path, system_message(code));
-            left_bytes += size;
+            stays = true;
         }
+        left_bytes += stays ? file.size : 0;
     }
     const std::uint64_t stored_meanwhile = std::max(tally.bytes(), counted_before) - counted_before;
     tally.set(left_bytes + stored_meanwhile);
@@ -146,7 +187,7 @@ void DiskStore::sweep(std::uint64_t kept_bytes, FileTime leftovers_before) const
 Usage DiskStore::usage() const {
     Usage usage;
     for (const OwnFile& file : own_files(directory_)) {
-        if (file.role == Role::entry) {
+        if (file.role != Role::leftover) {
             ++usage.entries;
             usage.bytes += file.size;
         }

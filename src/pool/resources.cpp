@@ -3,12 +3,11 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "base/thread.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 namespace kiln {
@@ -78,14 +77,6 @@ void apply_mount(Resources& resources, const std::string& mount_point,
         apply_folder(resources, mount_point + std::string(group));
     }
     apply_folder(resources, mount_point);
-}
-
-std::uint32_t allowed_cores() {
-    std::array<cpu_set_t, 8> mask{}; // one set holds only 1,024 cores
-    if (sched_getaffinity(0, sizeof mask, mask.data()) == 0) {
-        return CPU_COUNT_S(sizeof mask, mask.data());
-    }
-    return std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
 }
 
 } // namespace

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/thread.hpp"
 
-#include <csignal>
 #include <memory>
 
 namespace kiln {
@@ -27,12 +27,8 @@ int create_thread(pthread_t& thread, std::size_t stack_bytes, Body* body) {
     pthread_attr_setstacksize(&attributes, stack_bytes);
     // NVRTC has frames that would step over a guard of one page.
     pthread_attr_setguardsize(&attributes, std::size_t{1} << 20U);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const SignalsBlocked blocked;
     const int code = pthread_create(&thread, &attributes, run_body, body);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     pthread_attr_destroy(&attributes);
     return code;
 }

@@ -6,7 +6,9 @@
 #include "base/file.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
+#include "base/lru_map.hpp"
 #include "base/serial.hpp"
+#include "base/stamp.hpp"
 #include "base/text.hpp"
 
 #include <fcntl.h>
@@ -29,6 +31,28 @@ TEST_CASE("a file is read whole up to the limit, also where it tells no size") {
     CHECK_THROWS_WITH(read_file("/dev/zero", 1000), has("limit of 1000 bytes"));
     CHECK_THROWS_WITH(read_file(scratch.path(), 1 << 20), has("Is a directory"));
     CHECK_THROWS_WITH(read_file(scratch / "none", 1), has("none': No such file"));
+}
+
+TEST_CASE("a file that is too large is refused by its size") {
+    const Scratch scratch;
+    const std::string path = scratch.write("sparse", "");
+    REQUIRE(truncate(path.c_str(), off_t{1} << 40U) == 0);
+    const std::size_t limit = std::size_t{1} << 39U; // more than could be read into memory
+    CHECK_THROWS_WITH(read_file(path, limit), has("has 1099511627776 bytes"));
+    CHECK_FALSE(read_stamped(path, limit));
+}
+
+TEST_CASE("an LruMap knows the key that was used longest ago") {
+    LruMap<std::string, int> map;
+    map["a"] = 1;
+    map["b"] = 2;
+    map["c"] = 3;
+    CHECK(*map.find("a") == 1);
+    CHECK(map.oldest().first == "b");
+    CHECK(map["b"] == 2);
+    map.erase_oldest();
+    CHECK(map.find("c") == nullptr);
+    CHECK(map.size() == 2);
 }
 
 TEST_CASE("replacing a file goes through a link, keeps it private, and leaves no draft") {

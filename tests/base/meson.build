@@ -1,3 +1,3 @@
-test('base', executable('test-base', 'base.cpp',
+test('base', executable('test-base', 'base.cpp', 'executor.cpp', 'once_per_key.cpp',
     dependencies: [test_dep, core_dep], override_options: test_options),
-  suite: 'host')
+  suite: ['host', 'threads'], timeout: 120)

@@ -3,7 +3,7 @@
 
 #include "base/file.hpp"
 #include "file_calls.hpp"
-#include "site.hpp"
+#include "toy_cache.hpp"
 
 #include <jitkiln/jitkiln.hpp>
 
@@ -209,14 +209,14 @@ TEST_CASE("cache writers that are killed at random leave hits or misses, and blo
     constexpr int keys = 8;
     constexpr std::size_t size = 100'000;
     const auto text_for = [](int key) { return std::string(size, static_cast<char>('a' + key)); };
-    test::Site site;
+    test::ToyCache cache;
     // Too small for all keys, so that the writers keep storing and sweeping.
-    site.settings.disk_limit = keys / 2 * size;
+    cache.settings.disk_limit = keys / 2 * size;
     const auto is_right = [&](int key) {
-        return test::text_of(site.obtain(test::giving(text_for(key)), std::to_string(key))) ==
+        return test::text_of(cache.obtain(test::giving(text_for(key)), std::to_string(key))) ==
                    text_for(key) &&
-               site.logged.find("damaged") == std::string::npos &&
-               site.logged.find("no sign of life") == std::string::npos;
+               cache.logged.find("damaged") == std::string::npos &&
+               cache.logged.find("no sign of life") == std::string::npos;
     };
     std::mt19937 random(1);
     const test::SharedCount wrong;
@@ -241,6 +241,6 @@ TEST_CASE("cache writers that are killed at random leave hits or misses, and blo
     }
     writers = {};
     CHECK(wrong.get() == 0);
-    site.disk().clear();
-    CHECK(test::files_under(site.settings.directory) == std::vector<std::string>{"jitkiln-usage"});
+    cache.disk().clear();
+    CHECK(test::files_under(cache.settings.directory) == std::vector<std::string>{"jitkiln-usage"});
 }

@@ -35,7 +35,7 @@ test::FileCalls::FileCalls(Hook hook) : hook_(std::move(hook)) {
 
 test::FileCalls::~FileCalls() {
     active = nullptr;
-    // The threads that help to check a manifest may outlive the check.
+    // Another thread, such as one that reaps workers, may be in the hook.
     while (callers > 0 && getpid() == process) {
         sched_yield();
     }

@@ -1,4 +1,4 @@
-cache_site = static_library('cache-site', 'site.cpp',
+toy_cache = static_library('toy-cache', 'toy_cache.cpp',
   dependencies: [test_dep, core_dep], override_options: test_options)
 
 wrapped_calls = []
@@ -9,19 +9,19 @@ foreach call : ['close', 'fcntl64', 'fstat64', 'fstatat64', 'fsync', 'ftruncate6
 endforeach
 
 test('cache', executable('test-cache',
-    'bounds.cpp', 'damage.cpp', 'file_calls.cpp', 'sharing.cpp', 'staleness.cpp',
-    link_with: cache_site, link_args: wrapped_calls,
+    'bounds.cpp', 'damage.cpp', 'file_calls.cpp', 'kept_files.cpp', 'sharing.cpp', 'staleness.cpp',
+    link_with: toy_cache, link_args: wrapped_calls,
     dependencies: [test_dep, core_dep], override_options: test_options),
   suite: ['host', 'threads'], timeout: 300)
 
 test('cache-faults', executable('test-cache-faults', 'faults.cpp', 'file_calls.cpp',
     objects: libjitkiln.extract_all_objects(recursive: false),
-    link_with: cache_site, link_args: wrapped_calls,
+    link_with: toy_cache, link_args: wrapped_calls,
     dependencies: [test_dep, core_dep], override_options: test_options),
   depends: worker, suite: 'host', timeout: 900)
 
 test('cache-steps', executable('test-cache-steps', 'steps.cpp',
-    link_with: cache_site, dependencies: [test_dep, core_dep], override_options: test_options),
+    link_with: toy_cache, dependencies: [test_dep, core_dep], override_options: test_options),
   depends: worker, suite: ['host', 'threads'], timeout: 300)
 
 test('cache-settings', executable('test-cache-settings', 'settings.cpp',

@@ -1,12 +1,13 @@
 // Many threads and processes that ask at once.
 #include "base/text.hpp"
 #include "file_calls.hpp"
-#include "site.hpp"
+#include "toy_cache.hpp"
 
 #include <unistd.h>
 
 #include <csignal>
 #include <future>
+#include <list>
 
 using namespace kiln;
 using namespace test;
@@ -49,12 +50,12 @@ private:
 // Askers of one key. The first holds its build open until it is let go.
 struct Crowd {
     explicit Crowd(bool of_processes) : are_processes(of_processes) {
-        site.settings.stall_time = 5min;
+        cache.settings.stall_time = 5min;
     }
     ~Crowd() { let_go.add(); }
 
     Asker& add(Asker::Body body) {
-        return askers.emplace_back(are_processes, site.settings, waiting, std::move(body));
+        return askers.emplace_back(are_processes, cache.settings, waiting, std::move(body));
     }
 
     Build held(Build then) {
@@ -90,7 +91,7 @@ struct Crowd {
     }
 
     bool are_processes;
-    Site site;
+    ToyCache cache;
     SharedCount builds;
     SharedCount waiting;
     SharedCount let_go;
@@ -107,20 +108,20 @@ Query cancellable(Query query, const std::stop_source& cancel) {
 TEST_CASE("sixteen threads or processes that ask for one key build it once", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     for (int index = 0; index < 16; ++index) {
-        crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
+        crowd.ask(crowd.cache.query(), crowd.held(giving("one")), "one");
     }
     REQUIRE(crowd.waiting.reaches(15));
     crowd.let_go.add();
     CHECK(crowd.all_succeeded());
     CHECK(crowd.builds.get() == 1);
-    CHECK(files_under(crowd.site.settings.directory).size() == 2); // the entry and the usage
+    CHECK(files_under(crowd.cache.settings.directory).size() == 2); // the entry and the usage
 }
 
 TEST_CASE("threads share a result that neither store can keep", "[threads]") {
     Crowd crowd(false);
-    crowd.site.settings.memory_limit = crowd.site.settings.disk_limit = 1;
+    crowd.cache.settings.memory_limit = crowd.cache.settings.disk_limit = 1;
     for (int index = 0; index < 4; ++index) {
-        crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
+        crowd.ask(crowd.cache.query(), crowd.held(giving("one")), "one");
     }
     REQUIRE(crowd.waiting.reaches(3));
     crowd.let_go.add();
@@ -132,7 +133,7 @@ TEST_CASE("different keys never wait for each other", "[threads]") {
     Crowd crowd(GENERATE(false, true));
     // Keys that share a folder are the likeliest to collide.
     for (int candidate = 0; crowd.askers.size() < 4; ++candidate) {
-        if (const Query query = crowd.site.query(std::to_string(candidate));
+        if (const Query query = crowd.cache.query(std::to_string(candidate));
             query.key.hex().starts_with("00")) {
             crowd.ask(query, crowd.held(giving("one")), "one");
         }
@@ -152,14 +153,14 @@ TEST_CASE("after a failed or uncacheable build, those who waited build side by s
         }
         return Built{{}, {{}, {}, {}, "it uses __TIME__"}, {}};
     };
-    crowd.ask(crowd.site.query(), crowd.held(first), fails ? "too slow" : "(not kept)");
+    crowd.ask(crowd.cache.query(), crowd.held(first), fails ? "too slow" : "(not kept)");
     REQUIRE(crowd.builds.reaches(1));
     const Build together = [&](const std::stop_token& stop) {
         crowd.builds.add();
         return giving(crowd.builds.reaches(5) ? "own" : "alone")(stop);
     };
     for (int index = 0; index < 4; ++index) {
-        crowd.ask(crowd.site.query(), together, "own");
+        crowd.ask(crowd.cache.query(), together, "own");
     }
     REQUIRE(crowd.waiting.reaches(4));
     crowd.let_go.add();
@@ -168,12 +169,12 @@ TEST_CASE("after a failed or uncacheable build, those who waited build side by s
 
 TEST_CASE("a waiter does not take a result that is stale for its own request") {
     Crowd crowd(GENERATE(false, true));
-    crowd.site.sources.write("a.h", "one");
-    crowd.site.home.write("a.h", "two");
-    crowd.ask(crowd.site.query(), crowd.held(crowd.site.include("a.h")), "one");
+    crowd.cache.sources.write("a.h", "one");
+    crowd.cache.home.write("a.h", "two");
+    crowd.ask(crowd.cache.query(), crowd.held(crowd.cache.include("a.h")), "one");
     REQUIRE(crowd.builds.reaches(1));
-    Query elsewhere = crowd.site.query();
-    elsewhere.directory = crowd.site.home.path();
+    Query elsewhere = crowd.cache.query();
+    elsewhere.directory = crowd.cache.home.path();
     crowd.ask(elsewhere, giving("two"), "two");
     REQUIRE(crowd.waiting.reaches(1));
     crowd.let_go.add();
@@ -182,9 +183,9 @@ TEST_CASE("a waiter does not take a result that is stale for its own request") {
 
 TEST_CASE("a waiter that runs out of patience builds for itself") {
     Crowd crowd(GENERATE(false, true));
-    Asker& slow = crowd.ask(crowd.site.query(), crowd.held(giving("slow")), "slow");
+    Asker& slow = crowd.ask(crowd.cache.query(), crowd.held(giving("slow")), "slow");
     REQUIRE(crowd.builds.reaches(1));
-    Query hurried = crowd.site.query();
+    Query hurried = crowd.cache.query();
     hurried.patience = 0.02;
     CHECK(crowd.ask(hurried, giving("own"), "own").succeeded());
     crowd.let_go.add();
@@ -193,9 +194,9 @@ TEST_CASE("a waiter that runs out of patience builds for itself") {
 
 TEST_CASE("a build is not held to the limits of another by waiting for it", "[threads]") {
     Crowd crowd(GENERATE(false, true));
-    Asker& unlimited = crowd.ask(crowd.site.query(), crowd.held(giving("slow")), "slow");
+    Asker& unlimited = crowd.ask(crowd.cache.query(), crowd.held(giving("slow")), "slow");
     REQUIRE(crowd.builds.reaches(1));
-    Query limited = crowd.site.query();
+    Query limited = crowd.cache.query();
     limited.terms = "little memory";
     CHECK(crowd.ask(limited, giving("own"), "own").succeeded());
     CHECK(crowd.waiting.get() == 0);
@@ -206,10 +207,10 @@ TEST_CASE("a build is not held to the limits of another by waiting for it", "[th
 TEST_CASE("cancelling a waiter leaves the build that it waited for", "[threads]") {
     std::stop_source cancel;
     Crowd crowd(GENERATE(false, true));
-    Asker& first = crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
+    Asker& first = crowd.ask(crowd.cache.query(), crowd.held(giving("one")), "one");
     REQUIRE(crowd.builds.reaches(1));
     crowd.are_processes = false;
-    Asker& waiter = crowd.ask(cancellable(crowd.site.query(), cancel), giving("own"),
+    Asker& waiter = crowd.ask(cancellable(crowd.cache.query(), cancel), giving("own"),
                               "the build was cancelled");
     REQUIRE(crowd.waiting.reaches(1));
     cancel.request_stop();
@@ -224,10 +225,10 @@ TEST_CASE("a cancelled build goes on while another thread waits for it, and no l
     std::stop_source first;
     std::stop_source second;
     Crowd crowd(false);
-    crowd.ask(cancellable(crowd.site.query(), first), crowd.held(giving("one")),
+    crowd.ask(cancellable(crowd.cache.query(), first), crowd.held(giving("one")),
               waiter_leaves ? "stopped" : "one");
     REQUIRE(crowd.builds.reaches(1));
-    crowd.ask(cancellable(crowd.site.query(), second), giving("own"),
+    crowd.ask(cancellable(crowd.cache.query(), second), giving("own"),
               waiter_leaves ? "the build was cancelled" : "one");
     REQUIRE(crowd.waiting.reaches(1));
     first.request_stop();
@@ -244,10 +245,10 @@ TEST_CASE("when a build is cancelled, one of those who waited takes over", "[thr
     const Build cancelled = [](const std::stop_token&) -> Built {
         fail(JITKILN_ERROR_CANCELLED, "stopped");
     };
-    crowd.ask(crowd.site.query(), crowd.held(cancelled), "stopped");
+    crowd.ask(crowd.cache.query(), crowd.held(cancelled), "stopped");
     REQUIRE(crowd.builds.reaches(1));
     for (int index = 0; index < 4; ++index) {
-        crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
+        crowd.ask(crowd.cache.query(), crowd.held(giving("one")), "one");
     }
     REQUIRE(crowd.waiting.reaches(4));
     crowd.let_go.add();
@@ -256,12 +257,12 @@ TEST_CASE("when a build is cancelled, one of those who waited takes over", "[thr
 }
 
 TEST_CASE("a cancelled build that nobody waited for leaves no file") {
-    Site site;
+    ToyCache cache;
     const Build cancelled = [](const std::stop_token&) -> Built {
         fail(JITKILN_ERROR_CANCELLED, "stopped");
     };
-    CHECK_THROWS_WITH(site.obtain(cancelled), "stopped");
-    CHECK(files_under(site.settings.directory).empty());
+    CHECK_THROWS_WITH(cache.obtain(cancelled), "stopped");
+    CHECK(files_under(cache.settings.directory).empty());
 }
 
 TEST_CASE("when a holder dies, one waiter takes over, though the holder's child lives on") {
@@ -269,7 +270,7 @@ TEST_CASE("when a holder dies, one waiter takes over, though the holder's child 
     const SharedCount test_ended;
     const SharedCount die;
     Child holder([&] {
-        crowd.site.obtain([&](const std::stop_token&) -> Built {
+        crowd.cache.obtain([&](const std::stop_token&) -> Built {
             if (fork() == 0) {
                 _exit(test_ended.reaches(1) ? 0 : 1);
             }
@@ -281,7 +282,7 @@ TEST_CASE("when a holder dies, one waiter takes over, though the holder's child 
     REQUIRE(crowd.builds.reaches(1));
     crowd.let_go.add();
     for (int index = 0; index < 4; ++index) {
-        crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
+        crowd.ask(crowd.cache.query(), crowd.held(giving("one")), "one");
     }
     REQUIRE(crowd.waiting.reaches(4));
     die.add();
@@ -291,27 +292,27 @@ TEST_CASE("when a holder dies, one waiter takes over, though the holder's child 
 }
 
 TEST_CASE("a stopped holder is passed over") {
-    Site site;
+    ToyCache cache;
     const SharedCount builds;
     const Child holder([&] {
-        site.obtain([&](const std::stop_token&) -> Built {
+        cache.obtain([&](const std::stop_token&) -> Built {
             builds.add();
             _exit(raise(SIGSTOP));
         });
         return true;
     });
     REQUIRE(builds.reaches(1));
-    site.settings.stall_time = 50ms;
-    CHECK(text_of(site.obtain(giving("own"))) == "own");
-    CHECK_THAT(site.logged, has("gives no sign of life"));
+    cache.settings.stall_time = 50ms;
+    CHECK(text_of(cache.obtain(giving("own"))) == "own");
+    CHECK_THAT(cache.logged, has("gives no sign of life"));
 }
 
 TEST_CASE("a holder shows that it is alive while it builds") {
-    Site site;
-    site.settings.stall_time = 10ms;
-    const Answer answer = site.obtain([&](const std::stop_token& stop) {
-        const std::string before = snapshot(site.settings.directory);
-        const bool beats = eventually([&] { return snapshot(site.settings.directory) != before; });
+    ToyCache cache;
+    cache.settings.stall_time = 10ms;
+    const Answer answer = cache.obtain([&](const std::stop_token& stop) {
+        const std::string before = snapshot(cache.settings.directory);
+        const bool beats = eventually([&] { return snapshot(cache.settings.directory) != before; });
         return giving(beats ? "alive" : "silent")(stop);
     });
     CHECK(text_of(answer) == "alive");
@@ -319,16 +320,16 @@ TEST_CASE("a holder shows that it is alive while it builds") {
 
 TEST_CASE("a file system without locks still caches") {
     const int code = GENERATE(ENOLCK, ENOSYS, EOPNOTSUPP);
-    Site site;
+    ToyCache cache;
     const FileCalls calls([&](std::string_view call, auto) { return call == "lock" ? code : 0; });
-    CHECK(site.obtain(giving("one")).source == Source::built);
-    CHECK(site.obtain(giving("one")).source == Source::disk);
-    CHECK(files_under(site.settings.directory).size() == 2);
+    CHECK(cache.obtain(giving("one")).source == Source::built);
+    CHECK(cache.obtain(giving("one")).source == Source::disk);
+    CHECK(files_under(cache.settings.directory).size() == 2);
 }
 
 TEST_CASE("a child forked during a build waits for its parent's result, not for a lost thread") {
     Crowd crowd(false);
-    crowd.ask(crowd.site.query(), crowd.held(giving("one")), "one");
+    crowd.ask(crowd.cache.query(), crowd.held(giving("one")), "one");
     REQUIRE(crowd.builds.reaches(1));
     Child child([&] {
         const FileCalls calls([&](std::string_view call, auto) {
@@ -337,7 +338,7 @@ TEST_CASE("a child forked during a build waits for its parent's result, not for 
             }
             return 0;
         });
-        return text_of(crowd.site.obtain(giving("own"))) == "one";
+        return text_of(crowd.cache.obtain(giving("own"))) == "one";
     });
     CHECK(child.succeeded());
     CHECK(crowd.all_succeeded());

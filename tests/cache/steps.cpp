@@ -5,7 +5,7 @@
 #include "build/compiler.hpp"
 #include "build/identity.hpp"
 #include "link/step.hpp"
-#include "site.hpp"
+#include "toy_cache.hpp"
 
 #include <unistd.h>
 

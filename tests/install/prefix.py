@@ -77,7 +77,6 @@ class Installed(User):
         self.write("k.cu", "__global__ void k() {}")
         run = self.execute(command, "compile", "k.cu", "--arch", "sm_90", "--json")
         self.assertEqual(json.loads(run.stdout)["kernels"][0]["name"], "k")
-        # With no worker the library would warn that it compiles in process.
         self.assertEqual(run.stderr, "")
         self.assertTrue(list(self.prefix.glob("share/man/man1/jitkiln.1*")))
 

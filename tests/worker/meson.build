@@ -10,9 +10,7 @@ failing_worker = executable('failing-worker', 'failing_worker.cpp',
   objects: worker.extract_all_objects(recursive: false),
   link_args: failing_calls, dependencies: core_dep, export_dynamic: true)
 
-test('worker', executable('test-worker',
-    'host.cpp', 'in_process.cpp', 'pool.cpp', 'reads.cpp', 'resources.cpp',
-    'rig.cpp',
+test('worker', executable('test-worker', 'reads.cpp', link_with: pool_rig,
     dependencies: [test_dep, core_dep], override_options: test_options),
   depends: [worker, failing_worker, threaded_nvrtc],
   suite: ['host', 'threads'],

@@ -1,4 +1,4 @@
-#include "rig.hpp"
+#include "pool/rig.hpp"
 
 #include "base/file.hpp"
 

@@ -1,4 +1,4 @@
-#include "site.hpp"
+#include "toy_cache.hpp"
 
 #include "base/file.hpp"
 
@@ -49,20 +49,20 @@ Answer Session::obtain(const Query& query, const Build& build) {
     return kiln::obtain(settings, memory, log, query, build);
 }
 
-Site::Site() {
+ToyCache::ToyCache() {
     settings.directory = home / "cache/jitkiln";
 }
 
-Query Site::query(const std::string& key) const {
-    return {hash(key), "the step", sources.path()};
+Query ToyCache::query(const std::string& key) const {
+    return {hash(key), "the step", sources.path(), toolkit_folders};
 }
 
-std::string Site::entry_path(const std::string& key) const {
+std::string ToyCache::entry_path(const std::string& key) const {
     const std::string name = hash(key).hex();
     return settings.directory + "/" + name.substr(0, 2) + "/" + name + ".jkc";
 }
 
-Build Site::include(const std::string& name, std::vector<std::string> folders) const {
+Build ToyCache::include(const std::string& name, std::vector<std::string> folders) const {
     return [name, folders = std::move(folders), root = sources.path()](const std::stop_token&) {
         Built built;
         for (const std::string& folder : folders) {
@@ -78,7 +78,7 @@ Build Site::include(const std::string& name, std::vector<std::string> folders) c
     };
 }
 
-Answer Site::obtain(const Build& build, const std::string& key) {
+Answer ToyCache::obtain(const Build& build, const std::string& key) {
     Session session(settings);
     Answer answer = session.obtain(query(key), build);
     logged = session.logged();

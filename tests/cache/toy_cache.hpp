@@ -37,8 +37,8 @@ struct Session {
 };
 
 /// A folder of sources, and a cache folder that does not exist yet.
-struct Site {
-    Site();
+struct ToyCache {
+    ToyCache();
 
     kiln::Query query(const std::string& key = "key") const;
     kiln::DiskStore disk() const { return {settings.directory, settings.disk_limit}; }
@@ -53,6 +53,7 @@ struct Site {
     Scratch sources;
     Scratch home;
     kiln::CacheSettings settings;
+    std::vector<std::string> toolkit_folders;
     std::string logged; // by the last obtain()
 };
 
