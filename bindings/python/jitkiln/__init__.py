@@ -4,10 +4,10 @@ kernel = jitkiln.Program(source).build().load().kernel("saxpy")
 kernel.launch(2.0, x, y, n, elements=n)
 """
 
-from . import _arrays, _compiler, _errors, _native, _values, _words
+from . import _arrays, _compiler, _errors, _frameworks, _native, _values, _words
 from ._binary import Binary, Target
 from ._compiler import CacheInfo, Compiler, Counters, ToolkitInfo, default_compiler
-from ._device import Device, Stream, StreamLike, device, devices, driver_version
+from ._device import Device, Stream, StreamLike, device, devices, driver_version, set_device
 from ._errors import (
     BadImageError,
     CancelledError,
@@ -90,6 +90,7 @@ __all__ = [
     "device",
     "devices",
     "driver_version",
+    "set_device",
     "trim",
 ]
 
@@ -103,6 +104,10 @@ _native.connect(
     describe_array=_arrays.describe_array,
     element_of=_values.element_of,
     scalar_name=_words.SCALARS.__getitem__,
+    tracing_probes=_frameworks.tracing_probes,
+    refuse_tracing=_frameworks.refuse_tracing,
+    version_bumper=_frameworks.version_bumper,
+    bring_tensors=_frameworks.bring_tensors,
 )
 
 # Tracebacks and pickles then name jitkiln.CompileError, and not a private module.

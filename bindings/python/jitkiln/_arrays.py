@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _native
+from ._frameworks import is_jax_array
 
 ANY_DEVICE = -1
 DLPACK_CUDA, DLPACK_CUDA_MANAGED = 2, 13
@@ -26,6 +27,8 @@ class Export(NamedTuple):
     hides_stream: bool
     """The owner cannot be made to wait for the launch, so the host has to."""
     keeps: object
+    read_only_advice: str = ""
+    """Goes on from "make it a pointer to const"."""
 
 
 def has_dlpack_on_gpu(value: Any) -> bool:
@@ -103,7 +106,7 @@ def from_dlpack(value: Any, label: str, stream: int) -> Export:
     )
 
 
-def describe_array(value: Any, label: str, stream: int) -> Export:
+def export(value: Any, label: str, stream: int) -> Export:
     """Prefers an interface that names its stream, since the host then need not wait."""
     if not hasattr(value, "__dlpack__"):
         return from_interface(value, value.__cuda_array_interface__, label)
@@ -114,3 +117,15 @@ def describe_array(value: Any, label: str, stream: int) -> Export:
     if interface["version"] < 3 or interface["typestr"][1] == "V":  # V also stands for bfloat16
         return from_dlpack(value, label, stream)
     return from_interface(value, interface, label)
+
+
+def describe_array(value: Any, label: str, stream: int) -> Export:
+    found = export(value, label, stream)
+    if not is_jax_array(value):
+        return found
+    # JAX does not always mark its arrays as read-only, yet it shares them and keeps host copies.
+    advice = (
+        ", or, since JAX's arrays are immutable, write to a jitkiln.Buffer and give that to "
+        "jax.numpy.from_dlpack"
+    )
+    return found._replace(is_read_only=True, read_only_advice=advice)

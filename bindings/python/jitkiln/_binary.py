@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._compiler import Compiler, PathLike, default_compiler
@@ -22,7 +22,7 @@ from ._reflection import (
     make_symbol_info,
 )
 from ._values import HostData
-from ._words import CACHE_OUTCOMES, OUTPUTS, CacheOutcome, Output
+from ._words import CACHE_OUTCOMES, FRONT_ENDS, OUTPUTS, CacheOutcome, Output
 
 if TYPE_CHECKING:
     from ._module import Module
@@ -38,6 +38,10 @@ class Target:
         self.log: str = self._info["log"]
         self.max_shared_bytes: int = self._info["max_shared_bytes"]
         """JITKILN_MAX_SHARED_BYTES; 0 if the program has no use for it."""
+        code = self._info["front_end"]
+        self.front_end: Literal["nvrtc", "nvcc"] | None = FRONT_ENDS[code] if code else None
+        """It is "nvcc" if that took any source, and None if no source is known."""
+        self.front_end_reason: str | None = self._info["front_end_reason"] or None
 
     def __repr__(self) -> str:
         return f"<jitkiln.Target {self.architecture}>"

@@ -1,10 +1,12 @@
 """Template instances on demand."""
 
-from typing import Unpack
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Self, Unpack
 
 from . import _native
 from ._job import Job, finish
-from ._kernel import Kernel, LaunchOptions
+from ._kernel import Kernel, LaunchOptions, SpecSlots
 from ._memory import sized_view
 from ._module import Module
 from ._values import HostData
@@ -13,7 +15,7 @@ from ._values import HostData
 class Family:
     """A frozen program that builds each template instance when it is first asked for.
 
-    Each instance is a module of its own, with its own __device__ variables.
+    Each instance is a module of its own, so instances cannot share a variable that one may write.
     """
 
     def __init__(self, handle: _native.FamilyHandle) -> None:
@@ -47,6 +49,21 @@ class Family:
         if kernel is None:
             kernel = self._kernels[name] = self.kernel(name)
         kernel.launch(*args, **options)
+
+    @cached_property
+    def _slots(self) -> SpecSlots:
+        return SpecSlots(self.module(next(iter(self._built), None)).target)
+
+    def set_specs(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
+        """As `Module.set_specs`, for every module of the family, present and future. A family that
+        has none yet takes a build to learn the types."""
+        _native.family_set_specs(self._handle, self._slots.pack({**(values or {}), **named}))
+        return self
+
+    def set_separate_variables(self, separate: bool = True) -> Self:
+        """Lets instances use their own copies of one __device__ variable, which is else refused."""
+        _native.family_set_separate_variables(self._handle, bool(separate))
+        return self
 
     def constant_size(self, name: str) -> int:
         """The size of a __constant__ in bytes, which may take a build to learn."""

@@ -1,15 +1,17 @@
 """Entry points. `Kernel.launch` itself is in the extension."""
 
 import itertools
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from . import _native
+from ._binary import Target
 from ._compiler import above_zero
 from ._device import DeviceLike, StreamLike, ordinal_of
-from ._errors import NotFoundError, UnsupportedError
+from ._errors import ConflictError, NotFoundError, UnsupportedError
 from ._reflection import KernelInfo, make_kernel_info, slot_of
 from ._values import HostData, Slot, pack, type_word, unpack
 from ._words import CACHE_PREFERENCES, SPEC_MODES, CachePreference, SpecMode, code_of
@@ -90,28 +92,34 @@ class Attributes(Mapping[str, int]):
         return repr(self._all())
 
 
-class Specs(Mapping[str, Any]):
-    """The specialization values of one kernel handle. They convert as launch arguments do."""
+class SpecSlots(dict[str, Slot]):
+    """The specialization constants of a target, by name."""
 
-    def __init__(self, handle: _native.KernelHandle, slots: dict[str, Slot]) -> None:
-        self._handle = handle
-        self._slots = slots
+    def __init__(self, target: Target) -> None:
+        super().__init__((spec.name, slot_of(spec)) for spec in target.specs)
 
-    def _slot(self, name: str) -> Slot:
-        if name not in self._slots:
-            known = ", ".join(map(repr, self._slots)) or "none"
-            raise NotFoundError(f"no specialization constant {name!r}; the module has {known}")
-        return self._slots[name]
+    def __missing__(self, name: str) -> Slot:
+        known = ", ".join(map(repr, self)) or "none"
+        raise NotFoundError(f"no specialization constant {name!r}; the module has {known}")
 
-    def _pack(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
+    def pack(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
         packed = []
         for name, value in values.items():
-            slot = self._slot(name)
+            slot = self[name]
             packed.append((name, pack(value, slot), type_word(slot.kind, slot.size)))
         return tuple(packed)
 
+
+class Specs(Mapping[str, Any]):
+    """The specialization values of one kernel handle. They convert as launch arguments do."""
+
+    def __init__(self, kernel: "Kernel") -> None:
+        self._kernel = weakref.ref(kernel)
+        self._handle = kernel._handle
+        self._slots = SpecSlots(kernel.module.target)
+
     def __getitem__(self, name: str) -> Any:
-        slot = self._slot(name)
+        slot = self._slots[name]
         return unpack(_native.kernel_get_spec(self._handle, name, slot.size), slot)
 
     def __setitem__(self, name: str, value: object) -> None:
@@ -119,7 +127,12 @@ class Specs(Mapping[str, Any]):
 
     def update(self, values: Mapping[str, object] | None = None, /, **named: object) -> None:
         """Sets all of them in one step. If one is wrong, none changes."""
-        _native.kernel_set_specs(self._handle, self._pack({**(values or {}), **named}))
+        if self._kernel() is None:
+            raise ConflictError(
+                "nothing keeps this kernel handle, so no launch would see its values; keep the "
+                "handle in a variable and launch that, or call set_specs on its module or family"
+            )
+        _native.kernel_set_specs(self._handle, self._slots.pack({**(values or {}), **named}))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._slots)
@@ -217,16 +230,17 @@ class Kernel(_native.Launcher):
 
     @cached_property
     def _specs(self) -> Specs:
-        return Specs(self._handle, {spec.name: slot_of(spec) for spec in self.module.target.specs})
+        return Specs(self)
 
     @property
     def specs(self) -> Specs:
-        """A launch sees the values that were here at its call."""
+        """A launch sees the values that were here at its call. What is set here reaches no other
+        handle, and not `Family.launch`."""
         return self._specs
 
     def _pack_specs(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
         """For the extension."""
-        return self._specs._pack(values)
+        return self._specs._slots.pack(values)
 
     def set_spec_mode(self, mode: SpecMode, *names: str) -> None:
         """Folds the named constants, or all. The rest are in symbol mode, whatever an earlier call

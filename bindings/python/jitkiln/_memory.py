@@ -1,16 +1,33 @@
 """Device memory, for callers with no other CUDA binding."""
 
 import operator
+import string
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from . import _native
+from ._arrays import DLPACK_BOOL, DLPACK_CUDA, DLPACK_FAMILIES
 from ._device import Device, DeviceLike, StreamLike, free_with
 from ._device import device as find_device
+from ._errors import Error
+from ._frameworks import torch_is_capturing
 from ._values import HostData, host_view, scalar_in, scalar_named, size_of
 from ._words import SCALARS, Scalar
 
 Host = TypeVar("Host", bound=HostData)
+
+MOST_WRITERS = 8
+"""A buffer keeps at most this many streams alive."""
+
+
+def still_has(owner: StreamLike | None, handle: int) -> bool:
+    """Whether a stream is known to exist. One that was given as a number may be gone."""
+    if owner is None or isinstance(owner, int):
+        return handle == 0
+    try:
+        return _native.find_stream(owner) == handle
+    except (Error, RuntimeError, TypeError, ValueError):  # it has been closed
+        return False
 
 
 def copy_now(
@@ -49,6 +66,10 @@ class Buffer(_native.Allocation):
     `dtype` is a name such as "float32", or a dtype of NumPy or PyTorch. With none, the elements are
     untyped bytes, which any pointer parameter takes. Offsets are in elements. A copy goes in the
     order of `stream`, whose default is that of a launch.
+
+    Other libraries view it by DLPack or __cuda_array_interface__. They, and a `read`, `write` or
+    `copy_from` with no stream, come after the launches and copies that write it, on any stream.
+    Once its context is gone, as after a reset of the device, each use raises ConflictError.
     """
 
     def __init__(self, count: int, dtype: object = None, *, device: DeviceLike = None) -> None:
@@ -60,9 +81,13 @@ class Buffer(_native.Allocation):
         self._count = count
         self._scalar = scalar
         self._device = find_device(device)
+        # The streams that may still be writing, the latest last, with the objects that own them.
+        self._writers: dict[int, StreamLike | None] = {}
+        self._has_forgotten_writers = False
         self._address = _native.memory_allocate(self._device.ordinal, self.nbytes)
-        free_with(self, _native.memory_free, self._address)
-        super().__init__(self._address, self._device.ordinal, SCALARS.index(scalar))
+        self._stamp = _native.memory_get_stamp(self._address)
+        free_with(self, _native.memory_free, self._address, self._stamp)
+        super().__init__(self._address, self._stamp, self._device.ordinal, SCALARS.index(scalar))
 
     @staticmethod
     def from_host(data: HostData, *, device: DeviceLike = None) -> "Buffer":
@@ -85,6 +110,7 @@ class Buffer(_native.Allocation):
 
     @property
     def address(self) -> int:
+        _native.stamp_check(self._stamp)
         return self._address
 
     @property
@@ -102,15 +128,75 @@ class Buffer(_native.Allocation):
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         scalar = self._scalar or "uint8"
+        current = self._stream(None)
+        writer = self._last_writer(current)
+        # PyTorch ignores the stream that is named here.
+        _native.stream_wait(current, writer)
         letter = "V" if scalar in ("bfloat16", "int128", "uint128") else scalar[0]
         return {
             "version": 3,
             "shape": (self._count,),
             "typestr": f"<{letter}{size_of(scalar)}",
-            "data": (self._address, False),
+            "data": (self.address, False),
             "strides": None,
-            "stream": self._stream(None) or 1,
+            "stream": writer or 1,
         }
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CUDA, self._device.ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if copy or dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError("a Buffer gives only a view of itself, on its own device")
+        if stream != -1:  # with which the consumer asks for no ordering
+            consumer = _native.find_stream(stream or 0)
+            _native.stream_wait(consumer, self._last_writer(consumer))
+        scalar = self._scalar or "uint8"
+        codes = {family: code for code, family in DLPACK_FAMILIES.items()}
+        code = codes.get(scalar.rstrip(string.digits), DLPACK_BOOL[0])
+        place = self.address, self._device.ordinal, self._count
+        return _native.make_dlpack(self, *place, code, 8 * size_of(scalar))
+
+    def _note_writer(self, handle: int, owner: StreamLike | None) -> None:
+        """The extension calls this too, when a launch writes on another stream than the last."""
+        self._writers.pop(handle, None)
+        if len(self._writers) >= MOST_WRITERS:
+            self._has_forgotten_writers = True
+            self._writers = {}
+        self._writers[handle] = owner
+        self._set_last_writer(handle)
+
+    def _last_writer(self, in_use: int) -> int:
+        """A stream that comes after all writes. `in_use` exists, and is given if any will do."""
+        writers = self._writers.copy()
+        if not writers or torch_is_capturing():  # a capture starts with the device idle
+            return in_use
+        if self._has_forgotten_writers or not all(
+            handle == in_use or still_has(owner, handle) for handle, owner in writers.items()
+        ):
+            self._writers = {}
+            self._has_forgotten_writers = False
+            self._set_last_writer(None)
+            self._device.synchronize()
+            return in_use
+        *earlier, last = writers
+        for handle in earlier:
+            _native.stream_wait(last, handle)
+        return last
+
+    def _copy_stream(self, stream: StreamLike | None) -> int:
+        """For a copy that the host waits for. With no `stream`, it waits for the writers too."""
+        handle = self._stream(stream)
+        if stream is None and (writer := self._last_writer(handle)) != handle:
+            _native.stream_synchronize(writer)
+        return handle
 
     def _stream(self, stream: StreamLike | None) -> int:
         return _native.find_stream(stream, self._device.ordinal)
@@ -122,14 +208,14 @@ class Buffer(_native.Allocation):
         is_raw = isinstance(data, bytes | bytearray) or None in (found, self._scalar)
         if not is_raw and found != self._scalar:
             raise TypeError(f"the buffer holds {self._scalar}, but the host data holds {found}")
-        return self._address + (start or 0)
+        return self.address + (start or 0)
 
     def write(
         self, data: HostData, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
         """Fills the buffer, or with an `offset` a part of it, and returns when that is complete."""
         copies = _native.memory_write, _native.memory_write_async
-        copy_now(*copies, self._stream(stream), self._place(data, offset), data)
+        copy_now(*copies, self._copy_stream(stream), self._place(data, offset), data)
 
     @overload
     def read(self, *, stream: StreamLike | None = None) -> bytearray: ...
@@ -147,18 +233,21 @@ class Buffer(_native.Allocation):
         """Fills `into`, or a new bytearray, and returns it when that is complete."""
         into = bytearray(self.nbytes) if into is None else into
         copies = _native.memory_read, _native.memory_read_async
-        copy_now(*copies, self._stream(stream), self._place(into, offset), into)
+        copy_now(*copies, self._copy_stream(stream), self._place(into, offset), into)
         return into
 
     def copy_from(self, other: "Buffer", *, stream: StreamLike | None = None) -> None:
         copies = _native.memory_copy, _native.memory_copy_async
-        copy_now(*copies, self._stream(stream), *self._ends(other))
+        other._copy_stream(stream)
+        copy_now(*copies, self._copy_stream(stream), *self._ends(other))
 
     def write_async(
         self, data: HostData, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
         """Keep `data` alive and unchanged until the stream has done the copy."""
-        _native.memory_write_async(self._place(data, offset), data, self._stream(stream))
+        handle = self._stream(stream)
+        _native.memory_write_async(self._place(data, offset), data, handle)
+        self._note_writer(handle, stream)
 
     def read_async(
         self, into: HostData, *, offset: int | None = None, stream: StreamLike | None = None
@@ -167,11 +256,13 @@ class Buffer(_native.Allocation):
         _native.memory_read_async(self._place(into, offset), into, self._stream(stream))
 
     def copy_from_async(self, other: "Buffer", *, stream: StreamLike | None = None) -> None:
-        _native.memory_copy_async(*self._ends(other), self._stream(stream))
+        handle = self._stream(stream)
+        _native.memory_copy_async(*self._ends(other), handle)
+        self._note_writer(handle, stream)
 
     def _ends(self, other: "Buffer") -> tuple[int, int, int]:
         if other.nbytes != self.nbytes:
             raise ValueError(f"{other!r} has not the size of {self!r}")
         if other.dtype != self.dtype and None not in (other.dtype, self.dtype):
             raise TypeError(f"{other!r} has not the element type of {self!r}")
-        return self._address, other._address, self.nbytes
+        return self.address, other.address, self.nbytes

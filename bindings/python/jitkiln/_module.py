@@ -1,13 +1,14 @@
 """Loaded code, and its variables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar, overload
+from typing import Self, TypeVar, overload
 
 from . import _native
 from ._binary import Binary, Target
 from ._device import StreamLike
-from ._kernel import Kernel
+from ._kernel import Kernel, SpecSlots
 from ._memory import copy_now, sized_view
 from ._reflection import SymbolInfo, make_symbol_info
 from ._values import HostData
@@ -114,11 +115,21 @@ class Module:
         return self.binary.targets[self._origin[1]]
 
     def kernel(self, name: str) -> Kernel:
-        """A new handle, with the program's specialization values."""
+        """A new handle, with the module's specialization values."""
         return Kernel(_native.module_get_kernel(self._handle, name))
 
     def symbol(self, name: str) -> Symbol:
         return Symbol(_native.module_get_symbol(self._handle, name))
+
+    @cached_property
+    def _slots(self) -> SpecSlots:
+        return SpecSlots(self.target)
+
+    def set_specs(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
+        """Sets specialization constants for all its kernel handles, present and future, that have
+        not set them themselves. If one is wrong, none changes."""
+        _native.module_set_specs(self._handle, self._slots.pack({**(values or {}), **named}))
+        return self
 
     def spec_modes(self) -> SpecModes:
         """The specialization modes that it supports now."""

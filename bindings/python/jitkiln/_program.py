@@ -23,7 +23,7 @@ from ._values import (
     type_word,
     view_of,
 )
-from ._words import OUTPUTS, Kind, Output, code_of
+from ._words import FRONT_ENDS, OUTPUTS, FrontEnd, Kind, Output, code_of
 
 Params = ParamSpec("Params")
 Item = TypeVar("Item")
@@ -56,7 +56,7 @@ class Program:
 
     Relative paths start from the working directory at the time that it is made. The arguments are
     short for `add_source`, `add_header`, `add_include_paths`, `add_options`, `add_names`,
-    `add_targets` and `set_specs`.
+    `add_targets`, `set_specs` and `set_front_end`.
     """
 
     def __init__(
@@ -70,6 +70,7 @@ class Program:
         names: str | Iterable[str] = (),
         targets: str | Iterable[str] = (),
         specs: Mapping[str, object] | None = None,
+        front_end: FrontEnd = "auto",
         compiler: Compiler | None = None,
     ) -> None:
         self._handle = _native.program_create((compiler or default_compiler())._handle)
@@ -84,6 +85,7 @@ class Program:
         self.add_names(*each(names))
         self.add_targets(*each(targets))
         self.set_specs(specs or {})
+        self.set_front_end(front_end)
 
     def _change(
         self,
@@ -170,6 +172,12 @@ class Program:
     def set_exact_nvrtc(self, enabled: bool = True) -> Self:
         """Gives NVRTC the text and the options as they are."""
         return self._change(_native.program_set_exact_nvrtc, bool(enabled))
+
+    def set_front_end(self, front_end: FrontEnd) -> Self:
+        """Which compiler takes the sources. "auto" is NVRTC, or nvcc for a source that NVRTC
+        cannot compile or would give another meaning."""
+        code = code_of(front_end, FRONT_ENDS, "the front end")
+        return self._change(_native.program_set_front_end, code)
 
     def set_time_limit(self, seconds: float) -> Self:
         """For each compile or link step. The default is 600, and math.inf is no limit."""

@@ -217,8 +217,10 @@ def pack_pointer(value: object, slot: Slot) -> bytes:
 
 
 def is_array(value: object, view: memoryview) -> bool:
-    # A NumPy array of no dimensions is still memory, unlike a NumPy scalar.
-    return view.ndim > 0 or hasattr(value, "__dlpack__")
+    # A NumPy array of no dimensions is still memory, unlike a NumPy scalar. From NumPy 2.6 on,
+    # both have a __dlpack__.
+    numpy_scalar = getattr(sys.modules.get("numpy"), "generic", ())
+    return view.ndim > 0 or (hasattr(value, "__dlpack__") and not isinstance(value, numpy_scalar))
 
 
 def pack_typed(value: object, slot: Slot) -> bytes:
@@ -292,7 +294,7 @@ def pack_argument(
 ) -> bytes | None:
     """None stands for a device array, which is asked for its memory once the stream is known."""
     slot = Slot(label, "parameter", type_name, size, KINDS[kind], SCALARS[scalar])
-    if not is_device_array(value):
+    if is_numpy(value) or not is_device_array(value):
         return pack(value, slot)
     if size != 8 or slot.kind not in ("pointer", "unknown"):
         raise TypeError(slot.complaint("a device array"))

@@ -139,8 +139,10 @@ void check_array(const Parameter& parameter, const Array& array) {
     }
     // Only a parameter whose C++ type is known can be known to lack a const.
     if (array.is_read_only && info.element_is_const == 0 && *info.type_name != '\0') {
-        raise(PyExc_ValueError, parameter.label + " is a read-only array, but the parameter is '" +
-                                    info.type_name + "'; make it a pointer to const");
+        raise(PyExc_ValueError,
+              parameter.label + " is a read-only array, but the parameter is '" + info.type_name +
+                  "'; make it a pointer to const" +
+                  (array.read_only_advice ? to_text(array.read_only_advice) : ""));
     }
 }
 
@@ -214,14 +216,19 @@ bool Arguments::convert_pointer(const Parameter& parameter, nb::handle value) {
     }
     const std::optional<Array> array = read_known_array(value, parameter.label);
     if (array) {
-        take_array(parameter, *array);
+        take_array(parameter, value, *array);
     }
     return array.has_value();
 }
 
-void Arguments::take_array(const Parameter& parameter, const Array& array) {
+void Arguments::take_array(const Parameter& parameter, nb::handle value, const Array& array) {
     check_array(parameter, array);
+    uses_.add(value, array, parameter.info.element_is_const == 0);
     store(array.address, storage_.data() + parameter.offset);
+    if (array.buffer != nullptr) {
+        stamps_.resize(values_.size());
+        stamps_[parameter.index] = array.buffer->stamp;
+    }
     if (array.framework) {
         origins_.uses[static_cast<std::size_t>(*array.framework)] = true;
     }
@@ -245,7 +252,8 @@ void Arguments::export_arrays(StreamOrder& order) {
         array.element = nb::cast<jitkiln_scalar>(hooks.element_of(array.element_name));
         array.is_contiguous = nb::cast<bool>(found.attr("is_contiguous"));
         array.is_read_only = nb::cast<bool>(found.attr("is_read_only"));
-        take_array(*parameter, array);
+        array.read_only_advice = found.attr("read_only_advice");
+        take_array(*parameter, value, array);
         if (const nb::object stream = found.attr("stream"); !stream.is_none()) {
             order.add_neighbour(to_stream(stream));
         }

@@ -1,7 +1,7 @@
 // Python objects as the arguments of a kernel, by the types of its parameters.
 #pragma once
 
-#include "streams.hpp"
+#include "uses.hpp"
 
 #include <span>
 
@@ -35,6 +35,7 @@ public:
     Arguments& operator=(const Arguments&) = delete;
 
     const Origins& origins() const { return origins_; }
+    const Uses& uses() const { return uses_; }
     bool has_protocol_arrays() const { return !protocol_arrays_.empty(); }
 
     /// Asks each of those arrays for its memory, and adds its owner's stream to `order`.
@@ -44,6 +45,8 @@ public:
     void check_devices(Stream stream) const;
 
     const void* const* values() const { return values_.data(); }
+    /// Null if no argument is a Buffer.
+    const std::uint64_t* stamps() const { return stamps_.empty() ? nullptr : stamps_.data(); }
 
 private:
     struct Placed {
@@ -53,7 +56,7 @@ private:
 
     void convert(const Parameter& parameter, nb::handle value);
     bool convert_pointer(const Parameter& parameter, nb::handle value);
-    void take_array(const Parameter& parameter, const Array& array);
+    void take_array(const Parameter& parameter, nb::handle value, const Array& array);
 
     std::byte& is_array(const Parameter& parameter) {
         return storage_[storage_.size() - 1 - parameter.index];
@@ -61,7 +64,9 @@ private:
 
     std::vector<std::byte> storage_; // the values, then a flag for each
     std::vector<const void*> values_;
+    std::vector<std::uint64_t> stamps_;
     Origins origins_;
+    Uses uses_;
     std::array<Placed, 2> devices_; // two that differ are enough to find a wrong one
     std::vector<std::pair<const Parameter*, nb::handle>> protocol_arrays_;
     std::vector<nb::object> exports_;

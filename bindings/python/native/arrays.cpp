@@ -1,5 +1,7 @@
 #include "arrays.hpp"
 
+#include "dlpack.hpp"
+
 namespace binding {
 namespace {
 
@@ -55,6 +57,8 @@ struct Imported {
     nb::handle array_type;
     nb::handle current_stream; // takes a device; a PyTorch built without CUDA has none
     bool has_quick_flag = false;
+    DlpackReader reader = {};
+    nb::handle bump_versions = {}; // found on first use
 };
 
 nb::object follow(nb::handle module, std::initializer_list<const char*> path) {
@@ -76,7 +80,8 @@ std::optional<Imported> examine_torch(nb::handle module) {
     if (!stream && follow(module, {"version", "cuda"})) {
         stream = follow(module, {"cuda", "current_stream"});
     }
-    return Imported{module.inc_ref(), type.release(), stream.release()};
+    const DlpackReader reader(type);
+    return Imported{module.inc_ref(), type.release(), stream.release(), false, reader};
 }
 
 std::optional<Imported> examine_cupy(nb::handle module) {
@@ -90,11 +95,10 @@ std::optional<Imported> examine_cupy(nb::handle module) {
 }
 
 // A module that another thread is still importing lacks its parts, and is examined again next time.
-const Imported* imported(Framework framework) {
+Imported* imported(Framework framework) {
     static std::array<Imported, frameworks.size()> known;
-    static PyObject* const modules = nb::handle(PyImport_GetModuleDict()).inc_ref().ptr();
     const bool is_torch = framework == Framework::torch;
-    const nb::handle module = PyDict_GetItem(modules, is_torch ? names().torch : names().cupy);
+    const nb::handle module = imported_module(is_torch ? names().torch : names().cupy);
     if (!module) {
         return nullptr;
     }
@@ -180,9 +184,13 @@ Array read_tensor(nb::handle value, const Imported& torch, const std::string& la
     read_element(value, array);
     check_tensor(value, array.element.value_or(JITKILN_SCALAR_NONE), torch, label);
     array.framework = Framework::torch;
-    array.is_contiguous = is_true(method(value, name.is_contiguous));
-    // A sparse tensor is not contiguous, and raises when it is asked for its address.
-    if (array.is_contiguous) {
+    if (DlpackTensor plain{};
+        torch.reader.read(value, plain) && plain.data != nullptr && plain.is_row_major()) {
+        array.address = plain.address();
+    } else if (!is_true(method(value, name.is_contiguous))) {
+        array.is_contiguous =
+            false; // such as a sparse tensor, which raises if asked for its address
+    } else {
         array.address = to_address(method(value, name.data_ptr));
         if (array.address == 0 && nb::cast<std::int64_t>(value.attr("numel")()) != 0) {
             raise(PyExc_ValueError, label + " is a " + type_of(value) + " with no memory");
@@ -194,6 +202,7 @@ Array read_tensor(nb::handle value, const Imported& torch, const std::string& la
 
 Array read_buffer(const Allocation& allocation) {
     Array array;
+    array.buffer = &allocation;
     array.address = allocation.address;
     array.device = allocation.device;
     if (allocation.element != JITKILN_SCALAR_NONE) {
@@ -217,10 +226,18 @@ std::optional<Array> read_known_array(nb::handle value, const std::string& label
     return std::nullopt;
 }
 
-nb::object tensor_address_getter(nb::handle value) {
-    return is_instance(value, imported(Framework::torch))
-               ? attribute(value.type(), names().data_ptr)
-               : nb::object();
+bool is_tensor(nb::handle value) {
+    return is_instance(value, imported(Framework::torch));
+}
+
+void bump_version(nb::handle tensor) {
+    if (Imported* torch = imported(Framework::torch)) {
+        if (!torch->bump_versions) [[unlikely]] {
+            torch->bump_versions = hooks.version_bumper(torch->module).release();
+        }
+        const nb::object tensors = checked(PyTuple_Pack(1, tensor.ptr()));
+        checked(PyObject_CallOneArg(torch->bump_versions.ptr(), tensors.ptr()));
+    }
 }
 
 bool is_imported(Framework framework) {

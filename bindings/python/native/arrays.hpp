@@ -18,8 +18,11 @@ inline constexpr std::array frameworks = {Framework::torch, Framework::cupy};
 /// The base of jitkiln.Buffer.
 struct Allocation {
     std::uint64_t address = 0;
+    std::uint64_t stamp = 0;
     std::int32_t device = any_device;
     jitkiln_scalar element = JITKILN_SCALAR_NONE;
+    /// The last stream that Buffer._note_writer was told of, until the writes have been waited for.
+    std::optional<std::uintptr_t> last_writer = std::nullopt;
 };
 
 struct Array {
@@ -29,14 +32,18 @@ struct Array {
     nb::object element_name;               // anything that str() names it by, if it has no scalar
     bool is_contiguous = true;
     bool is_read_only = false;
+    nb::object read_only_advice; // text, if there is another way out than a const
     std::optional<Framework> framework;
+    const Allocation* buffer = nullptr;
 };
 
 /// Reads a Buffer, a PyTorch tensor or a CuPy array. `label` names the argument in an error.
 std::optional<Array> read_known_array(nb::handle value, const std::string& label);
 
-/// For a PyTorch tensor, the function that takes it and gives its address; else null.
-nb::object tensor_address_getter(nb::handle value);
+bool is_tensor(nb::handle value);
+
+/// Tells autograd that a tensor has been written, so that it does not use values that it saved.
+void bump_version(nb::handle tensor);
 
 bool is_imported(Framework framework);
 

@@ -67,6 +67,7 @@ void expose_program(nb::module_& module) {
     ACTION(program_set_output);
     ACTION(program_set_lto);
     ACTION(program_set_exact_nvrtc);
+    ACTION(program_set_front_end);
     ACTION(program_set_time_limit);
     ACTION(program_set_memory_limit);
     ACTION(program_set_shared_reserve);
@@ -75,11 +76,7 @@ void expose_program(nb::module_& module) {
     ACTION(program_declare_spec);
     ACTION(program_set_spec_text);
     ACTION(program_fold_spec);
-    module.def("program_set_specs", [](const Program& program, nb::handle packed) {
-        const Specs specs(packed);
-        call(jitkiln_program_set_specs, program.raw(), specs.names.data(), specs.values.data(),
-             specs.types.data(), specs.names.size());
-    });
+    spec_setter(module, "program_set_specs", jitkiln_program_set_specs);
     QUERY(program_start);
 }
 

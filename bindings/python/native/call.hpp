@@ -25,6 +25,10 @@ struct Hooks {
     nb::handle describe_array;
     nb::handle element_of;
     nb::handle scalar_name;
+    nb::handle tracing_probes;
+    nb::handle refuse_tracing;
+    nb::handle version_bumper;
+    nb::handle bring_tensors;
 };
 inline Hooks hooks;
 
@@ -43,6 +47,12 @@ std::string repr_of(nb::handle value);
 
 /// A string that lives for good, for quick attribute look-ups.
 PyObject* interned(const char* text);
+
+/// The entry of sys.modules, or null. This imports nothing.
+inline nb::handle imported_module(PyObject* name) {
+    static PyObject* const modules = nb::handle(PyImport_GetModuleDict()).inc_ref().ptr();
+    return PyDict_GetItem(modules, name);
+}
 
 /// Keeps a message until the call that delivered it has returned. The library's callback thus runs
 /// no Python and never waits for the GIL.

@@ -1,23 +1,22 @@
 #include "dlpack.hpp"
 
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
 #include <span>
 
 namespace binding {
 namespace {
 
-// The layouts of DLTensor and of DLManagedTensorVersioned in DLPack 1. The older DLManagedTensor
-// starts with its DLTensor.
-struct Tensor {
-    void* data;
-    std::int32_t device_type;
-    std::int32_t device_id;
-    std::int32_t dimensions;
-    std::uint8_t code;
-    std::uint8_t bits;
-    std::uint16_t lanes;
-    const std::int64_t* shape;
-    const std::int64_t* strides;
-    std::uint64_t byte_offset;
+// The layouts of DLPackExchangeAPI and DLManagedTensorVersioned in DLPack 1.
+struct ExchangeApi {
+    std::uint32_t major;
+    std::uint32_t minor;
+    void* previous;
+    void* allocate;
+    void* to_managed;
+    void* from_managed;
+    int (*read)(void* array, DlpackTensor* tensor); // may be null
 };
 
 struct VersionedTensor {
@@ -26,7 +25,7 @@ struct VersionedTensor {
     void* context;
     void (*deleter)(VersionedTensor*);
     std::uint64_t flags;
-    Tensor tensor;
+    DlpackTensor tensor;
 };
 
 nb::object list_of(const std::int64_t* numbers, std::size_t count) {
@@ -37,11 +36,10 @@ nb::object list_of(const std::int64_t* numbers, std::size_t count) {
     return result;
 }
 
-nb::tuple describe(const Tensor& tensor, std::uint64_t flags) {
+nb::tuple describe(const DlpackTensor& tensor, std::uint64_t flags) {
     const nb::object strides =
         tensor.strides != nullptr ? list_of(tensor.strides, tensor.dimensions) : nb::none();
-    return nb::make_tuple(reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset,
-                          nb::make_tuple(tensor.code, tensor.bits, tensor.lanes),
+    return nb::make_tuple(tensor.address(), nb::make_tuple(tensor.code, tensor.bits, tensor.lanes),
                           list_of(tensor.shape, tensor.dimensions), strides, flags);
 }
 
@@ -62,10 +60,61 @@ nb::tuple read_dlpack(nb::handle capsule) {
         }
         return describe(versioned->tensor, versioned->flags);
     }
-    if (const auto* tensor = content<Tensor>(capsule, "dltensor")) {
+    if (const auto* tensor = content<DlpackTensor>(capsule, "dltensor")) {
         return describe(*tensor, 0);
     }
     raise(PyExc_BufferError, "__dlpack__ returned " + repr_of(capsule) + ", not an unused capsule");
+}
+
+nb::object make_dlpack(nb::handle owner, std::uintptr_t address, std::int32_t device,
+                       std::size_t count, std::uint8_t code, std::uint8_t bits) {
+    return nb::cast(nb::ndarray<>(to_pointer(address), {count}, owner, {}, {code, bits, 1},
+                                  nb::device::cuda::value, device));
+}
+
+bool DlpackTensor::is_row_major() const {
+    std::int64_t step = 1;
+    for (std::int32_t axis = dimensions - 1; axis >= 0; --axis) {
+        if (shape[axis] != 1 && strides[axis] != step) {
+            return false;
+        }
+        step *= shape[axis];
+    }
+    return true;
+}
+
+DlpackReader::DlpackReader(nb::handle type) {
+    const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+    const auto* api = content<ExchangeApi>(capsule, "dlpack_exchange_api");
+    read_ = api != nullptr && api->major == 1 ? api->read : nullptr;
+}
+
+bool DlpackReader::read(nb::handle array, DlpackTensor& tensor) const {
+    if (read_ == nullptr) {
+        return false;
+    }
+    if (read_(array.ptr(), &tensor) != 0) {
+        PyErr_Clear(); // the checks of a launch give the better message
+        return false;
+    }
+    return true;
+}
+
+SeenLayout::SeenLayout(nb::handle array) : array_(array), reader_(array.type()) {
+    if (reader_.read(array_, seen_)) {
+        sizes_.assign(seen_.shape, seen_.shape + seen_.dimensions);
+        sizes_.insert(sizes_.end(), seen_.strides, seen_.strides + seen_.dimensions);
+    } else {
+        reader_ = {};
+    }
+}
+
+bool SeenLayout::still_holds() const {
+    DlpackTensor now{};
+    return reader_.read(array_, now) && now.address() == seen_.address() &&
+           now.code == seen_.code && now.bits == seen_.bits && now.dimensions == seen_.dimensions &&
+           std::equal(now.shape, now.shape + now.dimensions, sizes_.begin()) &&
+           std::equal(now.strides, now.strides + now.dimensions, sizes_.begin() + now.dimensions);
 }
 
 } // namespace binding

@@ -57,6 +57,16 @@ void query(nb::module_& module, const char* name, jitkiln_status (*function)(Par
     });
 }
 
+/// For a function that sets specialization values on a handle.
+template <class T, class... Params>
+void spec_setter(nb::module_& module, const char* name, jitkiln_status (*function)(T*, Params...)) {
+    module.def(name, [function](const Handle<T>& handle, nb::handle packed) {
+        const Specs specs(packed);
+        call(function, handle.raw(), specs.names.data(), specs.values.data(), specs.types.data(),
+             specs.names.size());
+    });
+}
+
 // A function keeps its C name, less the prefix.
 #define ACTION(name) action(module, #name, jitkiln_##name)
 #define QUERY(name) query(module, #name, jitkiln_##name)

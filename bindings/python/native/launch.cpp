@@ -54,7 +54,16 @@ void expose_launches(nb::module_& module) {
     });
 
     nb::class_<Allocation>(module, "Allocation")
-        .def(nb::init<std::uint64_t, std::int32_t, jitkiln_scalar>());
+        .def(nb::init<std::uint64_t, std::uint64_t, std::int32_t, jitkiln_scalar>())
+        .def(
+            "_set_last_writer",
+            [](Allocation& buffer, nb::handle stream) {
+                buffer.last_writer =
+                    stream.is_none() ? std::nullopt : std::optional(to_stream(stream));
+            },
+            nb::arg("stream").none());
+
+    nb::class_<OwnStream>(module, "OwnStream").def(nb::init<Stream, std::uint64_t>());
 
     module.def(
         "find_stream",

@@ -3,6 +3,7 @@
 
 #include "arguments.hpp"
 #include "options.hpp"
+#include "tracing.hpp"
 
 namespace binding {
 
@@ -16,22 +17,27 @@ public:
     const Signature& signature() const { return signature_; }
 
     void launch(const Options& options, std::span<PyObject* const> objects) const {
-        const jitkiln_launch_config config = options.config(signature_.label);
+        refuse_tracing(signature_.label);
+        jitkiln_launch_config config = options.config(signature_.label);
         Arguments arguments(signature_, objects);
-        export_and_submit(config, options, arguments);
+        const StreamOrder order = place(options, arguments);
+        config.stream = to_pointer(order.stream());
+        config.argument_stamps = arguments.stamps();
+        submit(config, arguments, order, options.stream_owner());
     }
 
-    void export_and_submit(const jitkiln_launch_config& config, const Options& options,
-                           Arguments& arguments) const {
+    /// Chooses the stream, and finishes converting and checking the arrays for it.
+    static StreamOrder place(const Options& options, Arguments& arguments) {
         StreamOrder order(options.stream(), arguments.origins(), options.ordered());
         arguments.export_arrays(order);
-        submit(config, arguments, order);
+        arguments.check_devices(order.stream());
+        return order;
     }
 
-    void submit(jitkiln_launch_config config, const Arguments& arguments,
-                const StreamOrder& order) const {
-        arguments.check_devices(order.stream());
-        config.stream = to_pointer(order.stream());
+    /// `config` has the stream of `order`, and the stamps of `arguments`.
+    void submit(const jitkiln_launch_config& config, const Arguments& arguments,
+                const StreamOrder& order, nb::handle stream_owner) const {
+        arguments.uses().before_launch(order);
         unlocked([&](jitkiln_error** error) {
             const auto work = [&] {
                 return jitkiln_kernel_launch(kernel_.get(), &config, arguments.values(),
@@ -40,6 +46,7 @@ public:
             };
             order.run(work, error);
         });
+        arguments.uses().after_launch(order, stream_owner);
     }
 
     std::uint32_t active_clusters(const Options& options) const {
@@ -73,7 +80,7 @@ void* slot(Function* function) {
     return reinterpret_cast<void*>(function);
 }
 
-/// Adds Launcher, Allocation and find_stream.
+/// Adds Launcher, Allocation, OwnStream and find_stream.
 void expose_launches(nb::module_& module);
 
 /// Adds PreparedLaunch.

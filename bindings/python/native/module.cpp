@@ -18,10 +18,15 @@ NB_MODULE(_native, module) {
                  .pack_attributes = keep("pack_attributes"),
                  .describe_array = keep("describe_array"),
                  .element_of = keep("element_of"),
-                 .scalar_name = keep("scalar_name")};
+                 .scalar_name = keep("scalar_name"),
+                 .tracing_probes = keep("tracing_probes"),
+                 .refuse_tracing = keep("refuse_tracing"),
+                 .version_bumper = keep("version_bumper"),
+                 .bring_tensors = keep("bring_tensors")};
     });
     module.def("get_version", jitkiln_get_version);
     module.def("read_dlpack", read_dlpack);
+    module.def("make_dlpack", make_dlpack);
     expose_building(module);
     expose_running(module);
     expose_launches(module);

@@ -94,6 +94,10 @@ void Options::set(nb::handle name, nb::handle value) {
         return;
     case Option::stream:
         stream_ = to_stream(value);
+        stream_owner_ = value;
+        if (nb::isinstance<OwnStream>(value)) {
+            config_.stream_stamp = nb::cast<const OwnStream&>(value).stamp;
+        }
         return;
     case Option::priority:
         config_.priority = to_int32(value, "priority");

@@ -18,6 +18,8 @@ public:
     jitkiln_launch_config config(const std::string& label) const;
 
     std::optional<Stream> stream() const { return stream_; }
+    /// The object that the stream was given as, or null.
+    nb::handle stream_owner() const { return stream_owner_; }
     bool ordered() const { return ordered_; }
 
 private:
@@ -27,6 +29,7 @@ private:
     nb::handle kernel_;
     jitkiln_launch_config config_{};
     std::optional<Stream> stream_;
+    nb::handle stream_owner_;
     bool ordered_ = true;
     Specs specs_;
     nb::object attributes_;

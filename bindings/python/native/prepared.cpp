@@ -1,5 +1,6 @@
 // A launch whose arguments have been converted. The driver pushes our code and data out of the
 // CPU's first cache at each launch, so a repeat launch touches as little of either as it can.
+#include "dlpack.hpp"
 #include "launch.hpp"
 
 #include <structmember.h>
@@ -7,10 +8,10 @@
 namespace binding {
 namespace {
 
-/// What `function(argument)` gave earlier. The argument must outlive it.
+/// What `function(argument)` or `function()` gave earlier. The argument must outlive it.
 class Answer {
 public:
-    Answer(nb::handle function, nb::handle argument)
+    explicit Answer(nb::handle function, nb::handle argument = {})
         : function_(nb::borrow(function)), argument_(argument.ptr()), given_(ask()) {}
 
     bool still_holds() const {
@@ -20,7 +21,8 @@ public:
 
 private:
     nb::object ask() const {
-        return checked(PyObject_Vectorcall(function_.ptr(), &argument_, 1, nullptr));
+        const std::size_t count = argument_ != nullptr ? 1 : 0;
+        return checked(PyObject_Vectorcall(function_.ptr(), &argument_, count, nullptr));
     }
 
     nb::object function_;
@@ -28,14 +30,40 @@ private:
     nb::object given_;
 };
 
+/// A tensor as a launch found it. t_(), resize_(), set_() and the like change one in place.
+class SeenTensor {
+public:
+    explicit SeenTensor(nb::handle tensor)
+        : tensor_(tensor), layout_(tensor), requires_grad_(requires_grad()) {}
+
+    bool still_holds() const { return layout_.still_holds() && requires_grad() == requires_grad_; }
+
+    bool requires_grad() const {
+        static PyObject* const name = interned("requires_grad");
+        return checked(PyObject_GetAttr(tensor_.ptr(), name)).ptr() == Py_True;
+    }
+
+private:
+    nb::handle tensor_;
+    SeenLayout layout_;
+    bool requires_grad_;
+};
+
 /// All that a checked launch has worked out, and all that this depended on.
 struct Repeat {
-    std::vector<Answer> streams;
+    Repeat(const Signature& signature, std::span<PyObject* const> objects, const Arguments& first,
+           const Options& options)
+        : arguments(signature, objects, first), order(Launcher::place(options, arguments)) {}
+
+    std::vector<SeenTensor> tensors;
+    std::vector<Answer> answers;
     std::vector<Framework> not_imported;
     bool has_other_devices = false;
     std::int32_t device = any_device;
     nb::object streams_device;
     jitkiln_launch_config config{};
+    Arguments arguments;
+    StreamOrder order;
 };
 
 class Prepared {
@@ -49,18 +77,13 @@ public:
             StreamOrder order(options_.stream(), arguments_.origins(), false);
             arguments_.export_arrays(order); // so that a wrong one is reported here
         }
-        // resize_() and set_() give a tensor other memory.
-        for (const nb::handle object : objects_) {
-            if (const nb::object getter = tensor_address_getter(object)) {
-                addresses_.emplace_back(getter, object);
-            }
-        }
     }
 
     void launch() {
-        const bool is_in_place = all_hold(addresses_);
-        if (!is_in_place || !launch_again()) [[unlikely]] {
-            launch_checked(is_in_place);
+        refuse_tracing(launcher_.signature().label);
+        check_stamp(config_.stream_stamp); // the stream is used before the library can check it
+        if (!launch_again()) [[unlikely]] {
+            launch_checked();
         }
     }
 
@@ -76,11 +99,11 @@ private:
         return {PySequence_Fast_ITEMS(objects_.ptr()), objects_.size()};
     }
 
-    static bool all_hold(const std::vector<Answer>& answers) {
-        return std::ranges::all_of(answers, &Answer::still_holds);
-    }
-
     std::int32_t device_now() const { return device_of(options_.stream().value_or(0)); }
+
+    void submit(const Repeat& repeat) const {
+        launcher_.submit(repeat.config, repeat.arguments, repeat.order, options_.stream_owner());
+    }
 
     bool launch_again() {
         if (!repeat_) {
@@ -95,37 +118,48 @@ private:
         } const use(users_);
         const Repeat& repeat = *repeat_;
         if ((repeat.has_other_devices && device_now() != repeat.device) ||
-            !all_hold(repeat.streams) || std::ranges::any_of(repeat.not_imported, is_imported)) {
+            !std::ranges::all_of(repeat.tensors, &SeenTensor::still_holds) ||
+            !std::ranges::all_of(repeat.answers, &Answer::still_holds) ||
+            std::ranges::any_of(repeat.not_imported, is_imported)) {
             return false;
         }
-        call(jitkiln_kernel_launch, handle_, &repeat.config, values_, types_.data(), types_.size());
+        submit(repeat);
         return true;
     }
 
-    [[gnu::noinline]] void launch_checked(bool is_in_place) {
+    [[gnu::noinline]] void launch_checked() {
+        auto repeat =
+            std::make_unique<Repeat>(launcher_.signature(), items(), arguments_, options_);
+        repeat->config = config_;
+        repeat->config.stream = to_pointer(repeat->order.stream());
+        repeat->config.argument_stamps = repeat->arguments.stamps();
         // The protocols order one use of an array, so each launch has to ask anew.
-        if (arguments_.has_protocol_arrays() || !is_in_place) {
-            Arguments fresh(launcher_.signature(), items(), arguments_);
-            launcher_.export_and_submit(config_, options_, fresh);
-            return;
+        const bool can_repeat = !arguments_.has_protocol_arrays() && note_streams(*repeat);
+        if (can_repeat) {
+            note_tensors(*repeat);
         }
-        const StreamOrder order(options_.stream(), arguments_.origins(), options_.ordered());
-        std::optional<Repeat> repeat = order.stands_alone() ? plan(order.stream()) : std::nullopt;
-        launcher_.submit(config_, arguments_, order);
-        if (repeat && users_ == 0) {
+        submit(*repeat);
+        if (can_repeat && users_ == 0) {
             repeat_.swap(repeat);
         }
     }
 
-    std::optional<Repeat> plan(Stream stream) const {
-        const Origins& origins = arguments_.origins();
-        Repeat repeat;
+    void note_tensors(Repeat& repeat) const {
+        for (const nb::handle object : objects_) {
+            // Whether such a tensor is refused depends on the mode of autograd.
+            if (is_tensor(object) && repeat.tensors.emplace_back(object).requires_grad()) {
+                repeat.answers.emplace_back(nb::module_::import_("torch").attr("is_grad_enabled"));
+            }
+        }
+    }
+
+    /// False if a framework cannot tell its stream.
+    bool note_streams(Repeat& repeat) const {
+        const Origins& origins = repeat.arguments.origins();
         repeat.has_other_devices = device_count() > 1;
         repeat.device = device_now();
         repeat.streams_device =
             nb::int_(origins.device != any_device ? origins.device : repeat.device);
-        repeat.config = config_;
-        repeat.config.stream = to_pointer(stream);
         for (const Framework framework : frameworks) {
             if (!stream_matters(framework, options_.stream(), origins, options_.ordered())) {
                 continue;
@@ -134,29 +168,23 @@ private:
                 repeat.not_imported.push_back(framework);
             } else if (const nb::handle getter = current_stream_getter(framework)) {
                 if (!current_stream_of(framework, nb::cast<int>(repeat.streams_device), false)) {
-                    return std::nullopt; // it cannot start CUDA
+                    return false; // it cannot start CUDA
                 }
-                repeat.streams.emplace_back(getter, repeat.streams_device);
+                repeat.answers.emplace_back(getter, repeat.streams_device);
             }
         }
-        return repeat;
+        return true;
     }
 
     nb::object kernel_;
     nb::tuple objects_;
     nb::dict keywords_;
     const Launcher& launcher_;
+    int users_ = 0; // of repeat_
+    std::unique_ptr<Repeat> repeat_;
     Options options_;
     jitkiln_launch_config config_;
-    Arguments arguments_;
-
-    // A repeat launch reads only these.
-    jitkiln_kernel* handle_ = launcher_.kernel();
-    const void* const* values_ = arguments_.values();
-    std::span<const jitkiln_type> types_ = launcher_.signature().types;
-    std::vector<Answer> addresses_;
-    int users_ = 0; // of repeat_
-    std::optional<Repeat> repeat_;
+    Arguments arguments_; // the values that are no arrays are taken from here
 };
 
 // nanobind's classes cannot be called by the vectorcall protocol.

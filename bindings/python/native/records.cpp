@@ -100,7 +100,9 @@ nb::object to_python(const jitkiln_target_info& info) {
                    {"kernel_count", info.kernel_count},
                    {"symbol_count", info.symbol_count},
                    {"spec_count", info.spec_count},
-                   {"max_shared_bytes", info.max_shared_bytes}});
+                   {"max_shared_bytes", info.max_shared_bytes},
+                   {"front_end", info.front_end},
+                   {"front_end_reason", info.front_end_reason}});
 }
 
 nb::object to_python(const jitkiln_image_info& info) {

@@ -130,11 +130,9 @@ void expose_occupancy(nb::module_& module) {
 }
 
 void expose_specialization(nb::module_& module) {
-    module.def("kernel_set_specs", [](const Kernel& kernel, nb::handle packed) {
-        const Specs specs(packed);
-        call(jitkiln_kernel_set_specs, kernel.raw(), specs.names.data(), specs.values.data(),
-             specs.types.data(), specs.names.size());
-    });
+    spec_setter(module, "kernel_set_specs", jitkiln_kernel_set_specs);
+    spec_setter(module, "module_set_specs", jitkiln_module_set_specs);
+    spec_setter(module, "family_set_specs", jitkiln_family_set_specs);
     module.def("kernel_get_spec", [](const Kernel& kernel, nb::handle name, std::uint32_t size) {
         std::string value(size, '\0');
         call(jitkiln_kernel_get_spec, kernel.raw(), to_text(name), value.data(),
@@ -154,6 +152,7 @@ void expose_specialization(nb::module_& module) {
 void expose_family(nb::module_& module) {
     const nb::class_<Family> type(module, "FamilyHandle");
     QUERY(family_create);
+    ACTION(family_set_separate_variables);
     QUERY(family_get_module);
     QUERY(family_get_kernel);
     QUERY(family_start);
@@ -168,6 +167,7 @@ void expose_family(nb::module_& module) {
 
 void expose_memory(nb::module_& module) {
     QUERY(memory_allocate);
+    QUERY(memory_get_stamp);
     ACTION(memory_free);
     module.def("memory_write", [](std::uint64_t address, nb::handle from) {
         const HostBytes data(from);
@@ -195,12 +195,15 @@ void expose_devices(nb::module_& module) {
     QUERY(get_driver_version);
     QUERY(device_get_count);
     QUERY(device_get_info);
+    ACTION(device_set_current);
     ACTION(device_synchronize);
     QUERY(stream_create);
     ACTION(stream_destroy);
     ACTION(stream_synchronize);
     ACTION(stream_wait);
     QUERY(stream_get_device);
+    QUERY(stream_get_stamp);
+    ACTION(stamp_check);
 }
 
 } // namespace

@@ -28,7 +28,19 @@ nb::object handle_of(nb::handle value) {
 
 } // namespace
 
+void check_stamp(std::uint64_t stamp) {
+    // This does not wait, so it keeps the GIL. A failure is repeated for its error.
+    if (stamp != 0 && jitkiln_stamp_check(stamp, nullptr) != JITKILN_OK) {
+        call(jitkiln_stamp_check, stamp);
+    }
+}
+
 Stream to_stream(nb::handle value) {
+    if (nb::isinstance<OwnStream>(value)) {
+        const auto& own = nb::cast<const OwnStream&>(value);
+        check_stamp(own.stamp);
+        return own.handle;
+    }
     const bool is_number = PyLong_Check(value.ptr()) && !PyBool_Check(value.ptr());
     return canonical(
         to_unsigned(is_number ? nb::borrow(value) : handle_of(value), UINTPTR_MAX, "a stream"));
@@ -68,6 +80,10 @@ StreamOrder::StreamOrder(std::optional<Stream> given, const Origins& origins, bo
             currents[i] = canonical(*current);
             stream_ = given || stream_ != 0 ? stream_ : *currents[i];
         }
+    }
+    if (constexpr auto torch = static_cast<std::size_t>(Framework::torch);
+        ordered && origins.uses[torch]) {
+        tensors_stream_ = currents[torch].value_or(0);
     }
     for (const std::optional<Stream>& current : currents) {
         if (current) {

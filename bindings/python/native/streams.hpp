@@ -10,6 +10,15 @@ namespace binding {
 /// A CUstream. The legacy default stream is always 0, though CUDA also spells it 1.
 using Stream = std::uintptr_t;
 
+/// The base of jitkiln.Stream.
+struct OwnStream {
+    Stream handle = 0;
+    std::uint64_t stamp = 0;
+};
+
+/// Raises if the context of a Buffer or Stream with this stamp is gone.
+void check_stamp(std::uint64_t stamp);
+
 /// From an int, or an object that has __cuda_stream__, cuda_stream or ptr.
 Stream to_stream(nb::handle value);
 
@@ -34,8 +43,8 @@ public:
 
     Stream stream() const { return stream_; }
 
-    /// Whether run() does nothing but the work.
-    bool stands_alone() const { return neighbours_.empty() && !waits_on_host_; }
+    /// PyTorch's current stream, if the work has tensors and is to be ordered; else 0.
+    Stream tensors_stream() const { return tensors_stream_; }
 
     /// Work waits for what is on `other`, and `other` then waits for the work. The second half
     /// keeps the owner of an array from reading it too soon, and from reusing its memory.
@@ -62,6 +71,7 @@ public:
 
 private:
     Stream stream_;
+    Stream tensors_stream_ = 0;
     bool ordered_;
     bool waits_on_host_ = false;
     std::vector<Stream> neighbours_;

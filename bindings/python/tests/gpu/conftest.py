@@ -1,6 +1,7 @@
 """These tests need a GPU, and each framework's tests need that framework."""
 
 import os
+from typing import Any
 
 import jitkiln
 import pytest
@@ -46,3 +47,8 @@ def gpu() -> None:
 @pytest.fixture(scope="session")
 def module(gpu: None) -> jitkiln.Module:
     return jitkiln.Program(SOURCE).build().load()
+
+
+@pytest.fixture
+def torch() -> Any:
+    return pytest.importorskip("torch")

@@ -3,6 +3,8 @@
 import ctypes
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import jitkiln
@@ -57,6 +59,31 @@ def test_a_family_shares_its_constants() -> None:
         x = jitkiln.Buffer.from_host(np.full(1, 5, dtype))
         family.launch(name, x, **ONE)
         assert x.read(np.empty(1, dtype)) == 15
+
+
+def test_a_family_sets_its_specs() -> None:
+    source = "JITKILN_SPEC(int, n, 3); template <class T> __global__ void f(T* x) { *x += n; }"
+    family, x = jitkiln.Program(source).family(), jitkiln.Buffer.from_host(np.zeros(1, "i4"))
+    for n in (10, 200):
+        family.set_specs(n=n).launch("f<int>", x, **ONE)
+    assert x.read(np.empty(1, "i4")) == 210
+
+
+def test_buffers_and_streams_end_at_a_reset() -> None:
+    """In a process of its own, since a reset would take the memory of the frameworks."""
+    script = """
+import ctypes, jitkiln, pytest
+old, stream = jitkiln.Buffer(4), jitkiln.Stream()
+driver = ctypes.CDLL("libcuda.so.1")
+assert driver.cuDevicePrimaryCtxReset_v2(0) == 0
+new = jitkiln.Buffer.from_host(b"kept")
+for use in (old.read, stream.synchronize):
+    with pytest.raises(jitkiln.ConflictError):
+        use()
+del use, old, stream
+assert new.read() == b"kept"
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
 
 
 def test_the_example_agrees_with_numpy(capsys: pytest.CaptureFixture[str]) -> None:

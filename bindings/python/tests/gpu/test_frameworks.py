@@ -1,5 +1,6 @@
 """Arrays, streams and graphs of PyTorch, CuPy, JAX and cuda.core."""
 
+import threading
 import time
 from types import SimpleNamespace
 from typing import Any
@@ -10,11 +11,6 @@ import pytest
 
 N = 256
 ALL = {"grid": 1, "block": N}
-
-
-@pytest.fixture
-def torch() -> Any:
-    return pytest.importorskip("torch")
 
 
 @pytest.fixture
@@ -172,6 +168,88 @@ def test_a_prepared_launch_follows_a_tensor(module: jitkiln.Module, torch: Any) 
     assert y[:4].tolist() == [6] * 4
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda y: y.t_(), "not contiguous"),
+        (lambda y: y.as_strided_((2,), (2,)), "not contiguous"),
+        (lambda y: setattr(y, "data", y.t()), "not contiguous"),
+        (lambda y: setattr(y, "data", y.view(y.int().dtype)), "array of int32"),
+        (lambda y: y.untyped_storage().resize_(0), "no memory"),
+        (lambda y: y.requires_grad_(), "requires grad"),
+    ],
+)
+def test_a_prepared_launch_checks_a_tensor_that_has_changed(
+    module: jitkiln.Module, torch: Any, change: Any, message: str
+) -> None:
+    x, y = torch.ones(4, device="cuda"), torch.zeros(2, 2, device="cuda")
+    launch = module.kernel("saxpy").prepare(2, x, y, 4, elements=4)
+    launch()
+    launch()
+    change(y)
+    with pytest.raises((TypeError, ValueError), match=message):
+        launch()
+
+
+def test_a_prepared_launch_follows_the_mode_of_autograd(module: jitkiln.Module, torch: Any) -> None:
+    x, y = torch.ones(4, device="cuda", requires_grad=True), torch.zeros(4, device="cuda")
+    with torch.no_grad():
+        launch = module.kernel("saxpy").prepare(2, x, y, 4, elements=4)
+        launch()
+    with pytest.raises(ValueError, match="requires grad"):
+        launch()
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_autograd_notices_a_write(module: jitkiln.Module, torch: Any, prepared: bool) -> None:
+    kernel, weight = module.kernel("saxpy"), torch.ones(4, device="cuda", requires_grad=True)
+    read, written = torch.full((4,), 49.0, device="cuda"), torch.full((4,), 2.0, device="cuda")
+    launch = kernel.prepare(2, read, written[1:], 3, elements=3)
+    launch()
+    kept, spoiled = (weight * read).sum(), (weight * written).sum()
+    launch() if prepared else kernel.launch(2, read, written[1:], 3, elements=3)
+    kept.backward()
+    assert weight.grad.tolist() == [49] * 4
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        spoiled.backward()
+
+
+def test_tensors_of_inference_mode_pass(module: jitkiln.Module, torch: Any) -> None:
+    with torch.inference_mode(), torch.cuda.stream(torch.cuda.Stream()):
+        x, y = torch.ones(4, device="cuda"), torch.zeros(4, device="cuda")
+        for _ in range(2):
+            module.kernel("saxpy").launch(2, x, y, 4, elements=4)
+        assert y.tolist() == [4] * 4
+
+
+def test_a_side_stream_waits_for_the_default_one(module: jitkiln.Module, torch: Any) -> None:
+    gate, side = torch.zeros(1, dtype=torch.int32).pin_memory().numpy(), torch.cuda.Stream()
+    x, y = torch.zeros(N, device="cuda"), torch.zeros(N, device="cuda")
+    for gate[0] in (1, 0):  # the first round loads code, which waits for all streams
+        x[:], y[:] = 0, 0
+        torch.cuda.synchronize()
+        module.kernel("fill_after").launch(gate.ctypes.data, x, **ALL)
+        with torch.cuda.stream(side):
+            module.kernel("saxpy").launch(2, x, y, N, **ALL)
+            time.sleep(0.02)
+            gate[0] = 1
+            assert float(y.sum()) == 2 * N
+
+
+def test_memory_in_use_on_a_side_stream_is_not_reused(module: jitkiln.Module, torch: Any) -> None:
+    gate, side = torch.zeros(1, dtype=torch.int32).pin_memory().numpy(), torch.cuda.Stream()
+    for gate[0] in (1, 0):
+        x = torch.zeros(N, device="cuda")
+        with torch.cuda.stream(side):
+            module.kernel("fill_after").launch(gate.ctypes.data, x, **ALL)
+        del x
+        later = torch.zeros(N, device="cuda")
+        time.sleep(0.02)
+        gate[0] = 1
+        torch.cuda.synchronize()
+        assert float(later.sum()) == 0
+
+
 def test_a_prepared_launch_follows_the_current_stream(
     module: jitkiln.Module, library: SimpleNamespace
 ) -> None:
@@ -222,6 +300,34 @@ def test_frameworks_view_a_buffer(torch: Any, cupy: Any) -> None:
     assert torch.as_tensor(buffer, device="cuda").tolist() == [7, 1, 2]
 
 
+@pytest.mark.parametrize("by_number", [False, True])
+@pytest.mark.parametrize("view", ["cupy", "cupy dlpack", "torch", "torch dlpack", "jax", "read"])
+def test_a_view_of_a_buffer_comes_after_its_writer(
+    module: jitkiln.Module, cupy: Any, request: pytest.FixtureRequest, view: str, by_number: bool
+) -> None:
+    name = view.split()[0]
+    found = None if name == "read" else request.getfixturevalue(name)
+    make = {
+        "cupy": lambda buffer: found.asarray(buffer),
+        "cupy dlpack": lambda buffer: found.from_dlpack(buffer),
+        "torch": lambda buffer: found.as_tensor(buffer, device="cuda"),
+        "torch dlpack": lambda buffer: found.from_dlpack(buffer),
+        "jax": lambda buffer: found.numpy.from_dlpack(buffer),
+        "read": lambda buffer: buffer.read(np.empty(N, "f4")),
+    }[view]
+    gate = np.frombuffer(cupy.cuda.alloc_pinned_memory(4), "i4", 1)
+    stream = jitkiln.Stream(non_blocking=True)
+    given = stream.handle if by_number else stream
+    buffers = [jitkiln.Buffer.from_host(np.zeros(N, "f4")) for _ in range(2)]
+    for gate[0], buffer in zip((1, 0), buffers, strict=True):  # the first round loads code
+        module.kernel("fill_after").launch(gate.ctypes.data, buffer, stream=given, **ALL)
+        opener = threading.Timer(0.05, gate.fill, [1])
+        opener.start()
+        total = float(make(buffer).sum())
+        opener.join()
+        assert total == N
+
+
 def test_jax_arrays_pass_once_they_are_ready(module: jitkiln.Module, jax: Any) -> None:
     @jax.jit
     def count(x: Any) -> Any:
@@ -235,13 +341,17 @@ def test_jax_arrays_pass_once_they_are_ready(module: jitkiln.Module, jax: Any) -
 
 
 def test_jax_arrays_are_checked_and_not_copied(module: jitkiln.Module, jax: Any) -> None:
-    x, y = jax.numpy.array([1, 2], "bfloat16"), jax.numpy.zeros(2, "float32")
-    module.kernel("widen").launch(x, 3, y, grid=1, block=2)
+    x, out = jax.numpy.array([1, 2], "bfloat16"), jitkiln.Buffer(2, "float32")
+    module.kernel("widen").launch(x, 3, out, grid=1, block=2)
+    y = jax.numpy.from_dlpack(out)
     assert (y + 1).tolist() == [4, 7]
+    with pytest.raises(ValueError, match="argument 3 is a read-only array.*jitkiln.Buffer"):
+        module.kernel("widen").launch(x, 3, y, grid=1, block=2)
     with pytest.raises(TypeError, match="array of bfloat16"):
-        module.kernel("saxpy").launch(2, x, y, 2, elements=2)
+        module.kernel("saxpy").launch(2, x, out, 2, elements=2)
     with pytest.raises(TypeError, match="argument 2"):
-        module.kernel("saxpy").launch(2, jax.device_put(y, jax.devices("cpu")[0]), y, 2, elements=2)
+        on_host = jax.device_put(y, jax.devices("cpu")[0])
+        module.kernel("saxpy").launch(2, on_host, out, 2, elements=2)
 
 
 def test_a_stream_of_cuda_core_is_taken(module: jitkiln.Module) -> None:

@@ -4,6 +4,7 @@ import ctypes
 import sys
 import threading
 import types
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -190,3 +191,82 @@ def test_a_framework_that_cannot_start_cuda_stops_no_launch(
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     module.kernel("take<int>").launch(77, **ONE)
     assert (standin.address(), standin.last_launch().stream) == (77, 0)
+
+
+def exported_stream(buffer: jitkiln.Buffer) -> int:
+    return buffer.__cuda_array_interface__["stream"]
+
+
+def test_a_buffer_exports_the_stream_of_its_last_writer(module: jitkiln.Module) -> None:
+    x, y = jitkiln.Buffer(4, "float32"), jitkiln.Buffer(4, "float32")
+    first, second = jitkiln.Stream(non_blocking=True), jitkiln.Stream(non_blocking=True)
+    prepared = module.kernel("saxpy").prepare(1, x, y, 4, stream=first, **ONE)
+    for _ in range(2):
+        prepared()
+        assert (exported_stream(x), exported_stream(y)) == (1, first.handle)
+        y.copy_from_async(x, stream=second)
+        assert exported_stream(y) == second.handle
+    # The second stream waits for the first, and the consumer for the second.
+    assert waits(lambda: y.__dlpack__(stream=1)) == (2, 0)
+    assert waits(lambda: y.__dlpack__(stream=-1)) == (0, 0)
+    assert waits(y.read) == (1, 2)
+    assert waits(lambda: y.read(stream=second)) == (0, 1)
+    x.write_async(bytes(16), stream=first)
+    handle = first.handle
+    del prepared, first
+    assert exported_stream(x) == handle
+
+
+def test_a_buffer_waits_for_writers_that_may_be_gone(module: jitkiln.Module) -> None:
+    kernel, buffer = module.kernel("take<float*>"), jitkiln.Buffer(4)
+
+    def export_waits() -> int:
+        before = standin.count("cuCtxSynchronize")
+        exported_stream(buffer)
+        return standin.count("cuCtxSynchronize") - before
+
+    stream = jitkiln.Stream(non_blocking=True)
+    kernel.launch(buffer, stream=stream.handle, **ONE)
+    del stream
+    assert [export_waits(), export_waits()] == [1, 0]
+    streams = standin.count("streams")
+    for _ in range(100):
+        kernel.launch(buffer, stream=jitkiln.Stream(non_blocking=True), **ONE)
+    assert standin.count("streams") <= streams + 8
+    assert [export_waits(), export_waits()] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "described"),
+    [(None, (1, 8, 1)), ("bool", (6, 8, 1)), ("bfloat16", (4, 16, 1)), ("int64", (0, 64, 1))],
+)
+def test_a_capsule_describes_a_buffer_and_keeps_it(dtype: str, described: tuple[int, ...]) -> None:
+    buffer = jitkiln.Buffer(5, dtype, device=1)
+    capsule, alive = buffer.__dlpack__(), weakref.ref(buffer)
+    assert jitkiln._native.read_dlpack(capsule)[:3] == (buffer.address, described, [5])
+    assert buffer.__dlpack_device__() == (2, 1)
+    with pytest.raises(BufferError, match="view"):
+        buffer.__dlpack__(copy=True)
+    del buffer
+    assert alive() is not None
+    del capsule
+    assert alive() is None
+
+
+def test_a_numpy_scalar_is_no_array() -> None:
+    class Scalar(np.float32):
+        """As they all are from NumPy 2.6 on."""
+
+        def __dlpack__(self) -> None:
+            raise AssertionError
+
+        def __dlpack_device__(self) -> tuple[int, int]:
+            return 1, 0
+
+    program = jitkiln.Program('extern "C" __global__ void k(float gain) {}')
+    kernel = jitkiln.Binary.open(program.build().targets[0].images[0].data).load().kernel("k")
+    for value in (np.float32(2), Scalar(2)):
+        kernel.launch(value, **ONE)
+        assert standin.argument() == np.float32(2).tobytes()
+    with pytest.raises(TypeError, match="an array on the host"):
+        kernel.launch(np.zeros((), "f4"), **ONE)

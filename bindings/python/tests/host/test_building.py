@@ -129,6 +129,21 @@ def test_exact_nvrtc_has_no_standard_headers() -> None:
         program.set_exact_nvrtc().build()
 
 
+def test_the_front_end_is_chosen_and_told() -> None:
+    target = Program(EMPTY).build().targets[0]
+    assert target.front_end == "nvrtc"
+    assert Program(EMPTY, front_end="nvcc").build().targets[0].front_end == "nvcc"
+    opened = jitkiln.Binary.open(target.images[0].data).targets[0]
+    assert (opened.front_end, opened.front_end_reason) == (None, None)
+    program = Program(f"#include <iostream>\n{EMPTY}\nint main() {{ std::cout << 1; }}")
+    target = program.build().targets[0]
+    assert (target.front_end, bool(target.front_end_reason)) == ("nvcc", True)
+    with pytest.raises(jitkiln.CompileError):
+        program.set_front_end("nvrtc").build()
+    with pytest.raises(ValueError, match="'auto', 'nvrtc', 'nvcc', not 'gcc'"):
+        program.set_front_end("gcc")
+
+
 def test_shared_memory_settings() -> None:
     program = Program("__global__ void k(int* x) { *x = JITKILN_MAX_SHARED_BYTES; }")
     assert program.copy().set_shared_cap(4096).build().targets[0].max_shared_bytes == 4096
@@ -254,8 +269,7 @@ def test_a_build_lets_threads_run_and_ctrl_c_cancels_it(through_family: bool) ->
             time.sleep(0.01)
         signal.pthread_kill(main, signal.SIGINT)
 
-    # Its own text: a build that joins one of an earlier test starts no worker.
-    program = Program(f"{ENDLESS} // {through_family}", compiler=compiler)
+    program = Program(ENDLESS, compiler=compiler)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):

@@ -37,7 +37,7 @@ def test_the_extension_reads_every_field_of_the_header() -> None:
     bodies = "".join(re.findall(r"typedef struct \w+ \{(.*?)\}", HEADER, flags=re.S))
     fields = set(re.findall(r"(\w+)(?:\[\d\])?;", bodies))
     assert len(fields) > 50
-    assert fields - set(re.findall(r"\.(\w+)", NATIVE)) == set()
+    assert fields - set(re.findall(r"\.(\w+)", NATIVE)) == {"reserved"}
 
 
 def test_the_stubs_and_the_package_cover_the_extension() -> None:
@@ -58,6 +58,7 @@ def test_the_stubs_and_the_package_cover_the_extension() -> None:
         ("CACHE(?!_OUTCOME)", _words.CACHE_MODES),
         ("CACHE_OUTCOME", _words.CACHE_OUTCOMES),
         ("OUTPUT", _words.OUTPUTS),
+        ("FRONT_END", _words.FRONT_ENDS),
         ("FORMAT", _words.FORMATS),
         ("SPACE", _words.SPACES),
         ("PREFER", _words.CACHE_PREFERENCES),

@@ -336,3 +336,79 @@ def test_a_family_builds_instances_on_demand() -> None:
     assert job.result().targets[0].kernels == family.module("scale<double>").target.kernels
     with pytest.raises(jitkiln.CompileError, match="Missing"):
         family.kernel("scale<Missing>")
+
+
+DECLARED = """__constant__ int radius = 3;
+              template <class T> __global__ void k(T* x) { *x = radius; }"""
+
+
+def test_modules_and_families_set_specs() -> None:
+    family = jitkiln.Program(DECLARED).declare_spec("radius", "radius", dtype="int32").family()
+
+    def seen(name: str) -> int:
+        family.launch(name, None, **ONE)
+        return int.from_bytes(standin.constant("radius"), "little")
+
+    assert seen("k<int>") == 3
+    own = family.kernel("k<int>")
+    own.specs["radius"] = 4
+    family.set_specs(radius=8)
+    assert (seen("k<int>"), seen("k<float>"), own.specs["radius"]) == (8, 8, 4)
+    family.module("k<float>").set_specs({"radius": np.int64(9)})
+    assert (seen("k<int>"), seen("k<float>")) == (8, 9)
+    with pytest.raises(TypeError, match="radius"):
+        family.set_specs(radius=0.5)
+    with pytest.raises(jitkiln.NotFoundError, match="radios"):
+        own.module.set_specs(radios=1)
+
+
+def test_a_temporary_handle_takes_no_spec() -> None:
+    family = jitkiln.Program(SPECIALIZED).family()
+    with pytest.raises(jitkiln.ConflictError, match="set_specs on its module or family"):
+        family.kernel("k").specs["radius"] = 8
+    with pytest.raises(jitkiln.ConflictError, match="keep the handle"):
+        family.module().kernel("k").specs.update(radius=8)
+    assert family.kernel("k").specs["radius"] == 3
+
+
+def test_the_device_of_a_thread_is_set(module: jitkiln.Module) -> None:
+    def launch_on(ordinal: int) -> tuple[int, int]:
+        jitkiln.set_device(ordinal)
+        module.kernel("take<float*>").launch(buffer := jitkiln.Buffer(4), **ONE)
+        return buffer.device.ordinal, standin.last_launch().device
+
+    with ThreadPoolExecutor(1) as pool:
+        assert list(pool.map(launch_on, [1, 0, 1])) == [(1, 1), (0, 0), (1, 1)]
+    assert jitkiln.device().ordinal == 0
+
+
+def test_buffers_and_streams_end_with_their_context(module: jitkiln.Module) -> None:
+    kernel, context = module.kernel("take<float*>"), ctypes.c_void_p()
+    assert standin.library.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+    buffer, stream = jitkiln.Buffer(4), jitkiln.Stream()
+    prepared = [kernel.prepare(buffer, **ONE), kernel.prepare(None, stream=stream, **ONE)]
+    for use in prepared:
+        use()
+    standin.library.cuCtxDestroy_v2(context)
+    for use in (
+        *prepared,
+        lambda: kernel.launch(buffer, **ONE),
+        lambda: kernel.launch(None, stream=stream, **ONE),
+        buffer.read,
+        buffer.__dlpack__,
+        lambda: buffer.__cuda_array_interface__,
+        lambda: jitkiln.Buffer(4).copy_from(buffer),
+        lambda: module.symbol("total").read(stream=stream),
+        stream.synchronize,
+        stream.__cuda_stream__,
+    ):
+        with pytest.raises(jitkiln.ConflictError):
+            use()
+    gc.collect()
+    frees = standin.count("cuMemFree_v2"), standin.count("cuStreamDestroy_v2")
+    alive = weakref.ref(buffer), weakref.ref(stream)
+    del use
+    prepared = buffer = stream = None
+    gc.collect()
+    assert [each() for each in alive] == [None, None]
+    assert (standin.count("cuMemFree_v2"), standin.count("cuStreamDestroy_v2")) == frees

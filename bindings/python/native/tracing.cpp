@@ -1,0 +1,62 @@
+#include "tracing.hpp"
+
+#include <array>
+
+namespace binding {
+namespace {
+
+/// As jitkiln._frameworks.Probe. The references are kept for good.
+struct Probe {
+    PyObject* owner = nullptr;
+    PyObject* attribute = nullptr;
+    PyObject* quiet = nullptr;
+
+    bool is_quiet() const {
+        PyObject* const found =
+            attribute != nullptr ? PyObject_GetAttr(owner, attribute) : PyObject_CallNoArgs(owner);
+        return checked(found).ptr() == quiet;
+    }
+};
+
+struct Tracer {
+    PyObject* name;
+    PyObject* module = nullptr;    // that the probes are of
+    std::array<Probe, 2> probes{}; // those that are not in use have no owner
+};
+
+[[gnu::cold, gnu::noinline]] bool find_probes(Tracer& tracer, nb::handle module) {
+    nb::object found = hooks.tracing_probes(nb::handle(tracer.name), module);
+    if (found.is_none()) {
+        return false;
+    }
+    Tracer made{tracer.name, module.inc_ref().ptr()};
+    std::size_t count = 0;
+    for (const nb::handle probe : found.release()) {
+        PyObject* const attribute = probe[1].is_none() ? nullptr : interned(to_text(probe[1]));
+        made.probes.at(count++) = {probe[0].ptr(), attribute, probe[2].ptr()};
+    }
+    tracer = made;
+    return true;
+}
+
+} // namespace
+
+void refuse_tracing(const std::string& label) {
+    static std::array tracers = {Tracer{interned("torch")}, Tracer{interned("jax")}};
+    for (Tracer& tracer : tracers) {
+        PyObject* const module = imported_module(tracer.name).ptr();
+        if (module == nullptr ||
+            (module != tracer.module && !find_probes(tracer, nb::borrow(module)))) {
+            continue;
+        }
+        for (const Probe& probe : tracer.probes) {
+            if (probe.owner != nullptr && !probe.is_quiet()) [[unlikely]] {
+                hooks.refuse_tracing(nb::handle(tracer.name), nb::handle(tracer.module),
+                                     to_python(label.c_str()));
+                break;
+            }
+        }
+    }
+}
+
+} // namespace binding

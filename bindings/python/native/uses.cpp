@@ -1,0 +1,119 @@
+#include "uses.hpp"
+
+#include <unordered_map>
+
+namespace binding {
+namespace {
+
+/// The tensors that have been ordered after the default stream. Ordering costs as much as a launch,
+/// so it is repeated only for another stream, or once PyTorch has changed the tensor. The GIL
+/// guards this.
+class BroughtTensors {
+public:
+    bool has(nb::handle tensor, Stream stream) const {
+        const auto found = entries_.find(tensor.ptr());
+        if (found == entries_.end() || found->second.stream != stream) {
+            return false;
+        }
+        // Reading the tensor can run Python, and so change the map.
+        const Entry entry = found->second;
+        return weak_reference(tensor).is(entry.weak) &&
+               (!entry.version || *entry.version == version_of(tensor));
+    }
+
+    void add(nb::handle tensor, Stream stream) {
+        Entry entry{weak_reference(tensor), stream, std::nullopt};
+        // A tensor that was made in inference mode has no version.
+        if (!nb::cast<bool>(tensor.attr("is_inference")())) {
+            entry.version = version_of(tensor);
+        }
+        if (entries_.size() >= sweep_at_) {
+            std::erase_if(entries_, [](const auto& each) { return is_dead(each.second); });
+            sweep_at_ = std::max(first_sweep, 2 * entries_.size());
+        }
+        entries_[tensor.ptr()] = std::move(entry);
+    }
+
+    /// For a change of version that a launch on the tensor's stream has made.
+    void count_write(nb::handle tensor) {
+        if (const auto found = entries_.find(tensor.ptr()); found != entries_.end()) {
+            if (std::optional<std::int64_t>& version = found->second.version) {
+                ++*version;
+            }
+        }
+    }
+
+private:
+    struct Entry {
+        nb::object weak; // a new tensor often has the address of a dead one
+        Stream stream = 0;
+        std::optional<std::int64_t> version;
+    };
+
+    /// Python gives the same one for as long as it and the tensor live.
+    static nb::object weak_reference(nb::handle tensor) {
+        return checked(PyWeakref_NewRef(tensor.ptr(), nullptr));
+    }
+
+    static bool is_dead(const Entry& entry) {
+        return checked(PyObject_CallNoArgs(entry.weak.ptr())).is_none();
+    }
+
+    static std::int64_t version_of(nb::handle tensor) {
+        static PyObject* const name = interned("_version");
+        return nb::cast<std::int64_t>(checked(PyObject_GetAttr(tensor.ptr(), name)));
+    }
+
+    static constexpr std::size_t first_sweep = 256;
+    std::unordered_map<PyObject*, Entry> entries_;
+    std::size_t sweep_at_ = first_sweep;
+};
+
+BroughtTensors& brought_tensors() {
+    static BroughtTensors& kept = *new BroughtTensors; // its references outlive the interpreter
+    return kept;
+}
+
+} // namespace
+
+void Uses::add(nb::handle value, const Array& array, bool is_written) {
+    if (array.framework == Framework::torch || (array.buffer != nullptr && is_written)) {
+        constexpr std::size_t usual_most = 8;
+        uses_.reserve(usual_most);
+        uses_.push_back({value, array.buffer, is_written});
+    }
+}
+
+void Uses::bring_tensors(Stream current) const {
+    BroughtTensors& brought = brought_tensors();
+    const auto is_new = [&](const Use& use) {
+        return use.buffer == nullptr && !brought.has(use.value, current);
+    };
+    if (std::ranges::none_of(uses_, is_new)) {
+        return;
+    }
+    nb::list tensors;
+    for (const Use& use : uses_) {
+        if (is_new(use)) {
+            tensors.append(use.value);
+        }
+    }
+    if (tensors.size() != 0 && nb::cast<bool>(hooks.bring_tensors(tensors, current))) {
+        for (const nb::handle tensor : tensors) {
+            brought.add(tensor, current);
+        }
+    }
+}
+
+void Uses::report_write(const Use& use, const StreamOrder& order, nb::handle stream_owner) {
+    if (use.buffer == nullptr) {
+        bump_version(use.value);
+        if (order.tensors_stream() != 0) {
+            brought_tensors().count_write(use.value);
+        }
+    } else if (use.buffer->last_writer != order.stream()) {
+        use.value.attr("_note_writer")(order.stream(), stream_owner ? stream_owner : nb::none());
+    }
+}
+
+} // namespace binding
