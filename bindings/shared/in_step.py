@@ -135,7 +135,7 @@ class SafeLayers(cases.Case):
         # The launch is filled in and not read, by position in Julia.
         read = [fields for name, fields in ABI.structs.items() if name != "jitkiln_launch_config"]
         fields = {field.name for fields in read for field in fields[1:]}
-        self.assertEqual(fields - set(re.findall(r"\.(\w+)", text)), set())
+        self.assertEqual(fields - set(re.findall(r"\.(\w+)", text)), {"reserved"})
 
     def test_rust_covers_the_header(self):
         text = text_of("bindings/rust/jitkiln/src", "*.rs")

@@ -22,9 +22,9 @@ public C, Diagnostic, KernelInfo, ParamInfo, SpecInfo, Target
 public active_blocks, active_clusters, argument, attributes, best_block_size, bundle, cache_info,
     clear_cache!, constant_size, counters, cufunction, cukernel, culibrary, default_compiler,
     device, device_count, device_info, driver_version, fold!, images, instance, isfolded,
-    kernel_info, launch, max_shared_bytes, occupancy, save_bundle, set_cache_preference!, spec,
-    spec_modes, stream_handle, symbol_info, synchronize, target, targets, toolkit_info, trim,
-    trim_cache!, unsafe_free!, version, wait_for
+    kernel_info, launch, max_shared_bytes, occupancy, save_bundle, set_cache_preference!,
+    set_device!, spec, spec_modes, stream_handle, symbol_info, synchronize, target, targets,
+    toolkit_info, trim, trim_cache!, unsafe_free!, version, wait_for
 
 include("capi.jl")
 include("constants.jl")

@@ -44,7 +44,8 @@ save_bundle(path::AbstractString, binary::Binary) = call(C.jitkiln_binary_save_b
 
 """
 The part of a binary that is for one `architecture`, with its `log`, `diagnostics`, `kernels`,
-`symbols`, `specs` and `max_shared_bytes`.
+`symbols`, `specs` and `max_shared_bytes`. `front_end` is `:nvcc` if that took any source, else
+`:nvrtc`, or `nothing` if no source is known. `front_end_reason` may say why.
 """
 struct Target
     binary::Binary
@@ -56,6 +57,8 @@ struct Target
     symbols::Vector{@NamedTuple{name::String, lowered_name::String, size::Int, space::Symbol}}
     specs::Vector{SpecInfo}
     max_shared_bytes::Union{Int,Nothing}
+    front_end::Union{Symbol,Nothing}
+    front_end_reason::Union{String,Nothing}
 end
 
 function Target(binary::Binary, index::Int)
@@ -71,6 +74,8 @@ function Target(binary::Binary, index::Int)
         [symbol_at(binary, index, i) for i in indices(raw.symbol_count)],
         specs_of(binary, index),
         given(raw.max_shared_bytes),
+        iszero(raw.front_end) ? nothing : to_symbol(FRONT_ENDS, raw.front_end),
+        given(raw.front_end_reason),
     )
 end
 

@@ -25,17 +25,20 @@ end
 
 An array in device memory, which passes to a kernel as a pointer. `Array(buffer)` and `copyto!` are
 ordered as the legacy default stream is, and complete when they return. `copyto!(to, from)` takes
-equal lengths; with indices and a count it copies a part.
+equal lengths; with indices and a count it copies a part. Once its context is gone, as after a reset
+of the device, each use throws.
 """
 mutable struct Buffer{T}
     @atomic pointer::DevicePtr{T}
     const length::Int
+    const stamp::UInt64
 
     function Buffer{T}(::UndefInitializer, length::Integer; device = nothing) where {T}
         need_bits(T)
         length >= 0 || throw(ArgumentError("a Buffer cannot have $length elements"))
         address = allocate(ordinal(device), Base.checked_mul(Int(length), Base.aligned_sizeof(T)))
-        return finalizer(unsafe_free!, new{T}(DevicePtr{T}(address), length))
+        stamp = ask(UInt64, C.jitkiln_memory_get_stamp, address)
+        return finalizer(unsafe_free!, new{T}(DevicePtr{T}(address), length, stamp))
     end
 end
 
@@ -59,8 +62,8 @@ end
 "Frees a buffer now. No task or kernel may be using it, and any later use throws."
 function unsafe_free!(buffer::Buffer{T}) where {T}
     pointer = @atomicswap buffer.pointer = DevicePtr{T}(0)
-    # This fails only once the context is lost, and a finalizer must not throw.
-    C.jitkiln_memory_free(pointer.address, C_NULL)
+    # This fails only after a kernel's fault, and a finalizer must not throw.
+    is_alive(buffer.stamp) && C.jitkiln_memory_free(pointer.address, C_NULL)
     return nothing
 end
 
@@ -79,6 +82,7 @@ end
 function Base.pointer(buffer::Buffer{T}, index::Integer = 1) where {T}
     first = @atomic :monotonic buffer.pointer
     iszero(first.address) && sizeof(buffer) > 0 && throw(ArgumentError("the Buffer was freed"))
+    check_stamp(buffer.stamp)
     return first + (index - 1) * Base.aligned_sizeof(T)
 end
 
@@ -109,7 +113,12 @@ function copy_all!(to, from)
 end
 
 Base.copyto!(to::Union{Array{T},Buffer{T}}, from::Buffer{T}) where {T} = copy_all!(to, from)
-Base.copyto!(to::Buffer{T}, from::AbstractArray) where {T} = copy_all!(to, convert(Array{T}, from))
+Base.copyto!(to::Buffer{T}, from::AbstractArray) where {T} = copy_all!(to, to_array(T, from))
+
+function to_array(::Type{T}, from::AbstractArray) where {T}
+    (eltype(from) === T || !(T <: Number)) && return convert(Array{T}, from)
+    return T[to_number(T, each) for each in from]
+end
 
 # The two ends of a copy, in the order of the C function.
 ends(to::DevicePtr, from::Ptr) = (to.address, from)

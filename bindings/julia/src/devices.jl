@@ -28,19 +28,35 @@ function device_info(device = nothing)
 end
 
 """
+    set_device!(device)
+
+Makes the device's primary context the current one of this thread. That does not follow a task to
+another thread, so use it in a task that stays on its own, such as the main one.
+"""
+set_device!(device::Integer) = call(C.jitkiln_device_set_current, ordinal(device))
+
+# Memory and streams end with their context, and the driver then gives their addresses to new ones.
+check_stamp(stamp::UInt64) = call(C.jitkiln_stamp_check, stamp)
+is_alive(stamp::UInt64) = iszero(C.jitkiln_stamp_check(stamp, C_NULL))
+
+"""
     Stream(; device = nothing, non_blocking = false)
 
-A new CUDA stream. A non-blocking one is not ordered with the legacy default stream.
+A new CUDA stream. A non-blocking one is not ordered with the legacy default stream. Once its
+context is gone, as after a reset of the device, each use throws.
 """
 mutable struct Stream
     const pointer::Ptr{Cvoid}
+    const stamp::UInt64
 
     function Stream(; device = nothing, non_blocking::Bool = false)
         flags = non_blocking ? C.JITKILN_STREAM_NON_BLOCKING : UInt32(0)
-        stream = new(ask(Ptr{Cvoid}, C.jitkiln_stream_create, ordinal(device), flags))
-        return finalizer(stream -> C.jitkiln_stream_destroy(stream.pointer, C_NULL), stream)
+        handle = ask(Ptr{Cvoid}, C.jitkiln_stream_create, ordinal(device), flags)
+        return finalizer(destroy, new(handle, ask(UInt64, C.jitkiln_stream_get_stamp, handle)))
     end
 end
+
+destroy(stream::Stream) = is_alive(stream.stamp) && C.jitkiln_stream_destroy(stream.pointer, C_NULL)
 
 Base.deepcopy_internal(stream::Stream, ::IdDict) = stream
 
@@ -50,7 +66,7 @@ Base.deepcopy_internal(stream::Stream, ::IdDict) = stream
 The `CUstream` of a `Stream`, a pointer or CUDA.jl's `CuStream`; `nothing` is the legacy default
 stream. Add a method for a stream type of your own.
 """
-stream_handle(stream::Stream) = stream.pointer
+stream_handle(stream::Stream) = (check_stamp(stream.stamp); stream.pointer)
 stream_handle(stream::Ptr) = Ptr{Cvoid}(stream)
 stream_handle(::Nothing) = C_NULL
 

@@ -1,19 +1,21 @@
 # Template instances on demand.
 
 """
-    Family(program)
+    Family(program; separate_variables = false)
 
 Freezes a program, and builds each of its template instances when `Kernel`, `DeviceModule`, `Job` or
-`Jitkiln.launch` first asks for it. Each instance is a module with its own `__device__` variables.
+`Jitkiln.launch` first asks for it. Each instance is a module of its own, so a `__device__` variable
+that instances would share is refused. With `separate_variables`, each has its own copy.
 """
 struct Family <: Object{C.jitkiln_family}
     handle::Handle{C.jitkiln_family}
-    # Never handed out, so they keep the program's specialization values.
+    # Never handed out, so they keep the family's specialization values.
     kernels::Base.Lockable{Dict{String,Kernel},ReentrantLock}
 end
 
-function Family(program::Program)
+function Family(program::Program; separate_variables::Bool = false)
     handle = made_from(C.jitkiln_family, C.jitkiln_family_create, program)
+    call(C.jitkiln_family_set_separate_variables, handle, separate_variables)
     return Family(handle, Base.Lockable(Dict{String,Kernel}()))
 end
 
@@ -36,14 +38,41 @@ end
 function known_kernel(family::Family, name::AbstractString)
     known = @lock family.kernels get(family.kernels[], name, nothing)
     known === nothing || return known
-    made = Kernel(member(C.jitkiln_kernel, C.jitkiln_family_get_kernel, family, name))
+    plain = Kernel(member(C.jitkiln_kernel, C.jitkiln_family_get_kernel, family, name))
+    link = FamilyLink(Threads.Atomic{UInt}(0), Threads.Atomic{Bool}(true))
+    made = Kernel(plain.handle, plain.info, plain.specs, link)
     return @lock family.kernels get!(family.kernels[], name, made)
 end
 
-Kernel(family::Family, name::AbstractString) = copy(known_kernel(family, name))
+function Kernel(family::Family, name::AbstractString)
+    known = known_kernel(family, name)
+    return clone(known, FamilyLink(known.link.waiting, Threads.Atomic{Bool}(false)))
+end
+
+@noinline function throw_unseen(kernel::Kernel)
+    kernel.link.waiting[] = 0
+    throw(ArgumentError(
+        "kernel '$(kernel.info.name)': values were set on a handle that has not been launched, " *
+        "and a launch of the family would not see them; launch that handle, or call " *
+        "set_specs! on the family"))
+end
 
 function launch(family::Family, name, arguments::Vararg{Any,N}; options...) where {N}
-    return launch(known_kernel(family, name), arguments...; options...)
+    kernel = known_kernel(family, name)
+    iszero(kernel.link.waiting[]) || throw_unseen(kernel)
+    return launch(kernel, arguments...; options...)
+end
+
+spec_setter(::Family) = C.jitkiln_family_set_specs
+
+function known_specs(family::Family)
+    known = @lock family.kernels iterate(values(family.kernels[]))
+    return known_specs(known === nothing ? DeviceModule(family) : first(known))
+end
+
+function set_specs!(family::Family, values::Pair...; named...)
+    send_specs(family, Any[values..., named...])
+    return family
 end
 
 "The size in bytes of a family's `__constant__`, which may take a build to learn."

@@ -1,5 +1,12 @@
 # A kernel, its attributes and its occupancy.
 
+# Julia cannot tell a temporary handle from one that is kept. So a handle from a family tells the
+# family when it is given values before any use, and takes that back at its first use.
+struct FamilyLink
+    waiting::Threads.Atomic{UInt} # shared: the handle whose values no launch has seen, or 0
+    is_used::Threads.Atomic{Bool}
+end
+
 """
     Kernel(code, name)
     Kernel(family, name)
@@ -11,12 +18,25 @@ struct Kernel <: Object{C.jitkiln_kernel}
     handle::Handle{C.jitkiln_kernel}
     info::KernelInfo
     specs::Vector{SpecInfo}
+    link::Union{FamilyLink,Nothing}
+end
+
+function note_values((; link, handle)::Kernel)
+    link === nothing || link.is_used[] || (link.waiting[] = UInt(handle.pointer))
+    return nothing
+end
+
+function note_use((; link, handle)::Kernel)
+    (link === nothing || link.is_used[]) && return nothing
+    link.is_used[] = true
+    Threads.atomic_cas!(link.waiting, UInt(handle.pointer), UInt(0))
+    return nothing
 end
 
 function Kernel(handle::Handle{C.jitkiln_kernel})
     raw = ask(C.jitkiln_kernel_info, C.jitkiln_kernel_get_info, handle)
     info = GC.@preserve handle KernelInfo(raw, C.jitkiln_kernel_get_param_info, handle)
-    return Kernel(handle, info, specs_of(binary_and_index(module_of(handle))...))
+    return Kernel(handle, info, specs_of(binary_and_index(module_of(handle))...), nothing)
 end
 
 function Kernel(code::DeviceModule, name::AbstractString)
@@ -26,9 +46,12 @@ end
 module_of(kernel) = DeviceModule(make(C.jitkiln_module, C.jitkiln_kernel_get_module, kernel))
 DeviceModule(kernel::Kernel) = module_of(kernel.handle)
 
-function Base.copy(kernel::Kernel)
-    return Kernel(make(C.jitkiln_kernel, C.jitkiln_kernel_clone, kernel), kernel.info, kernel.specs)
+function clone(kernel::Kernel, link)
+    handle = make(C.jitkiln_kernel, C.jitkiln_kernel_clone, kernel)
+    return Kernel(handle, kernel.info, kernel.specs, link)
 end
+
+Base.copy(kernel::Kernel) = (note_use(kernel); clone(kernel, nothing))
 
 Base.deepcopy_internal(kernel::Kernel, seen::IdDict) = get!(() -> copy(kernel), seen, kernel)
 

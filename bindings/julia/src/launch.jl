@@ -30,11 +30,15 @@ function extra(attributes::Vector{T}) where {T}
     return (Ptr{Cvoid}(pointer(attributes)), length(attributes))
 end
 
+stamp_of(x::Union{Buffer,Stream}) = x.stamp
+stamp_of(x) = UInt64(0)
+
 # Calls `use` with the jitkiln_launch_config, while all that it points to is alive.
 @inline function with_config(
-    use::F, kernel::Kernel, stream; blocks = nothing, threads = nothing, elements = nothing,
-    cluster = nothing, shared_bytes = 0, cooperative::Bool = false, dependent::Bool = false,
-    priority::Integer = 0, attributes = nothing, specs = nothing,
+    use::F, kernel::Kernel, stream, argument_stamps::Ptr = C_NULL; blocks = nothing,
+    threads = nothing, elements = nothing, cluster = nothing, shared_bytes = 0,
+    cooperative::Bool = false, dependent::Bool = false, priority::Integer = 0,
+    attributes = nothing, specs = nothing,
 ) where {F}
     blocks === elements === nothing && throw(ArgumentError("a launch needs `blocks` or `elements`"))
     bytes, flags = shared(shared_bytes)
@@ -44,7 +48,7 @@ end
     return GC.@preserve stream attributes values use(C.jitkiln_launch_config(
         sizeof(C.jitkiln_launch_config), sizes(blocks), sizes(threads), sizes(cluster), bytes,
         flags, priority, stream_handle(stream), something(elements, 0), extra(attributes)...,
-        raw(values)...,
+        raw(values)..., stamp_of(stream), argument_stamps,
     ))
 end
 
@@ -73,6 +77,15 @@ home_stream(x) = nothing
     return home === nothing ? first_home(rest...) : home
 end
 
+# The launch waits for `home`, which then waits for the launch. The second half keeps the arrays'
+# owner from reading them too soon, and from reusing their memory.
+@inline function in_order(work::F, stream, home) where {F}
+    (home === nothing || stream_handle(home) == stream_handle(stream)) && return work()
+    wait_for(stream, home)
+    work()
+    return wait_for(home, stream)
+end
+
 """
     launch(kernel, arguments...; blocks, threads, options...)
     launch(family, name, arguments...; elements, options...)
@@ -86,17 +99,24 @@ Launches a kernel, and does not wait for it. Numbers are converted to the types 
 | `elements` | in place of `blocks`: a thread for each; `threads`, along x, defaults to the best |
 | `shared_bytes` | dynamic shared memory: a number, `:all` or `:program` |
 | `stream` | by default the legacy one, or CUDA.jl's for the task if an argument is of CUDA.jl |
+| `ordered` | `false` leaves it to the caller to order another `stream` with CUDA.jl's |
 | `specs` | specialization values for this launch alone, as a named tuple or pairs |
 | `cooperative`, `dependent`, `priority` | as in CUDA |
 | `attributes` | a vector of `CUlaunchAttribute`s |
 """
 function launch(
-    kernel::Kernel, arguments::Vararg{Any,N}; stream = first_home(arguments...), options...
+    kernel::Kernel, arguments::Vararg{Any,N}; stream = first_home(arguments...),
+    ordered::Bool = true, options...
 ) where {N}
     N == length(kernel.info.params) || throw_count(kernel.info, N)
     packed = ntuple(i -> pack_argument(kernel.info, i, argument(arguments[i])), Val(N))
-    GC.@preserve arguments with_config(kernel, stream; options...) do config
-        submit(kernel, config, map(first, packed), map(last, packed))
+    note_use(kernel)
+    stamps = Ref(map(stamp_of, arguments))
+    first_stamp = pointer_from_objref(stamps)
+    GC.@preserve arguments stamps with_config(kernel, stream, first_stamp; options...) do config
+        in_order(stream, ordered ? first_home(arguments...) : nothing) do
+            submit(kernel, config, map(first, packed), map(last, packed))
+        end
     end
 end
 

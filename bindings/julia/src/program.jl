@@ -16,6 +16,7 @@ what the program has.
 | `include_paths`, `library_paths` | folders |
 | `libraries` | each `NAME` links `libNAME.a` |
 | `output` | `:loadable`, `:relocatable`, `:ptx` or `:lto_ir` |
+| `front_end` | `:auto`, `:nvrtc` or `:nvcc`: the compiler that takes the sources |
 | `lto`, `exact_nvrtc` | optimizes at link time; gives NVRTC the text and options as they are |
 | `time_limit`, `memory_limit` | seconds and bytes for each step; `nothing` is no limit |
 | `shared_reserve`, `shared_cap` | `JITKILN_MAX_SHARED_BYTES` is the limit less that; at most that |
@@ -78,6 +79,8 @@ function configure!(program::Program, name::Symbol, @nospecialize(value))
         end
     elseif name === :output
         change!(C.jitkiln_program_set_output, program, to_value(OUTPUTS, value))
+    elseif name === :front_end
+        change!(C.jitkiln_program_set_front_end, program, to_value(FRONT_ENDS, value))
     elseif name === :lto
         change!(C.jitkiln_program_set_lto, program, value::Bool)
     elseif name === :exact_nvrtc

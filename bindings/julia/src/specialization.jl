@@ -1,11 +1,19 @@
-# The specialization constants of a kernel handle.
+# The specialization constants of kernel handles and modules.
 
-function find_spec(kernel::Kernel, name::String)
-    for spec in kernel.specs
+known_specs(kernel::Kernel) = kernel.specs
+known_specs(code::DeviceModule) = specs_of(binary_and_index(code)...)
+
+spec_setter(::Kernel) = C.jitkiln_kernel_set_specs
+spec_setter(::DeviceModule) = C.jitkiln_module_set_specs
+
+function find_spec(owner, name::String, known = known_specs(owner))
+    for spec in known
         spec.name == chopprefix(name, "::") && return spec
     end
     # The library's error gives the nearest names.
-    call(C.jitkiln_kernel_get_spec, kernel, name, Ref(0x00), type_of(UInt8))
+    value = [0x00]
+    GC.@preserve value call(
+        spec_setter(owner), owner, [name], [Ptr{Cvoid}(pointer(value))], [type_of(UInt8)], 1)
     throw(KeyError(name))
 end
 
@@ -17,10 +25,10 @@ struct Specs
     types::Vector{UInt32}
 end
 
-function Specs(kernel::Kernel, @nospecialize(values))
-    specs = Specs([], [], [], [])
+function Specs(owner, @nospecialize(values))
+    specs, known = Specs([], [], [], []), known_specs(owner)
     for (name, value) in listed(values)
-        want = find_spec(kernel, String(name))
+        want = find_spec(owner, String(name), known)
         bytes, type = try
             encode(value, want)
         catch error
@@ -40,15 +48,22 @@ raw(::Nothing) = (Ptr{Cstring}(0), Ptr{Ptr{Cvoid}}(0), Ptr{UInt32}(0), 0)
 
 """
     set_specs!(kernel; radius = 3)
-    set_specs!(kernel, "ns::radius" => 3)
+    set_specs!(code, "ns::radius" => 3)
+    set_specs!(family; radius = 3)
 
-Sets specialization constants for the later launches of this handle. Numbers, and arrays of them,
-are converted to the constant's type. If one value is wrong, none changes.
+Sets specialization constants for the later launches of one kernel handle, or of all handles of a
+module or family that have not set them themselves. Numbers, and arrays of them, are converted to
+the constant's type. If one value is wrong, none changes.
 """
-function set_specs!(kernel::Kernel, values::Pair...; named...)
-    specs = Specs(kernel, Any[values..., named...])
-    GC.@preserve specs call(C.jitkiln_kernel_set_specs, kernel, raw(specs)...)
-    return kernel
+function set_specs!(owner::Union{Kernel,DeviceModule}, values::Pair...; named...)
+    send_specs(owner, Any[values..., named...])
+    owner isa Kernel && note_values(owner)
+    return owner
+end
+
+function send_specs(owner, values::Vector{Any})
+    specs = Specs(owner, values)
+    GC.@preserve specs call(spec_setter(owner), owner, raw(specs)...)
 end
 
 """

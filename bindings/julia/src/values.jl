@@ -55,11 +55,25 @@ function widen_bits(x::T) where {T}
     return reinterpret(UInt128, bytes), type_of(T)
 end
 
-to_number(::Type{T}, x::Number) where {T} = convert(T, x)
-to_number(::Type{Core.BFloat16}, x::Core.BFloat16) = x
+# As `convert`, except that a finite number does not become infinite.
+function to_number(::Type{T}, x::Number) where {T}
+    near = nearest(T, x)
+    overflows(near, x) && throw(InexactError(:convert, T, x))
+    return near
+end
+
+overflows(near, x) = false
+overflows(near::AbstractFloat, x::Number) = is_infinite(near) && !is_infinite(real(x))
+overflows(near::Complex, x::Number) = any(map(overflows, reim(near), reim(x)))
+
+is_infinite(x) = isinf(x)
+is_infinite(x::Core.BFloat16) = reinterpret(UInt16, x) & 0x7fff == 0x7f80
+
+nearest(::Type{T}, x::Number) where {T} = convert(T, x)
+nearest(::Type{Core.BFloat16}, x::Core.BFloat16) = x
 
 # Base has this type, but nothing that converts to it.
-function to_number(::Type{Core.BFloat16}, x::Number)
+function nearest(::Type{Core.BFloat16}, x::Number)
     near = convert(Float32, x)
     bits = reinterpret(UInt32, near)
     isnan(near) && return reinterpret(Core.BFloat16, 0x7fc0)

@@ -158,3 +158,11 @@ case("the cache is counted, moved and cleared") do
     @test build(program(EMPTY, inside)).cache === :off
     @test Jitkiln.counters(inside).workers_started == 0
 end
+
+case("the front end is chosen and told") do
+    built(front_end) = target(build(configure!(program(EMPTY); front_end)))
+    @test built(:auto).front_end === :nvrtc && built(:nvcc).front_end === :nvcc
+    opened = target(Binary(only(Jitkiln.images(built(:auto))).data))
+    @test opened.front_end === opened.front_end_reason === nothing
+    @fails ArgumentError ":auto, :nvrtc, :nvcc" built(:gcc)
+end

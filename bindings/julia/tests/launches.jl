@@ -35,8 +35,29 @@ end
 case("a bfloat16 is rounded to the nearest, once") do
     bits(x) = reinterpret(UInt16, Jitkiln.to_number(Core.BFloat16, x))
     half = 2.0^-8 # of the step after 1
-    @test map(bits, [1 + half, 1 + 3half, 1 + half + 1e-12, 1 + 3half - 1e-12, -Inf, NaN, 1e39]) ==
-        [0x3f80, 0x3f82, 0x3f81, 0x3f81, 0xff80, 0x7fc0, 0x7f80]
+    @test map(bits, [1 + half, 1 + 3half, 1 + half + 1e-12, 1 + 3half - 1e-12, -Inf, NaN, 1e38]) ==
+        [0x3f80, 0x3f82, 0x3f81, 0x3f81, 0xff80, 0x7fc0, 0x7e96]
+end
+
+case("a finite number does not become infinite") do
+    kernel = Kernel(load("""
+        #include <cuda_bf16.h>
+        using Two = float[2];
+        JITKILN_SPEC(float, gain, 1); JITKILN_SPEC(Two, gains, {});
+        __global__ void k(float, __half, __nv_bfloat16, double, float* x) {
+            *x = gain * gains[1];
+        }"""), "k")
+    run(numbers...; options...) = kernel(numbers..., C_NULL; ONE..., options...)
+    @fails ArgumentError "argument 1 is 1.0e300, which does not suit 'float'" run(1e300, 0, 0, 0)
+    @fails ArgumentError "argument 2 is 65520" run(0, 65520, 0, 0)
+    @fails ArgumentError "argument 3 is -3.4e38" run(0, 0, -3.4e38, 0)
+    @fails ArgumentError "argument 4" run(0, 0, 0, big(10)^400)
+    @fails ArgumentError "'gain' is 1.0e300" run(0, 0, 0, 0; specs = (gain = 1e300,))
+    @fails ArgumentError "'gains'" set_specs!(kernel; gains = [1, 1e300])
+    @fails InexactError "1.0e300" Jitkiln.to_number(ComplexF32, complex(Inf, 1e300))
+    @fails InexactError "1.0e300" Buffer{Float32}([1e300])
+    run(Inf, 65519, -Inf, 1e300)
+    @test seen_argument(Float32, 1) === Inf32 && seen_argument(Float16, 2) === floatmax(Float16)
 end
 
 case("wrong arguments launch nothing") do
@@ -180,6 +201,56 @@ case("a family makes instances that share constants") do
     @fails JitkilnError "nothing" Kernel(family, "scale<nothing, 1>")
 end
 
+case("modules and families set constants, and a handle's are not lost") do
+    text = "__constant__ int radius = 3; template <class T> __global__ void k(T* x) {" *
+        "*x = radius; }"
+    family = Family(declare_spec!(program(text), :radius, "radius", Int32))
+    radius(name) = (Jitkiln.launch(family, name, C_NULL; ONE...); seen_constant(Int32, "radius"))
+    set_specs!(Kernel(family, "k<int>"); radius = 8)
+    @fails ArgumentError "call set_specs! on the family" radius("k<int>")
+    own = set_specs!(Kernel(family, "k<int>"); radius = 4)
+    own(C_NULL; ONE...)
+    @test radius("k<int>") == 3
+    set_specs!(family; radius = 8)
+    @test radius("k<int>") == radius("k<float>") == 8 && Jitkiln.spec(own, :radius) == 4
+    set_specs!(DeviceModule(family, "k<float>"), "radius" => 9.0)
+    @test (radius("k<int>"), radius("k<float>")) == (8, 9)
+    @fails ArgumentError "'radius' is 0.5" set_specs!(family; radius = 0.5)
+    @fails :not_found "radius" set_specs!(DeviceModule(own); radios = 1)
+end
+
+case("instances have separate variables only if that is asked for") do
+    source = program("__device__ int total; template <int N> __global__ void k() { total += N; }")
+    both(family) = [Kernel(family, "k<$n>").info.name for n in 1:2]
+    @fails :conflict "total" both(Family(source))
+    @test both(Family(source; separate_variables = true)) == ["k<1>", "k<2>"]
+end
+
+case("a launch goes to the thread's device, where its buffers must be") do
+    kernel, x = Kernel(load(SCALE), "scale"), Buffer{Float32}(undef, 1; device = 1)
+    @fails :invalid_argument "device 1" kernel(x, 2, 0; ONE...)
+    Jitkiln.set_device!(1)
+    kernel(x, 2, 0; ONE...)
+    @ccall STANDIN.cuCtxSetCurrent(C_NULL::Ptr{Cvoid})::Cint
+    @test seen().device == 1
+end
+
+case("buffers and streams end with their context") do
+    kernel, context = Kernel(load(SCALE), "scale"), Ref(C_NULL)
+    @ccall STANDIN.cuCtxCreate_v2(context::Ptr{Ptr{Cvoid}}, 0::Cuint, 0::Cint)::Cint
+    x, stream = Buffer{Float32}(undef, 1), Stream()
+    @ccall STANDIN.cuCtxDestroy_v2(context[]::Ptr{Cvoid})::Cint
+    @fails :conflict "" Array(x)
+    @fails :conflict "" kernel(x, 2, 0; ONE...)
+    @fails :conflict "" kernel(C_NULL, 2, 0; ONE..., stream)
+    @fails :conflict "" Jitkiln.synchronize(stream)
+    GC.gc()
+    frees() = map(standin_count, ["cuMemFree_v2", "cuStreamDestroy_v2"])
+    before = frees()
+    foreach(finalize, (x, stream))
+    @test frees() == before
+end
+
 case("CUDA.jl's arrays, pointers and streams are taken") do
     kernel, x = Kernel(load(SCALE), "scale"), CuArray{Float32}(0x1000, 4)
     streams = [Stream(; device = 1), Stream()]
@@ -189,6 +260,10 @@ case("CUDA.jl's arrays, pointers and streams are taken") do
         @test seen_argument(UInt, 1) == 0x1000 && seen().stream == home.handle && seen().device == 1
         kernel(pointer(x), 2, 0; ONE..., stream = other)
         @test seen_argument(UInt, 1) == 0x1000 && seen().stream == other.handle
+        waits(; options...) = -standin_count("cuStreamWaitEvent") +
+            (kernel(x, 2, 0; ONE..., options...); standin_count("cuStreamWaitEvent"))
+        @test waits() == waits(; stream = home) == waits(; stream = other, ordered = false) == 0
+        @test waits(; stream = other) == waits(; stream = nothing) == 2
         @fails :invalid_argument "to int32" kernel(CuArray{Int32}(0x1000, 4), 2, 0; ONE...)
         @fails ArgumentError "SubArray" kernel(view(x, 1:2:3), 2, 0; ONE...)
     end

@@ -14,9 +14,7 @@ end
 
 case("an interrupt cancels a build") do
     compiler = Compiler(; workers = 1)
-    # Its own text: a build that joins one of an earlier test starts no worker.
-    own = ENDLESS * "// own\n"
-    builder = @async build(configure!(program(own, compiler); time_limit = nothing))
+    builder = @async build(configure!(program(ENDLESS, compiler); time_limit = nothing))
     @test timedwait(() -> Jitkiln.counters(compiler).workers_started > 0, 600) === :ok
     schedule(builder, InterruptException(); error = true)
     @fails TaskFailedException "InterruptException" wait(builder)

@@ -7,11 +7,12 @@ use crate::ffi::c_string;
 use crate::value::{bytes_of, type_of};
 use crate::{sys, Argument, Result};
 
-/// The addresses and types of a launch's arguments: two slices of one length.
+/// The addresses, types and stamps of a launch's arguments: three slices of one length.
 #[derive(Debug)]
 pub struct Packed<'a> {
     pub(crate) values: &'a [*const c_void],
     pub(crate) types: &'a [sys::jitkiln_type],
+    pub(crate) stamps: &'a [u64],
 }
 
 mod sealed {
@@ -35,10 +36,12 @@ macro_rules! tuple {
             #[allow(non_snake_case)]
             fn pack<Out>(&self, then: impl FnOnce(Packed<'_>) -> Out) -> Out {
                 let ($($name,)*) = self;
+                let stamps = &[$($name.stamp()),*];
                 $(let $name = $name.value();)*
                 then(Packed {
                     values: &[$(std::ptr::addr_of!($name).cast()),*],
                     types: &[$(type_of::<$name::Value>()),*],
+                    stamps,
                 })
             }
         }
@@ -58,6 +61,7 @@ pub struct ArgumentList {
     bytes: Vec<Vec<MaybeUninit<u8>>>,
     values: Vec<*const c_void>,
     types: Vec<sys::jitkiln_type>,
+    stamps: Vec<u64>,
 }
 
 // SAFETY: `values` point into `bytes`, which only `&mut self` changes.
@@ -73,7 +77,7 @@ impl ArgumentList {
 
     /// Appends an argument.
     pub fn push<A: Argument>(&mut self, argument: A) -> &mut Self {
-        self.push_as(bytes_of(&argument.value()), type_of::<A::Value>())
+        self.push_as(bytes_of(&argument.value()), type_of::<A::Value>(), argument.stamp())
     }
 
     /// Appends an argument of which only the size is checked.
@@ -83,13 +87,19 @@ impl ArgumentList {
     /// If it has 16 MiB or more.
     pub fn push_bytes(&mut self, bytes: &[u8]) -> &mut Self {
         let copy = bytes.iter().copied().map(MaybeUninit::new).collect();
-        self.push_as(copy, sys::JITKILN_TYPE_BYTES(bytes.len()))
+        self.push_as(copy, sys::JITKILN_TYPE_BYTES(bytes.len()), 0)
     }
 
-    fn push_as(&mut self, bytes: Vec<MaybeUninit<u8>>, of: sys::jitkiln_type) -> &mut Self {
+    fn push_as(
+        &mut self,
+        bytes: Vec<MaybeUninit<u8>>,
+        of: sys::jitkiln_type,
+        stamp: u64,
+    ) -> &mut Self {
         self.values.push(bytes.as_ptr().cast());
         self.bytes.push(bytes);
         self.types.push(of);
+        self.stamps.push(stamp);
         self
     }
 
@@ -97,12 +107,13 @@ impl ArgumentList {
         self.values.swap_remove(index);
         self.bytes.swap_remove(index);
         self.types.swap_remove(index);
+        self.stamps.swap_remove(index);
     }
 }
 
 impl Pack for &ArgumentList {
     fn pack<R>(&self, then: impl FnOnce(Packed<'_>) -> R) -> R {
-        then(Packed { values: &self.values, types: &self.types })
+        then(Packed { values: &self.values, types: &self.types, stamps: &self.stamps })
     }
 }
 
@@ -137,6 +148,12 @@ impl Specs {
             }
         }
         Ok(self)
+    }
+
+    pub(crate) fn one(name: &str, value: impl Argument) -> Result<Self> {
+        let mut specs = Self::new();
+        specs.set(name, value)?;
+        Ok(specs)
     }
 
     pub(crate) fn raw(

@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::ffi::{self, c_path, c_string};
 use crate::handle::Handle;
 use crate::{
-    sys, CacheOutcome, Diagnostic, Format, Image, KernelInfo, Module, Occupancy, Output, Result,
-    SpecInfo, SymbolInfo,
+    sys, CacheOutcome, Diagnostic, Format, FrontEnd, Image, KernelInfo, Module, Occupancy, Output,
+    Result, SpecInfo, SymbolInfo,
 };
 
 /// Code for one or more targets, and what can be told about it. It never changes.
@@ -109,6 +109,17 @@ impl Target {
     /// `JITKILN_MAX_SHARED_BYTES`, if the program uses it.
     pub fn max_shared_bytes(&self) -> Option<u32> {
         ffi::nonzero(self.info.max_shared_bytes)
+    }
+
+    /// nvcc if that took any source, else NVRTC. `None` if no source is known.
+    pub fn front_end(&self) -> Option<FrontEnd> {
+        ffi::nonzero(self.info.front_end).map(FrontEnd::from_raw)
+    }
+
+    /// Why that front end was used, if there is anything to say.
+    pub fn front_end_reason(&self) -> Option<String> {
+        // SAFETY: `self.binary` keeps the string.
+        ffi::nonzero(unsafe { ffi::text(self.info.front_end_reason) })
     }
 
     /// One image for loadable output; else one for each source and input.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::mem::{size_of, size_of_val};
 
+use crate::device::check_stamp;
 use crate::value::zeroed;
 use crate::{Argument, Device, DevicePtr, Error, Plain, Result, Status};
 
@@ -12,9 +13,12 @@ use crate::{Argument, Device, DevicePtr, Error, Plain, Result, Status};
 /// Copies are ordered as the legacy default stream is, and complete when they return.
 /// [`Stream::scope`](crate::Stream::scope) has them in stream order. As with a `File`, writing
 /// takes `&self`: the host never holds a reference into the memory.
+///
+/// Once its context is gone, as after a reset of the device, each use is [`Status::Conflict`].
 pub struct Buffer<T> {
     pointer: DevicePtr<T>,
     len: usize,
+    stamp: u64,
 }
 
 impl<T: Plain> Buffer<T> {
@@ -31,7 +35,10 @@ impl<T: Plain> Buffer<T> {
         })?;
         // SAFETY: it takes only numbers.
         let address = unsafe { get!(jitkiln_memory_allocate(device.raw(), size))? };
-        Ok(Self { pointer: DevicePtr::new(address), len })
+        let mut buffer = Self { pointer: DevicePtr::new(address), len, stamp: 0 };
+        // SAFETY: as above.
+        buffer.stamp = unsafe { get!(jitkiln_memory_get_stamp(address))? };
+        Ok(buffer)
     }
 
     /// A copy of `values` on the current device.
@@ -66,7 +73,7 @@ impl<T: Plain> Buffer<T> {
     pub fn copy_from(&self, offset: usize, from: &Self) -> Result<()> {
         let to = self.address_of(offset, from.len)?;
         // SAFETY: both ranges are in their buffers.
-        unsafe { call!(jitkiln_memory_copy(to, from.pointer.address(), from.size_bytes())) }
+        unsafe { call!(jitkiln_memory_copy(to, from.address_of(0, 0)?, from.size_bytes())) }
     }
 }
 
@@ -97,14 +104,17 @@ impl<T> Buffer<T> {
                 self.len
             )));
         }
+        check_stamp(self.stamp)?;
         Ok(self.pointer.wrapping_add(offset).address())
     }
 }
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        // SAFETY: the buffer owns the memory. This fails only once the context is lost.
-        let _ = unsafe { call!(jitkiln_memory_free(self.pointer.address())) };
+        if check_stamp(self.stamp).is_ok() {
+            // SAFETY: the buffer owns the memory. This fails only after a kernel's fault.
+            let _ = unsafe { call!(jitkiln_memory_free(self.pointer.address())) };
+        }
     }
 }
 
@@ -119,5 +129,9 @@ impl<T: Plain> Argument for &Buffer<T> {
 
     fn value(&self) -> DevicePtr<T> {
         self.pointer
+    }
+
+    fn stamp(&self) -> u64 {
+        self.stamp
     }
 }

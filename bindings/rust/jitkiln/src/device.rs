@@ -65,6 +65,12 @@ impl Device {
         }
     }
 
+    /// Makes its primary context the calling thread's current one, as `cudaSetDevice` does.
+    pub fn set_current(self) -> Result<()> {
+        // SAFETY: the library checks the ordinal.
+        unsafe { call!(jitkiln_device_set_current(self.raw())) }
+    }
+
     /// Waits for all of its work.
     pub fn synchronize(self) -> Result<()> {
         // SAFETY: the library checks the ordinal.
@@ -74,4 +80,10 @@ impl Device {
     pub(crate) fn raw(self) -> i32 {
         self.0.map_or(sys::JITKILN_CURRENT_DEVICE, i32::from)
     }
+}
+
+/// Fails once the context of a buffer or stream is gone, after which its address may be another's.
+pub(crate) fn check_stamp(stamp: u64) -> Result<()> {
+    // SAFETY: it takes only a number.
+    unsafe { call!(jitkiln_stamp_check(stamp)) }
 }

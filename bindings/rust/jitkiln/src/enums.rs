@@ -91,6 +91,17 @@ c_enum! {
 }
 
 c_enum! {
+    /// The compiler that takes a source.
+    FrontEnd: i32 {
+        /// NVRTC, or nvcc where NVRTC fails or would give the source another meaning.
+        Auto = JITKILN_FRONT_END_AUTO,
+        /// A source that needs nvcc is an error.
+        Nvrtc = JITKILN_FRONT_END_NVRTC,
+        Nvcc = JITKILN_FRONT_END_NVCC,
+    }
+}
+
+c_enum! {
     /// What a value is checked as.
     Kind: i32 {
         /// Only the size is known, and only that is checked.

@@ -4,33 +4,40 @@ use std::mem::{size_of, size_of_val};
 
 use crate::ffi::{c_string, or_null, with_c_string};
 use crate::handle::Handle;
+use crate::lost_values::LostValues;
 use crate::module::wrong_size;
-use crate::{sys, Arguments, Job, Kernel, Launch, Module, Plain, Result};
+use crate::{sys, Argument, Arguments, Job, Kernel, Launch, Module, Plain, Result, Specs};
 
 /// A frozen program, from [`Program::family`](crate::Program::family), that builds each template
 /// instance when it is first asked for. Clones share the instances.
 #[derive(Clone, Debug)]
 pub struct Family {
     handle: Handle<sys::jitkiln_family>,
+    lost: LostValues,
 }
 
 impl Family {
-    wraps!(jitkiln_family);
+    pub(crate) fn new_from(handle: Handle<sys::jitkiln_family>) -> Self {
+        Self { handle, lost: LostValues::default() }
+    }
+
+    raw_access!(jitkiln_family);
 
     /// The module that holds `name`, built if need be. `None` gives the one with the kernels that
-    /// are no templates. Every other instance is a module with its own `__device__` variables.
+    /// are no templates. Every other instance is a module of its own.
     pub fn module(&self, name: Option<&str>) -> Result<Module> {
         let name = name.map(c_string).transpose()?;
         // SAFETY: the library copies the string.
         unsafe { make!(jitkiln_family_get_module(self.handle, or_null(&name))) }
-            .map(Module::new_from)
+            .map(|handle| Module { handle, lost: self.lost.clone() })
     }
 
     /// A kernel such as `scale<float>`, built if need be.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.lost.check(name)?;
         // SAFETY: the library copies the string.
         unsafe { make!(jitkiln_family_get_kernel(self.handle, c_string(name)?.as_ptr())) }
-            .map(Kernel::new_from)
+            .map(|handle| Kernel::new_from(handle, &self.lost))
     }
 
     /// Starts building the module that holds `name`, so that asking for it later does not wait.
@@ -52,8 +59,9 @@ impl Family {
         launch: &Launch<'_>,
         arguments: impl Arguments,
     ) -> Result<()> {
-        let (raw, config) = (self.as_raw(), launch.raw()?);
+        self.lost.check(name)?;
         arguments.pack(|packed| {
+            let (raw, config) = (self.as_raw(), &launch.raw_for(&packed)?);
             let (values, types) = (packed.values.as_ptr(), packed.types.as_ptr());
             let count = packed.values.len();
             // SAFETY: each value is as large as its type says. The rest is the caller's promise.
@@ -61,6 +69,25 @@ impl Family {
                 call!(jitkiln_family_launch(raw, name, config, values, types, count))
             })
         })
+    }
+
+    /// Sets a specialization constant for all modules and handles of the family, present and
+    /// future, that have not set it themselves.
+    pub fn set_spec(&self, name: &str, value: impl Argument) -> Result<()> {
+        self.set_specs(&Specs::one(name, value)?)
+    }
+
+    /// Sets several in one step. If one is wrong, none changes.
+    pub fn set_specs(&self, specs: &Specs) -> Result<()> {
+        let (names, values, types, count) = specs.raw();
+        // SAFETY: `specs` holds the arrays.
+        unsafe { call!(jitkiln_family_set_specs(self.as_raw(), names, values, types, count)) }
+    }
+
+    /// Lets instances use their own copies of one `__device__` variable, which is else refused.
+    pub fn set_separate_variables(&self, separate: bool) -> Result<()> {
+        // SAFETY: the family is live.
+        unsafe { call!(jitkiln_family_set_separate_variables(self.as_raw(), separate.into())) }
     }
 
     /// The size of a `__constant__` in bytes, which may take a build to learn.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use crate::ffi::{c_string, CStrings};
 use crate::handle::Handle;
+use crate::lost_values::{LostValues, Usage};
 use crate::value::{type_of, zeroed};
 use crate::{
     sys, Argument, Arguments, Attribute, CachePreference, Device, KernelInfo, Launch, Module,
@@ -21,6 +22,7 @@ use crate::{
 pub struct Kernel {
     handle: Handle<sys::jitkiln_kernel>,
     info: Arc<KernelInfo>,
+    usage: Usage,
 }
 
 /// The block size with the best occupancy.
@@ -34,7 +36,7 @@ pub struct BestBlockSize {
 }
 
 impl Kernel {
-    pub(crate) fn new_from(handle: Handle<sys::jitkiln_kernel>) -> Self {
+    pub(crate) fn new_from(handle: Handle<sys::jitkiln_kernel>, lost: &LostValues) -> Self {
         let raw = handle.raw();
         // SAFETY: the strings live as long as the kernel.
         let info = unsafe {
@@ -42,10 +44,29 @@ impl Kernel {
                 KernelInfo::copy(info, |index| get!(jitkiln_kernel_get_param_info(raw, index)))
             })
         };
-        Self { handle, info: Arc::new(info.expect("a kernel has its info")) }
+        Self {
+            handle,
+            info: Arc::new(info.expect("a kernel has its info")),
+            usage: Usage::new(lost),
+        }
     }
 
-    raw_access!(jitkiln_kernel);
+    /// The C handle, which lives as long as `self`.
+    #[inline]
+    pub fn as_raw(&self) -> *mut sys::jitkiln_kernel {
+        self.usage.note_use();
+        self.handle.raw()
+    }
+
+    /// Takes a reference of its own to a C handle.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live handle.
+    pub unsafe fn retain_raw(raw: *mut sys::jitkiln_kernel) -> Self {
+        // SAFETY: the caller's promise.
+        Self::new_from(unsafe { Handle::retain(raw) }, &LostValues::default())
+    }
 
     /// Its names, parameters and use of resources.
     pub fn info(&self) -> &KernelInfo {
@@ -69,8 +90,8 @@ impl Kernel {
     /// memory that is its to use, and that memory must live until it has finished.
     #[inline]
     pub unsafe fn launch(&self, launch: &Launch<'_>, arguments: impl Arguments) -> Result<()> {
-        let config = launch.raw()?;
         arguments.pack(|packed| {
+            let config = &launch.raw_for(&packed)?;
             let (values, types) = (packed.values.as_ptr(), packed.types.as_ptr());
             let count = packed.values.len();
             // SAFETY: each value is as large as its type says. The rest is the caller's promise.
@@ -91,7 +112,7 @@ impl Kernel {
     fn driver_handles(&self, stream: &Stream) -> Result<(*mut c_void, *mut c_void)> {
         let (raw, mut kernel) = (self.as_raw(), ptr::null_mut());
         // SAFETY: the kernel and the stream are live.
-        unsafe { get_pointer!(jitkiln_kernel_get_handles(raw, stream.as_raw(), &mut kernel)) }
+        unsafe { get_pointer!(jitkiln_kernel_get_handles(raw, stream.checked()?, &mut kernel)) }
             .map(|function| (kernel, function))
     }
 
@@ -189,19 +210,22 @@ impl Kernel {
         Ok(BestBlockSize { block_size, grid_size: grid_size? })
     }
 
-    /// Sets a specialization constant for the later launches of this handle.
+    /// Sets a specialization constant for the later launches of this handle. If the handle is then
+    /// dropped unused, the next look-up or launch through its module or family is an error.
     pub fn set_spec<A: Argument>(&self, name: &str, value: A) -> Result<()> {
         let (name, value, of) = (c_string(name)?, value.value(), type_of::<A::Value>());
         let (name, value) = (name.as_ptr(), ptr::addr_of!(value).cast());
         // SAFETY: these are arrays of one, and the value is as large as its type says.
-        unsafe { call!(jitkiln_kernel_set_specs(self.as_raw(), &name, &value, &of, 1)) }
+        unsafe { call!(jitkiln_kernel_set_specs(self.handle.raw(), &name, &value, &of, 1)) }
+            .map(|()| self.usage.note_values())
     }
 
     /// Sets several in one step. If one is wrong, none changes.
     pub fn set_specs(&self, specs: &Specs) -> Result<()> {
         let (names, values, types, count) = specs.raw();
         // SAFETY: `specs` holds the arrays.
-        unsafe { call!(jitkiln_kernel_set_specs(self.as_raw(), names, values, types, count)) }
+        unsafe { call!(jitkiln_kernel_set_specs(self.handle.raw(), names, values, types, count)) }
+            .map(|()| self.usage.note_values())
     }
 
     /// This handle's value of a specialization constant. Read a `bool` as a `u8`.
@@ -231,13 +255,13 @@ impl Kernel {
     /// Makes the variant for the present values, and loads it in the context of `stream`.
     pub fn fold(&self, stream: &Stream) -> Result<()> {
         // SAFETY: the kernel and the stream are live.
-        unsafe { call!(jitkiln_kernel_fold(self.as_raw(), stream.as_raw())) }
+        unsafe { call!(jitkiln_kernel_fold(self.as_raw(), stream.checked()?)) }
     }
 
     /// Whether the variant for the present values is ready for the context of `stream`.
     pub fn is_folded(&self, stream: &Stream) -> Result<bool> {
         // SAFETY: the kernel and the stream are live.
-        unsafe { get!(jitkiln_kernel_is_folded(self.as_raw(), stream.as_raw())) }
+        unsafe { get!(jitkiln_kernel_is_folded(self.as_raw(), stream.checked()?)) }
             .map(|folded: i32| folded != 0)
     }
 }
@@ -247,7 +271,8 @@ impl Clone for Kernel {
         // SAFETY: the kernel is live.
         let handle = unsafe { make!(jitkiln_kernel_clone(self.handle)) };
         let handle = handle.expect("only a lack of memory keeps a kernel from being cloned");
-        Self { handle, info: Arc::clone(&self.info) }
+        self.usage.note_use();
+        Self { handle, info: Arc::clone(&self.info), usage: Usage::default() }
     }
 }
 

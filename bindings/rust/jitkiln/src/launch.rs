@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
+use crate::arguments::Packed;
 use crate::{sys, Error, Result, Specs, Stream};
 
 /// The size of a grid, block or cluster: a `u32`, or a tuple or array of two or three.
@@ -74,8 +75,8 @@ impl<'a> Launch<'a> {
     }
 
     /// Enough blocks along x for one thread for each element. The block size is the one with the
-    /// best occupancy, unless [`block`](Self::block) gives one, along x too. No elements launch
-    /// nothing.
+    /// best occupancy, unless [`block`](Self::block) gives one, along x too. A kernel with shared
+    /// memory or a barrier must be given one, unless it states its own. No elements launch nothing.
     #[inline]
     pub fn over(elements: usize) -> Self {
         let mut launch = Self::blank();
@@ -100,6 +101,7 @@ impl<'a> Launch<'a> {
     #[inline]
     pub fn stream(mut self, stream: &'a Stream) -> Self {
         self.config.stream = stream.as_raw();
+        self.config.stream_stamp = stream.stamp();
         self
     }
 
@@ -162,6 +164,14 @@ impl<'a> Launch<'a> {
             )));
         }
         Ok(&self.config)
+    }
+
+    /// The result points into `packed`.
+    #[inline]
+    pub(crate) fn raw_for(&self, packed: &Packed<'_>) -> Result<sys::jitkiln_launch_config> {
+        let mut config = *self.raw()?;
+        config.argument_stamps = packed.stamps.as_ptr();
+        Ok(config)
     }
 
     #[inline]

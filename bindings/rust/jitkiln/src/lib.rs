@@ -42,6 +42,7 @@ mod job;
 mod kernel;
 mod launch;
 mod log;
+mod lost_values;
 mod module;
 mod program;
 mod reflection;
@@ -56,8 +57,8 @@ pub use buffer::Buffer;
 pub use compiler::{CacheInfo, Compiler, Counters, ToolkitInfo};
 pub use device::{driver_version, Device, DeviceInfo};
 pub use enums::{
-    Attribute, CacheMode, CacheOutcome, CachePreference, Format, Kind, Limit, Output, Scalar,
-    Severity, Space, SpecMode, Status,
+    Attribute, CacheMode, CacheOutcome, CachePreference, Format, FrontEnd, Kind, Limit, Output,
+    Scalar, Severity, Space, SpecMode, Status,
 };
 pub use error::{Diagnostic, Error, Result};
 pub use family::Family;

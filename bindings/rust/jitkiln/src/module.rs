@@ -5,9 +5,11 @@ use std::mem::{size_of, size_of_val};
 
 use crate::ffi::{self, c_string};
 use crate::handle::Handle;
+use crate::lost_values::LostValues;
 use crate::value::zeroed;
 use crate::{
-    sys, Binary, DevicePtr, Error, Kernel, Plain, Result, SpecMode, Stream, SymbolInfo, Target,
+    sys, Argument, Binary, DevicePtr, Error, Kernel, Plain, Result, SpecMode, Specs, Stream,
+    SymbolInfo, Target,
 };
 
 /// A loaded binary. Its kernels share its symbols, of which each context has its own.
@@ -15,7 +17,8 @@ use crate::{
 /// Dropping it never waits for the GPU. The code is unloaded by the next load, or by [`trim`].
 #[derive(Clone, Debug)]
 pub struct Module {
-    handle: Handle<sys::jitkiln_module>,
+    pub(crate) handle: Handle<sys::jitkiln_module>,
+    pub(crate) lost: LostValues,
 }
 
 /// The modes of specialization that a module supports now.
@@ -35,13 +38,18 @@ pub fn trim() -> Result<()> {
 }
 
 impl Module {
-    wraps!(jitkiln_module);
+    pub(crate) fn new_from(handle: Handle<sys::jitkiln_module>) -> Self {
+        Self { handle, lost: LostValues::default() }
+    }
 
-    /// A kernel, with the program's specialization values. Names are as for [`Target::kernel`].
+    raw_access!(jitkiln_module);
+
+    /// A new handle, with the module's specialization values. Names are as for [`Target::kernel`].
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.lost.check(name)?;
         // SAFETY: the library copies the string.
         unsafe { make!(jitkiln_module_get_kernel(self.handle, c_string(name)?.as_ptr())) }
-            .map(Kernel::new_from)
+            .map(|handle| Kernel::new_from(handle, &self.lost))
     }
 
     /// A `__constant__`, `__device__` or `__managed__` variable.
@@ -59,6 +67,19 @@ impl Module {
             let index = get!(jitkiln_module_get_binary(self.as_raw(), &mut binary))?;
             Binary::new_from(self.handle.child(binary)).target(index)
         }
+    }
+
+    /// Sets a specialization constant for all kernel handles of the module, present and
+    /// future, that have not set it themselves.
+    pub fn set_spec(&self, name: &str, value: impl Argument) -> Result<()> {
+        self.set_specs(&Specs::one(name, value)?)
+    }
+
+    /// Sets several in one step. If one is wrong, none changes.
+    pub fn set_specs(&self, specs: &Specs) -> Result<()> {
+        let (names, values, types, count) = specs.raw();
+        // SAFETY: `specs` holds the arrays.
+        unsafe { call!(jitkiln_module_set_specs(self.as_raw(), names, values, types, count)) }
     }
 
     /// What [`Kernel::set_spec_mode`] accepts.
@@ -137,7 +158,7 @@ impl Symbol {
     /// writes through it, so from here on the module folds nothing.
     pub fn address<T>(&self, stream: &Stream) -> Result<DevicePtr<T>> {
         // SAFETY: the symbol and the stream are live.
-        unsafe { get!(jitkiln_symbol_get_address(self.as_raw(), stream.as_raw())) }
+        unsafe { get!(jitkiln_symbol_get_address(self.as_raw(), stream.checked()?)) }
             .map(DevicePtr::new)
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::ffi::{c_path, c_string, CStrings};
 use crate::handle::Handle;
 use crate::value::type_of;
-use crate::{sys, Argument, Binary, Family, Job, Output, Plain, Result, Specs};
+use crate::{sys, Argument, Binary, Family, FrontEnd, Job, Output, Plain, Result, Specs};
 
 /// A description of what to build, from [`Compiler::program`](crate::Compiler::program). A clone is
 /// a program of its own.
@@ -148,6 +148,11 @@ impl Program {
     /// Gives NVRTC the text and options as they are.
     pub fn set_exact_nvrtc(&mut self, enabled: bool) -> Result<&mut Self> {
         change!(self, jitkiln_program_set_exact_nvrtc(enabled.into()))
+    }
+
+    /// Which compiler takes the sources. nvcc must be in the toolkit, and needs a host compiler.
+    pub fn set_front_end(&mut self, front_end: FrontEnd) -> Result<&mut Self> {
+        change!(self, jitkiln_program_set_front_end(front_end.to_raw()))
     }
 
     /// How long each compile or link step may run: 600 seconds at first. `None` is no limit.

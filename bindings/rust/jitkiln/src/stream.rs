@@ -5,13 +5,16 @@ use std::marker::PhantomData;
 use std::mem::size_of_val;
 use std::ptr;
 
+use crate::device::check_stamp;
 use crate::{sys, Buffer, Device, Plain, Result, Symbol};
 
-/// A CUDA stream: one that this crate made and destroys, or one that something else owns.
+/// A CUDA stream: one that this crate made and destroys, or one that something else owns. Each
+/// use of the first kind fails once its context is gone, as after a reset of the device.
 #[derive(Debug)]
 pub struct Stream {
     raw: *mut c_void,
     is_owned: bool,
+    stamp: u64,
 }
 
 // SAFETY: the driver lets any threads use a stream at once.
@@ -22,7 +25,7 @@ unsafe impl Sync for Stream {}
 impl Stream {
     /// The legacy default stream of the calling thread's current context, else of device 0.
     pub fn legacy() -> &'static Self {
-        static LEGACY: Stream = Stream { raw: ptr::null_mut(), is_owned: false };
+        static LEGACY: Stream = Stream { raw: ptr::null_mut(), is_owned: false, stamp: 0 };
         &LEGACY
     }
 
@@ -39,7 +42,10 @@ impl Stream {
     fn create(device: Device, flags: u32) -> Result<Self> {
         // SAFETY: it takes only numbers.
         let raw = unsafe { get_pointer!(jitkiln_stream_create(device.raw(), flags))? };
-        Ok(Self { raw, is_owned: true })
+        let mut stream = Self { raw, is_owned: true, stamp: 0 };
+        // SAFETY: the stream is live.
+        stream.stamp = unsafe { get!(jitkiln_stream_get_stamp(raw))? };
+        Ok(stream)
     }
 
     /// Borrows a `CUstream` or `cudaStream_t`. Dropping the result does not destroy it.
@@ -49,7 +55,7 @@ impl Stream {
     /// The stream outlives the result. While it is being captured, [`scope`](Self::scope) is not
     /// used on it, since a graph would keep the addresses of the host's slices.
     pub unsafe fn borrow_raw(raw: *mut c_void) -> Self {
-        Self { raw, is_owned: false }
+        Self { raw, is_owned: false, stamp: 0 }
     }
 
     /// The `CUstream`, which lives as long as `self`.
@@ -58,23 +64,32 @@ impl Stream {
         self.raw
     }
 
+    #[inline]
+    pub(crate) fn stamp(&self) -> u64 {
+        self.stamp
+    }
+
+    pub(crate) fn checked(&self) -> Result<*mut c_void> {
+        check_stamp(self.stamp).map(|()| self.raw)
+    }
+
     /// The device that its work goes to.
     pub fn device(&self) -> Result<Device> {
         // SAFETY: the stream is live.
-        unsafe { get!(jitkiln_stream_get_device(self.raw)) }
+        unsafe { get!(jitkiln_stream_get_device(self.checked()?)) }
             .map(|ordinal: i32| Device::new(ordinal as u16))
     }
 
     /// Waits for its work.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        unsafe { call!(jitkiln_stream_synchronize(self.raw)) }
+        unsafe { call!(jitkiln_stream_synchronize(self.checked()?)) }
     }
 
     /// Makes its later work wait for the work that is on `other` now. The host does not wait.
     pub fn wait_for(&self, other: &Self) -> Result<()> {
         // SAFETY: both streams are live.
-        unsafe { call!(jitkiln_stream_wait(self.raw, other.raw)) }
+        unsafe { call!(jitkiln_stream_wait(self.checked()?, other.checked()?)) }
     }
 
     /// Runs `body`, which can start copies in stream order, and then waits for the stream, also
@@ -98,8 +113,8 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.is_owned {
-            // SAFETY: `self` owns the stream. This fails only once the context is lost.
+        if self.is_owned && self.checked().is_ok() {
+            // SAFETY: `self` owns the stream. This fails only after a kernel's fault.
             let _ = unsafe { call!(jitkiln_stream_destroy(self.raw)) };
         }
     }
@@ -126,7 +141,7 @@ impl<'env> Copies<'env> {
         let address = buffer.address_of(offset, values.len())?;
         let (data, size) = (values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the range is in the buffer, and both are borrowed until the stream is done.
-        unsafe { call!(jitkiln_memory_write_async(address, data, size, self.stream.raw)) }
+        unsafe { call!(jitkiln_memory_write_async(address, data, size, self.stream.checked()?)) }
     }
 
     /// As [`Buffer::read`].
@@ -139,7 +154,7 @@ impl<'env> Copies<'env> {
         let address = buffer.address_of(offset, values.len())?;
         let (size, data) = (size_of_val(values), values.as_mut_ptr().cast());
         // SAFETY: as for `write`, and any bits will do.
-        unsafe { call!(jitkiln_memory_read_async(address, data, size, self.stream.raw)) }
+        unsafe { call!(jitkiln_memory_read_async(address, data, size, self.stream.checked()?)) }
     }
 
     /// As [`Buffer::copy_from`].
@@ -150,9 +165,9 @@ impl<'env> Copies<'env> {
         from: &'env Buffer<T>,
     ) -> Result<()> {
         let (to, size) = (to.address_of(offset, from.len())?, from.size_bytes());
-        let from = from.as_ptr().address();
+        let from = from.address_of(0, 0)?;
         // SAFETY: both ranges are in their buffers, which are borrowed until the stream is done.
-        unsafe { call!(jitkiln_memory_copy_async(to, from, size, self.stream.raw)) }
+        unsafe { call!(jitkiln_memory_copy_async(to, from, size, self.stream.checked()?)) }
     }
 
     /// As [`Symbol::write`].
@@ -164,7 +179,9 @@ impl<'env> Copies<'env> {
     ) -> Result<()> {
         let (raw, data, size) = (symbol.as_raw(), values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the slice is borrowed until the stream is done.
-        unsafe { call!(jitkiln_symbol_write_async(raw, offset, data, size, self.stream.raw)) }
+        unsafe {
+            call!(jitkiln_symbol_write_async(raw, offset, data, size, self.stream.checked()?))
+        }
     }
 
     /// As [`Symbol::read`].
@@ -176,7 +193,7 @@ impl<'env> Copies<'env> {
     ) -> Result<()> {
         let (raw, size, data) = (symbol.as_raw(), size_of_val(values), values.as_mut_ptr().cast());
         // SAFETY: as for `write_symbol`, and any bits will do.
-        unsafe { call!(jitkiln_symbol_read_async(raw, offset, data, size, self.stream.raw)) }
+        unsafe { call!(jitkiln_symbol_read_async(raw, offset, data, size, self.stream.checked()?)) }
     }
 }
 

@@ -57,6 +57,12 @@ pub trait Argument {
 
     /// The value that is passed.
     fn value(&self) -> Self::Value;
+
+    /// For device memory, its stamp from `jitkiln_memory_get_stamp`, with which a launch checks its
+    /// context and its device. 0 checks nothing.
+    fn stamp(&self) -> u64 {
+        0
+    }
 }
 
 impl<T: Plain> Argument for T {

@@ -305,3 +305,14 @@ fn the_log_closure_may_remove_itself_and_panic() -> Result<()> {
     assert_eq!((*calls.lock().unwrap(), Arc::strong_count(&calls)), (1, 1));
     Ok(())
 }
+
+#[test]
+fn the_front_end_is_chosen_and_told() -> Result<()> {
+    let built = |front_end| program(EMPTY)?.set_front_end(front_end)?.build()?.target(0);
+    let plain = built(FrontEnd::Auto)?;
+    assert_eq!(plain.front_end(), Some(FrontEnd::Nvrtc));
+    assert_eq!(built(FrontEnd::Nvcc)?.front_end(), Some(FrontEnd::Nvcc));
+    let opened = Compiler::new()?.open(plain.images()?[0].data)?.target(0)?;
+    assert_eq!((opened.front_end(), opened.front_end_reason()), (None, None));
+    Ok(())
+}

@@ -305,3 +305,77 @@ fn a_family_makes_instances_that_share_constants() -> Result<()> {
     assert_eq!(family.module(None)?.kernel("plain")?.info().name, "plain");
     Ok(())
 }
+
+#[test]
+fn modules_and_families_set_constants_and_none_is_lost() -> Result<()> {
+    let _driver = Driver::take();
+    let text =
+        "JITKILN_SPEC(int, radius, 3); template <int> __global__ void k(int* x) { *x = radius; }";
+    let family = program(text)?.family()?;
+    // SAFETY: the stand-in runs no kernel.
+    let launch = || unsafe { family.launch("k<1>", &one(), (NULL.cast::<i32>(),)) };
+    let radius = |name| family.kernel(name)?.spec::<i32>("radius");
+    family.kernel("k<1>")?.set_spec("radius", 8)?;
+    fails(launch(), Status::Conflict, "call set_spec on the module or family");
+    let module = family.module(Some("k<2>"))?;
+    module.kernel("k<2>")?.set_spec("radius", 8)?;
+    fails(module.kernel("k<2>"), Status::Conflict, "dropped unused");
+
+    let own = family.kernel("k<1>")?;
+    own.set_spec("radius", 4)?;
+    launch()?;
+    family.set_spec("radius", 8)?;
+    module.set_spec("radius", 9)?;
+    assert_eq!([radius("k<1>")?, radius("k<2>")?, own.spec("radius")?], [8, 9, 4]);
+    refused(family.set_spec("radius", 0.5_f32), "radius");
+    drop(own);
+    launch()
+}
+
+#[test]
+fn instances_have_separate_variables_only_if_that_is_asked_for() -> Result<()> {
+    let _driver = Driver::take();
+    let text = "__device__ int total; template <int N> __global__ void k() { total += N; }";
+    let family = program(text)?.family()?;
+    family.kernel("k<1>")?;
+    fails(family.kernel("k<2>"), Status::Conflict, "total");
+    family.set_separate_variables(true)?;
+    assert_eq!(family.kernel("k<2>")?.info().name, "k<2>");
+    Ok(())
+}
+
+#[test]
+fn a_launch_goes_to_the_threads_device_where_its_buffers_must_be() -> Result<()> {
+    let _driver = Driver::take();
+    let (kernel, x) = (module(SCALE)?.kernel("scale")?, Buffer::<f32>::new_on(Device::new(1), 1)?);
+    let mut list = ArgumentList::new();
+    list.push(&x).push(2_f32);
+    refused(run(&kernel, one(), (&x, 2_f32)).map(drop), "device 1");
+    refused(run(&kernel, one(), &list).map(drop), "device 1");
+    Device::new(1).set_current()?;
+    assert_eq!(run(&kernel, one(), &list)?.device, 1);
+    Device::new(0).set_current()
+}
+
+#[test]
+fn buffers_and_streams_end_with_their_context() -> Result<()> {
+    let _driver = Driver::take();
+    let kernel = module(SCALE)?.kernel("scale")?;
+    let (x, stream) =
+        standin::in_brief_context(|| (Buffer::<f32>::new(1), Stream::new(Device::CURRENT)));
+    let (x, stream) = (x?, stream?);
+    for result in [
+        run(&kernel, one(), (&x, 2_f32)).map(drop),
+        run(&kernel, one().stream(&stream), (NULL, 2_f32)).map(drop),
+        x.to_vec().map(drop),
+        Buffer::new(1)?.copy_from(0, &x),
+        stream.synchronize(),
+    ] {
+        fails(result, Status::Conflict, "");
+    }
+    let frees = || ["cuMemFree_v2", "cuStreamDestroy_v2"].map(standin::count);
+    let before = frees();
+    drop((x, stream));
+    assert_eq!(frees(), before);
+    Ok(())
+}

@@ -91,6 +91,16 @@ pub fn fail_next(function: &str, code: i32) {
     standin!(standin_fail(c(function).as_ptr(), 1, code) as extern "C" fn(*const c_char, u64, i32));
 }
 
+/// Runs `body` in a new context, and destroys that.
+pub fn in_brief_context<R>(body: impl FnOnce() -> R) -> R {
+    let mut context = std::ptr::null_mut();
+    type Create = extern "C" fn(*mut *mut c_void, u32, c_int) -> c_int;
+    assert_eq!(standin!(cuCtxCreate_v2(&mut context, 0, 0) as Create), 0);
+    let result = body();
+    assert_eq!(standin!(cuCtxDestroy_v2(context) as extern "C" fn(*mut c_void) -> c_int), 0);
+    result
+}
+
 /// The last launch of this thread, which the next three ask about too.
 pub fn launch() -> Seen {
     // SAFETY: it holds numbers and raw pointers.
