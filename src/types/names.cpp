@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <cxxabi.h>
+#include <memory>
 
 namespace kiln {
 namespace {
