@@ -148,7 +148,15 @@ jitkiln_status jitkiln_binary_get_image_info(const jitkiln_binary* binary, size_
                                              size_t index, jitkiln_image_info* info,
                                              jitkiln_error** error) {
     return guard(error, [&] {
-        const Image& image = at(target_of(binary, target).images, index, "image");
+        const Target& code = target_of(binary, target);
+        const Image& image = at(code.images, index, "image");
+        if (!code.default_not_in_images.empty()) {
+            fail(JITKILN_ERROR_UNSUPPORTED,
+                 "the image '{}' cannot hold the default that was set for '{}'; keep the binary as "
+                 "a "
+                 "bundle (.jkb), or set the default in the program that links it",
+                 image.name, code.default_not_in_images);
+        }
         give(info,
              {sizeof *info, image.name.c_str(), image.bytes.data(), image.bytes.size(),
               image.format},

@@ -4,8 +4,8 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "binary/values.hpp"
 #include "build/build.hpp"
+#include "types/values.hpp"
 
 #include <algorithm>
 
@@ -167,11 +167,11 @@ jitkiln_status jitkiln_program_add_name(jitkiln_program* program, const char* ex
 jitkiln_status jitkiln_program_add_input(jitkiln_program* program, const char* name,
                                          const void* data, size_t size, jitkiln_error** error) {
     return change(program, error, [&](Program& value) {
-        add(value.inputs,
-            {name_or(name, value, "input", ""),
-             copy_bytes(data, size, limits::input_bytes, "data"),
-             false,
-             {}},
+        const std::string shown = name_or(name, value, "input", "");
+        if (size <= limits::input_bytes) {
+            check_input_size(shown, bytes(data, size, "data"), size);
+        }
+        add(value.inputs, {shown, copy_bytes(data, size, limits::input_bytes, "data"), false, {}},
             "sources and inputs");
     });
 }
@@ -304,12 +304,14 @@ jitkiln_status jitkiln_program_declare_spec(jitkiln_program* program, const char
             check_type(type, declaration.name);
         }
         std::vector<SpecDeclaration>& all = value.specs.declarations;
-        if (std::any_of(all.begin(), all.end(),
-                        [&](const auto& other) { return other.name == declaration.name; })) {
+        if (value.declared_specs.contains(declaration.name)) {
             fail(JITKILN_ERROR_INVALID_ARGUMENT, "specialization constant '{}' is declared already",
                  declaration.name);
         }
+        // Nothing is changed until nothing can fail.
+        std::set<std::string> one{declaration.name};
         add(all, std::move(declaration), "specialization constants");
+        value.declared_specs.merge(one);
     });
 }
 

@@ -9,6 +9,9 @@ test_dep = declare_dependency(link_with: test_support,
 # Optimizing Catch2's macros costs minutes and gains nothing.
 test_options = ['optimization=0']
 
+api_support = static_library('api-support', 'support/api.cpp',
+  dependencies: [test_dep, jitkiln_dep], override_options: test_options)
+
 # The Python tests use only the standard library and support/cases.py.
 python = find_program('python3')
 python_env = {
@@ -17,9 +20,9 @@ python_env = {
   'CC': ' '.join(meson.get_compiler('c').cmd_array()),
   'CXX': ' '.join(cxx.cmd_array())}
 
-foreach folder : ['base', 'toolkit', 'options', 'compile', 'link', 'image', 'pool', 'worker',
-                  'cache', 'program',
-                  'api', 'cli', 'cases', 'driver', 'gpu', 'cpp']
+foreach folder : ['base', 'toolkit', 'types', 'options', 'compile', 'link', 'image', 'pool',
+                  'worker', 'cache', 'binary', 'build', 'capi', 'cli', 'cases', 'driver', 'gpu',
+                  'cpp']
   subdir(folder)
 endforeach
 # These examine the plain binary, link other programs with it, or run none of its code.

@@ -21,16 +21,18 @@ Binary::~Binary() = default;
 std::size_t Binary::find_kernel(std::size_t target, std::string_view name) const {
     const Target& code = targets_.at(target);
     Index& index = indexes_[target];
-    std::call_once(index.kernels_indexed,
-                   [&] { index.kernels.emplace(code.reflection.kernels, code.lowered_names); });
+    std::call_once(index.kernels_indexed, [&] {
+        index.kernels.emplace(code.reflection.kernels, code.lowered_names, code.ask_compiler);
+    });
     return index.kernels->find(name);
 }
 
 std::size_t Binary::find_symbol(std::size_t target, std::string_view name) const {
     const Target& code = targets_.at(target);
     Index& index = indexes_[target];
-    std::call_once(index.symbols_indexed,
-                   [&] { index.symbols.emplace(code.reflection.symbols, code.lowered_names); });
+    std::call_once(index.symbols_indexed, [&] {
+        index.symbols.emplace(code.reflection.symbols, code.lowered_names, code.ask_compiler);
+    });
     return index.symbols->find(name);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "image/reflection.hpp"
-#include "link/code_options.hpp"
+#include "options/code_options.hpp"
 
 #include <functional>
 #include <map>
@@ -17,7 +17,7 @@ struct SpecConstant {
     std::uint32_t offset = 0;
     std::uint32_t size = 0;
     ValueType type;
-    std::string default_value; // the image may start with other bytes: the runtime uploads these
+    std::string default_value; // see write_defaults()
     bool folded = false;
 };
 
@@ -42,8 +42,14 @@ struct SpecSettings {
 /// Parameter types, by the lowered name of the kernel.
 using Signatures = std::map<std::string, std::vector<ValueType>>;
 
+/// Lowered names, by name expression.
+using LoweredNames = std::map<std::string, std::string>;
+
+/// Has the compiler tell what the expressions name. It leaves out those that it does not know.
+using AskCompiler = std::function<LoweredNames(const std::vector<std::string>&)>;
+
 class Compiler;
-struct FoldKit;
+struct FoldInputs;
 
 /// A binary's code for one architecture.
 struct Target {
@@ -52,13 +58,15 @@ struct Target {
     std::uint32_t cuda_version = 0; // the oldest driver that reads it, if it is PTX; else 0
     std::string log;
     std::vector<Diagnostic> diagnostics;
-    Reflection reflection;                            // without the variables behind JITKILN_SPEC
-    std::map<std::string, std::string> lowered_names; // by name expression
-    std::vector<SpecConstant> specs;                  // no two overlap
+    Reflection reflection; // without the variables behind JITKILN_SPEC
+    LoweredNames lowered_names;
+    AskCompiler ask_compiler;          // null if the target has no source, or no template
+    std::vector<SpecConstant> specs;   // no two overlap
+    std::string default_not_in_images; // a constant whose default they cannot hold, if there is one
     std::uint32_t max_shared_bytes = 0;
     jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO; // AUTO if it has no source
     std::string front_end_reason;
-    std::shared_ptr<const FoldKit> fold_kit;
+    std::shared_ptr<const FoldInputs> fold_inputs;
     /// For a program that takes this target as an input: what its images do not tell.
     Signatures signatures;
     std::set<std::string> const_variables; // lowered names

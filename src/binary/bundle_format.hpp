@@ -28,8 +28,8 @@ inline constexpr Tag essential = 0x80000000;
 namespace body { enum : Tag { output = 1, target }; }
 namespace target {
 enum : Tag { architecture = 1, image, log, diagnostic, name, signature, spec, max_shared_bytes,
-             fold_kit, declaration, spec_default, is_stateless, image_options,
-             const_variable = 20 };
+             fold_inputs, declaration, spec_default, is_stateless, image_options, front_end,
+             front_end_reason, const_variable = 20 };
 }
 namespace image { enum : Tag { name = 1, format, bytes }; }
 namespace image_options { enum : Tag { option = 1 }; }
@@ -38,7 +38,7 @@ namespace pair { enum : Tag { key = 1, value }; }
 namespace signature { enum : Tag { kernel = 1, param }; }
 namespace type { enum : Tag { name = 1, kind, scalar, element, element_is_const }; }
 namespace spec { enum : Tag { name = 1, symbol, offset, type, default_value, folded }; }
-namespace fold_kit { enum : Tag { input = 1, option, replaceable, reaches_ptx }; }
+namespace fold_inputs { enum : Tag { input = 1, option, replaceable, reaches_ptx }; }
 namespace declaration { enum : Tag { name = 1, symbol, offset, type }; }
 namespace spec_default { enum : Tag { name = 1, value, type }; }
 // clang-format on

@@ -5,10 +5,10 @@
 #include "base/text.hpp"
 #include "binary/bundle_format.hpp"
 #include "binary/describe.hpp"
-#include "binary/fold_kit.hpp"
+#include "binary/fold_inputs.hpp"
 #include "binary/specs.hpp"
-#include "binary/values.hpp"
 #include "image/image.hpp"
+#include "types/values.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -194,22 +194,22 @@ bool is_identifier(std::string_view name) {
     return !name.empty() && name.find_first_not_of(letters) == std::string_view::npos;
 }
 
-std::shared_ptr<const FoldKit> read_fold_kit(const Record& in, const Target& target) {
-    FoldKit kit;
-    kit.link.inputs = in.list(jkb::fold_kit::input, read_image);
-    for (const std::string_view option : in.each(jkb::fold_kit::option)) {
-        kit.link.options.push_back(as_text(option));
+std::shared_ptr<const FoldInputs> read_fold_inputs(const Record& in, const Target& target) {
+    FoldInputs inputs;
+    inputs.link.inputs = in.list(jkb::fold_inputs::input, read_image);
+    for (const std::string_view option : in.each(jkb::fold_inputs::option)) {
+        inputs.link.options.push_back(as_text(option));
     }
-    kit.link.architecture = target.architecture;
-    kit.link.format = target.images.front().format;
-    kit.link.lto = true;
-    kit.replaceable = in.map(jkb::fold_kit::replaceable, read_pair);
-    kit.reaches_ptx = in.number<bool>(jkb::fold_kit::reaches_ptx);
-    require(!kit.link.inputs.empty(), "the code for folding is missing");
-    for (const auto& [name, variable] : kit.replaceable) {
+    inputs.link.architecture = target.architecture;
+    inputs.link.format = target.images.front().format;
+    inputs.link.lto = true;
+    inputs.replaceable = in.map(jkb::fold_inputs::replaceable, read_pair);
+    inputs.reaches_ptx = in.number<bool>(jkb::fold_inputs::reaches_ptx);
+    require(!inputs.link.inputs.empty(), "the code for folding is missing");
+    for (const auto& [name, variable] : inputs.replaceable) {
         require(is_identifier(variable), "a variable's name is no identifier");
     }
-    return std::make_shared<const FoldKit>(std::move(kit));
+    return std::make_shared<const FoldInputs>(std::move(inputs));
 }
 
 void check_images(Target& target, jitkiln_output output) {
@@ -224,7 +224,7 @@ void check_images(Target& target, jitkiln_output output) {
     require(code.architecture.number == target.architecture.number &&
                 target.architecture.is_virtual == (image.format == JITKILN_FORMAT_PTX),
             "a target's code is for another architecture");
-    target.cuda_version = target.architecture.is_virtual ? code.cuda_version : 0;
+    describe_code(target, code);
 }
 
 void check_places(const std::vector<SpecConstant>& specs, const std::vector<Reflection>& images) {
@@ -264,6 +264,8 @@ Target read_target(const Record& in, jitkiln_output output) {
     }
     target.max_shared_bytes =
         in.number<std::uint32_t>(jkb::target::max_shared_bytes, 0, beyond_any_card);
+    target.front_end = in.hint(jkb::target::front_end, JITKILN_FRONT_END_NVCC);
+    target.front_end_reason = in.text(jkb::target::front_end_reason);
     target.spec_settings = {in.list(jkb::target::declaration, read_declaration),
                             in.map(jkb::target::spec_default, read_default)};
 
@@ -273,11 +275,12 @@ Target read_target(const Record& in, jitkiln_output output) {
     check_places(specs, reflections);
     describe(target, std::move(reflections));
     target.specs = std::move(specs);
+    write_defaults(target); // release 1.0 left them out of the images
     target.reflection.has_writable_state &= !in.number<bool>(jkb::target::is_stateless);
 
-    if (const std::string_view kit = in.bytes(jkb::target::fold_kit); !kit.empty()) {
+    if (const std::string_view inputs = in.bytes(jkb::target::fold_inputs); !inputs.empty()) {
         require(output == JITKILN_OUTPUT_LOADABLE, "code that is not linked has code for folding");
-        target.fold_kit = read_fold_kit(Record(kit), target);
+        target.fold_inputs = read_fold_inputs(Record(inputs), target);
     }
     return target;
 }

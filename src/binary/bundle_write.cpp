@@ -1,7 +1,8 @@
 #include "binary/bundle.hpp"
 
 #include "binary/bundle_format.hpp"
-#include "binary/fold_kit.hpp"
+#include "binary/fold_inputs.hpp"
+#include "binary/lookup.hpp"
 
 #include <cstring>
 
@@ -114,13 +115,13 @@ void write_each(Output& out, jkb::Tag tag, const Items& items) {
     }
 }
 
-void write_fields(Output& out, const FoldKit& kit) {
-    write_each(out, jkb::fold_kit::input, kit.link.inputs);
-    for (const std::string& option : kit.link.options) {
-        out.text(jkb::fold_kit::option, option);
+void write_fields(Output& out, const FoldInputs& inputs) {
+    write_each(out, jkb::fold_inputs::input, inputs.link.inputs);
+    for (const std::string& option : inputs.link.options) {
+        out.text(jkb::fold_inputs::option, option);
     }
-    write_each(out, jkb::fold_kit::replaceable, kit.replaceable);
-    out.number(jkb::fold_kit::reaches_ptx, kit.reaches_ptx ? 1 : 0);
+    write_each(out, jkb::fold_inputs::replaceable, inputs.replaceable);
+    out.number(jkb::fold_inputs::reaches_ptx, inputs.reaches_ptx ? 1 : 0);
 }
 
 void write_fields(Output& out, const Target& target) {
@@ -128,15 +129,24 @@ void write_fields(Output& out, const Target& target) {
     write_each(out, jkb::target::image, target.images);
     out.text(jkb::target::log, target.log);
     write_each(out, jkb::target::diagnostic, target.diagnostics);
-    write_each(out, jkb::target::name, target.lowered_names);
+    LoweredNames names = target.lowered_names;
+    if (const AskCompiler& ask = target.ask_compiler) {
+        names.merge(
+            NameIndex(target.reflection.kernels, target.lowered_names, ask).ask_about_bare_names());
+        names.merge(
+            NameIndex(target.reflection.symbols, target.lowered_names, ask).ask_about_bare_names());
+    }
+    write_each(out, jkb::target::name, names);
+    out.number(jkb::target::front_end, target.front_end);
+    out.text(jkb::target::front_end_reason, target.front_end_reason);
     write_each(out, jkb::target::signature, target.signatures);
     for (const std::string& name : target.const_variables) {
         out.text(jkb::target::const_variable, name);
     }
     write_each(out, jkb::target::spec, target.specs);
     out.number(jkb::target::max_shared_bytes, target.max_shared_bytes);
-    if (target.fold_kit) {
-        out.record(jkb::target::fold_kit, [&] { write_fields(out, *target.fold_kit); });
+    if (target.fold_inputs) {
+        out.record(jkb::target::fold_inputs, [&] { write_fields(out, *target.fold_inputs); });
     }
     write_each(out, jkb::target::declaration, target.spec_settings.declarations);
     write_each(out, jkb::target::spec_default, target.spec_settings.defaults);

@@ -1,8 +1,8 @@
 #include "binary/describe.hpp"
 
 #include "binary/markers.hpp"
-#include "binary/values.hpp"
 #include "image/image.hpp"
+#include "types/values.hpp"
 
 #include <algorithm>
 
@@ -11,8 +11,7 @@ namespace {
 
 // Images that are not linked yet may each define one inline or template item.
 template <class Item>
-void merge(std::vector<Item>& items, std::vector<Item>& more) {
-    std::move(more.begin(), more.end(), std::back_inserter(items));
+void remove_repeats(std::vector<Item>& items) {
     const auto key = [](const Item& item) { return std::tie(item.name, item.lowered_name); };
     std::stable_sort(items.begin(), items.end(),
                      [&](const Item& a, const Item& b) { return key(a) < key(b); });
@@ -54,9 +53,13 @@ void describe(Target& target, std::vector<Reflection> reflections) {
     target.specs = take_marked_specs(target.images, reflections);
     Reflection& all = target.reflection = std::move(reflections.front());
     for (std::size_t i = 1; i < reflections.size(); ++i) {
-        merge(all.kernels, reflections[i].kernels);
-        merge(all.symbols, reflections[i].symbols);
+        std::ranges::move(reflections[i].kernels, std::back_inserter(all.kernels));
+        std::ranges::move(reflections[i].symbols, std::back_inserter(all.symbols));
         all.has_writable_state |= reflections[i].has_writable_state;
+    }
+    if (reflections.size() > 1) {
+        remove_repeats(all.kernels);
+        remove_repeats(all.symbols);
     }
     for (SymbolInfo& symbol : all.symbols) {
         symbol.is_const |= target.const_variables.contains(symbol.lowered_name);
@@ -66,6 +69,16 @@ void describe(Target& target, std::vector<Reflection> reflections) {
         if (signature != target.signatures.end()) {
             apply_signature(kernel, signature->second);
         }
+    }
+}
+
+void describe_code(Target& target, const Code& code) {
+    Architecture& label = target.architecture;
+    target.cuda_version = label.is_virtual ? code.cuda_version : 0;
+    // sm_90 and sm_90a run on the same devices.
+    if (code.architecture.suffix != '\0' && label.suffix != 'a' &&
+        (label.is_virtual || label.number > 90)) {
+        label.suffix = code.architecture.suffix;
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/binary.hpp"
+#include "image/image.hpp"
 
 namespace kiln {
 
@@ -16,6 +17,10 @@ std::vector<Reflection> reflect_images(const std::vector<Image>& images);
 /// Sets the target's reflection, typed by its signatures, and the constants that JITKILN_SPEC
 /// declares. `reflections` are those of its images. Throws if declarations conflict.
 void describe(Target& target, std::vector<Reflection> reflections);
+
+/// Sets what a loadable target needs of a driver and a device. With an input for sm_100a, a link
+/// for sm_100f gives code that runs only on sm_100a, and the target must say so.
+void describe_code(Target& target, const Code& code);
 
 /// Whether a value of that type can have `size` bytes.
 bool is_consistent(const ValueType& type, std::uint32_t size);

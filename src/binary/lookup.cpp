@@ -5,6 +5,7 @@
 #include "types/names.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace kiln {
 namespace {
@@ -20,33 +21,46 @@ std::vector<std::size_t> values_at(const Map& map, const Key& key) {
     return values;
 }
 
-// "scale<float>(float*, int)", which tells overloads apart; "" for what has no parameter list.
-std::string with_parameters(std::string_view name, std::string_view lowered_name) {
-    const std::string full = demangle(lowered_name);
-    if (!full.ends_with(')')) {
+// "(float*, int)" for "scale<float>(float*, int)"; "" for what has no parameter list.
+std::string_view parameter_list(std::string_view text) {
+    if (!text.ends_with(')')) {
         return {};
     }
-    std::size_t start = full.size();
+    std::size_t start = text.size();
     int depth = 0;
     do {
         --start;
-        depth += static_cast<int>(full[start] == ')') - static_cast<int>(full[start] == '(');
+        depth += static_cast<int>(text[start] == ')') - static_cast<int>(text[start] == '(');
     } while (depth > 0 && start > 0);
-    return std::string(name).append(full, start);
+    return text.substr(start);
+}
+
+// This form tells overloads apart.
+std::string with_parameters(std::string_view name, std::string_view lowered_name) {
+    return std::string(name).append(parameter_list(demangle(lowered_name)));
+}
+
+// Whether the types differ only where `wanted` has a bare integer.
+bool converts(const std::vector<std::string>& wanted, const std::vector<std::string>& given) {
+    return std::ranges::equal(wanted, given, [](const std::string& from, const std::string& to) {
+        return from == to || from == "int";
+    });
 }
 
 } // namespace
 
-NameIndex::NameIndex(const std::vector<KernelInfo>& kernels, const Expressions& expressions)
-    : noun_("kernel"), expressions_(expressions) {
+NameIndex::NameIndex(const std::vector<KernelInfo>& kernels, const LoweredNames& expressions,
+                     AskCompiler ask)
+    : noun_("kernel"), expressions_(expressions), ask_(std::move(ask)) {
     for (const KernelInfo& kernel : kernels) {
         items_.push_back({kernel.name, kernel.lowered_name});
     }
     index_exact_names();
 }
 
-NameIndex::NameIndex(const std::vector<SymbolInfo>& symbols, const Expressions& expressions)
-    : noun_("symbol"), expressions_(expressions) {
+NameIndex::NameIndex(const std::vector<SymbolInfo>& symbols, const LoweredNames& expressions,
+                     AskCompiler ask)
+    : noun_("symbol"), expressions_(expressions), ask_(std::move(ask)) {
     for (const SymbolInfo& symbol : symbols) {
         items_.push_back({symbol.name, symbol.lowered_name});
     }
@@ -75,18 +89,91 @@ void NameIndex::index_exact_names() {
 
 void NameIndex::index_spellings() const {
     spellings_.clear();
+    const auto add = [&](std::string_view name, std::optional<std::size_t> item) {
+        Spelling spelling = comparable_name(name);
+        spellings_.emplace(std::move(spelling.text),
+                           Spelt{std::move(spelling.integer_types), item});
+    };
     for (std::size_t i = 0; i < items_.size(); ++i) {
-        spellings_.emplace(comparable_name(items_[i].name), i);
-        const std::string overload = with_parameters(items_[i].name, items_[i].lowered_name);
-        if (!overload.empty()) {
-            spellings_.emplace(comparable_name(overload), i);
-        }
+        add(items_[i].name, i);
+        add(with_parameters(items_[i].name, items_[i].lowered_name), i);
     }
     for (const auto& [expression, lowered_name] : expressions_) {
+        add(expression, std::nullopt);
         for (const std::size_t item : values_at(exact_, expression)) {
-            spellings_.emplace(comparable_name(expression), item);
+            add(expression, item);
         }
     }
+}
+
+// What is static gets another lowered name from each compile, and a very long name is told in part.
+bool NameIndex::is_item(std::size_t item, std::string_view lowered_name) const {
+    return items_[item].lowered_name == lowered_name ||
+           (items_[item].name == plain_name(lowered_name) && !items_[item].name.ends_with("<...>"));
+}
+
+std::string NameIndex::ask_once(std::string_view name) const {
+    const std::string expression(name.substr(0, name.size() - parameter_list(name).size()));
+    std::unique_lock lock(answers_mutex_);
+    if (ask_ && !answers_.contains(expression)) {
+        lock.unlock();
+        LoweredNames answer = ask_({expression});
+        lock.lock();
+        answers_[expression] = answer[expression];
+    }
+    return ask_ ? answers_[expression] : std::string();
+}
+
+// `k<4>` is `k<4u>` if the parameter is unsigned, and another instance if it is `auto`. No image
+// tells which, so the compiler is asked. With no source to ask about, a bare integer is taken to
+// suit its parameter, and one with a suffix or cast is taken at its word.
+std::vector<std::size_t> NameIndex::match_spelling(std::string_view name) const {
+    std::call_once(spellings_indexed_, [this] { index_spellings(); });
+    const Spelling wanted = comparable_name(name);
+    const auto [first, end] = spellings_.equal_range(wanted.text);
+    const auto is_same = [&](const auto& entry) {
+        return entry.second.integer_types == wanted.integer_types;
+    };
+    const bool is_known = first == end || std::any_of(first, end, is_same);
+    const std::string answer = is_known ? std::string() : ask_once(name);
+    std::set<std::size_t> found;
+    for (auto entry = first; entry != end; ++entry) {
+        const auto& [types, item] = entry->second;
+        if (item && (is_known         ? is_same(*entry)
+                     : answer.empty() ? converts(wanted.integer_types, types)
+                                      : is_item(*item, answer))) {
+            found.insert(*item);
+        }
+    }
+    return {found.begin(), found.end()};
+}
+
+LoweredNames NameIndex::ask_about_bare_names() const {
+    std::multimap<std::string, std::size_t> bare_names;
+    std::vector<std::string> asked;
+    for (std::size_t i = 0; ask_ && i < items_.size(); ++i) {
+        // Names with nested templates are seldom written out, and are slow to compile.
+        if (std::ranges::count(items_[i].name, '<') != 1) {
+            continue;
+        }
+        std::call_once(spellings_indexed_, [this] { index_spellings(); });
+        const Spelling bare = comparable_name(comparable_name(items_[i].name).text);
+        const auto [first, end] = spellings_.equal_range(bare.text);
+        if (std::none_of(first, end, [&](const auto& entry) {
+                return entry.second.integer_types == bare.integer_types;
+            })) {
+            bare_names.emplace(bare.text, i);
+            asked.push_back(bare.text);
+        }
+    }
+    LoweredNames answers = asked.empty() ? LoweredNames() : ask_(asked);
+    for (const auto& [name, item] : bare_names) {
+        if (const auto answer = answers.find(name);
+            answer != answers.end() && is_item(item, answer->second)) {
+            answer->second = items_[item].lowered_name;
+        }
+    }
+    return answers;
 }
 
 std::vector<std::size_t> NameIndex::matches(std::string_view name) const {
@@ -99,8 +186,7 @@ std::vector<std::size_t> NameIndex::matches(std::string_view name) const {
     if (plain_.contains(bare)) {
         return values_at(plain_, bare);
     }
-    std::call_once(spellings_indexed_, [this] { index_spellings(); });
-    return values_at(spellings_, comparable_name(name));
+    return match_spelling(name);
 }
 
 std::size_t NameIndex::find(std::string_view name) const {
@@ -142,8 +228,7 @@ void NameIndex::fail_ambiguous(std::string_view name,
     for (const std::size_t choice : choices) {
         const Item& item = items_[choice];
         const std::string overload = with_parameters(item.name, item.lowered_name);
-        shown.push_back(
-            fmt::format("'{}' ({})", overload.empty() ? item.name : overload, item.lowered_name));
+        shown.push_back(fmt::format("'{}' ({})", overload, item.lowered_name));
     }
     fail(JITKILN_ERROR_INVALID_ARGUMENT,
          "the {} name '{}' is ambiguous; give the parameter list or the lowered name of one of {}",

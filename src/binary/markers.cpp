@@ -3,16 +3,21 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "binary/describe.hpp"
-#include "image/image.hpp"
+#include "image/initial_values.hpp"
 #include "types/names.hpp"
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <set>
 
 namespace kiln {
 namespace {
 
 constexpr std::string_view folded_prefix = "jitkiln_folded_";
+
+// In the images of release 1.0, whose bundles still open.
+constexpr std::string_view old_shared_marker = "14jitkiln_detail17__uses_max_sharedI";
 
 constexpr std::string_view spec_prefix = "__jitkiln_spec_";
 
@@ -71,19 +76,35 @@ ValueType type_of(const Marker& marker) {
     return type;
 }
 
-const SymbolInfo& variable_of(const Marker& marker, const Reflection& reflection) {
-    const auto named = [&](const std::string& name, std::string SymbolInfo::*field) {
-        std::vector<const SymbolInfo*> found;
+// One image's variables, for any number of look-ups.
+struct Variables {
+    using Index = std::multimap<std::string_view, const SymbolInfo*>;
+
+    Variables(const Image& image, const Reflection& reflection) : values(image) {
         for (const SymbolInfo& symbol : reflection.symbols) {
-            if (symbol.*field == name && symbol.space == JITKILN_SPACE_CONSTANT) {
-                found.push_back(&symbol);
+            by_name.emplace(symbol.name, &symbol);
+            by_lowered_name.emplace(symbol.lowered_name, &symbol);
+        }
+    }
+
+    InitialValues values;
+    Index by_name;
+    Index by_lowered_name;
+};
+
+const SymbolInfo& variable_of(const Marker& marker, const Variables& variables) {
+    const auto named = [](const std::string& name, const Variables::Index& index) {
+        std::vector<const SymbolInfo*> found;
+        for (auto [entry, end] = index.equal_range(name); entry != end; ++entry) {
+            if (entry->second->space == JITKILN_SPACE_CONSTANT) {
+                found.push_back(entry->second);
             }
         }
         return found;
     };
-    std::vector<const SymbolInfo*> found = named(marker.name, &SymbolInfo::name);
+    std::vector<const SymbolInfo*> found = named(marker.name, variables.by_name);
     if (found.empty()) { // inside extern "C", the variable's name has no namespace
-        found = named(marker.name.substr(marker.name.rfind(':') + 1), &SymbolInfo::lowered_name);
+        found = named(marker.name.substr(marker.name.rfind(':') + 1), variables.by_lowered_name);
     }
     if (found.size() != 1) {
         fail(JITKILN_ERROR_LINK,
@@ -91,10 +112,7 @@ const SymbolInfo& variable_of(const Marker& marker, const Reflection& reflection
              "must; sources share a constant only outside unnamed namespaces",
              marker.name, found.size());
     }
-    const auto is_namesake = [&](const SymbolInfo& symbol) {
-        return &symbol != found.front() && symbol.lowered_name == found.front()->lowered_name;
-    };
-    if (std::any_of(reflection.symbols.begin(), reflection.symbols.end(), is_namesake)) {
+    if (variables.by_lowered_name.count(found.front()->lowered_name) > 1) {
         fail(JITKILN_ERROR_LINK,
              "specialization constant '{}': another source has a static or const variable of this "
              "name, and the driver cannot tell the two apart; rename one",
@@ -103,8 +121,9 @@ const SymbolInfo& variable_of(const Marker& marker, const Reflection& reflection
     return *found.front();
 }
 
-SpecConstant read_spec(const Marker& marker, const Image& image, const SymbolInfo& variable) {
-    std::optional<std::string> value = initial_value(image, variable.lowered_name);
+SpecConstant read_spec(const Marker& marker, const Variables& variables) {
+    const SymbolInfo& variable = variable_of(marker, variables);
+    std::optional<std::string> value = variables.values.of(variable.lowered_name);
     if (!value) {
         fail(JITKILN_ERROR_UNSUPPORTED,
              "specialization constant '{}': its default holds an address, which is not known "
@@ -130,7 +149,7 @@ SpecConstant read_spec(const Marker& marker, const Image& image, const SymbolInf
 struct Declaration {
     Marker marker;
     std::optional<std::string> default_copy;
-    std::size_t image = 0;
+    std::shared_ptr<const Variables> variables;
 };
 
 void check_agreement(const Declaration& first, const Declaration& other) {
@@ -152,10 +171,14 @@ std::map<std::string, Declaration> read_declarations(const std::vector<Image>& i
                                                      const std::vector<Reflection>& reflections) {
     std::map<std::string, Declaration> declarations;
     for (std::size_t i = 0; i < images.size(); ++i) {
+        std::shared_ptr<const Variables> variables;
         for (const SymbolInfo& symbol : reflections[i].symbols) {
             if (is_spec_marker(symbol)) {
+                if (!variables) {
+                    variables = std::make_shared<const Variables>(images[i], reflections[i]);
+                }
                 const Declaration own{read_marker(symbol),
-                                      initial_value(images[i], symbol.lowered_name), i};
+                                      variables->values.of(symbol.lowered_name), variables};
                 check_agreement(declarations.emplace(own.marker.name, own).first->second, own);
             }
         }
@@ -173,10 +196,6 @@ std::string marked_spec_name(const SymbolInfo& marker) {
     return read_marker(marker).name;
 }
 
-bool is_max_shared_marker(const SymbolInfo& symbol) {
-    return contains(symbol.lowered_name, "14jitkiln_detail17__uses_max_sharedI");
-}
-
 std::string folded_marker_name(std::string_view spec_name) {
     return std::string(folded_prefix) + hash(spec_name).hex();
 }
@@ -186,18 +205,14 @@ std::vector<SpecConstant> take_marked_specs(const std::vector<Image>& images,
     std::vector<SpecConstant> specs;
     std::set<std::string> variables;
     for (const auto& [name, declaration] : read_declarations(images, reflections)) {
-        const Reflection& reflection = reflections[declaration.image];
-        const SymbolInfo& variable = variable_of(declaration.marker, reflection);
-        SpecConstant spec = read_spec(declaration.marker, images[declaration.image], variable);
+        SpecConstant spec = read_spec(declaration.marker, *declaration.variables);
         if (!variables.insert(spec.symbol).second) {
             fail(JITKILN_ERROR_LINK,
                  "specialization constant '{}' shares the variable '{}' with another; declare "
                  "them outside extern \"C\"",
                  name, spec.symbol);
         }
-        const std::string folded = folded_marker_name(name);
-        if (std::any_of(reflection.symbols.begin(), reflection.symbols.end(),
-                        [&](const SymbolInfo& symbol) { return symbol.lowered_name == folded; })) {
+        if (declaration.variables->by_lowered_name.contains(folded_marker_name(name))) {
             spec.folded = true;
             spec.symbol.clear();
         }
@@ -206,7 +221,8 @@ std::vector<SpecConstant> take_marked_specs(const std::vector<Image>& images,
     for (Reflection& reflection : reflections) {
         std::erase_if(reflection.symbols, [&](const SymbolInfo& symbol) {
             return variables.contains(symbol.lowered_name) || is_spec_marker(symbol) ||
-                   is_max_shared_marker(symbol) || symbol.lowered_name.starts_with(folded_prefix);
+                   contains(symbol.lowered_name, old_shared_marker) ||
+                   symbol.lowered_name.starts_with(folded_prefix);
         });
     }
     return specs;

@@ -11,9 +11,6 @@ bool is_spec_marker(const SymbolInfo& symbol);
 /// The name of the constant that such a marker declares.
 std::string marked_spec_name(const SymbolInfo& marker);
 
-/// Whether the variable shows that a source used the traced form of JITKILN_MAX_SHARED_BYTES.
-bool is_max_shared_marker(const SymbolInfo& symbol);
-
 /// The variable that a fold defines, so that even a plain cubin tells which constants are folded.
 std::string folded_marker_name(std::string_view spec_name);
 

@@ -8,7 +8,5 @@ core_sources += files(
   'markers.cpp',
   'occupancy.cpp',
   'open.cpp',
-  'spec_text.cpp',
   'specs.cpp',
-  'values.cpp',
 )

@@ -1,10 +1,11 @@
 #include "binary/specs.hpp"
 
+#include "base/text.hpp"
 #include "binary/describe.hpp"
 #include "binary/lookup.hpp"
 #include "binary/markers.hpp"
-#include "binary/values.hpp"
-#include "image/image.hpp"
+#include "image/initial_values.hpp"
+#include "types/values.hpp"
 
 #include <algorithm>
 #include <set>
@@ -12,10 +13,16 @@
 namespace kiln {
 namespace {
 
-const SymbolInfo& declared_variable(const Target& target, const SpecDeclaration& declaration) {
-    try {
-        const NameIndex symbols(target.reflection.symbols, target.lowered_names);
-        const SymbolInfo& variable = target.reflection.symbols[symbols.find(declaration.symbol)];
+// The variables of a target, on which the host declares constants.
+class DeclaredVariables {
+public:
+    explicit DeclaredVariables(const Target& target)
+        : symbols_(target.reflection.symbols),
+          index_(symbols_, target.lowered_names, target.ask_compiler),
+          images_(target.images.begin(), target.images.end()) {}
+
+    const SymbolInfo& find(const std::string& name) const {
+        const SymbolInfo& variable = symbols_[index_.find(name)];
         if (variable.space != JITKILN_SPACE_CONSTANT) {
             fail(JITKILN_ERROR_INVALID_ARGUMENT, "'{}' is not a __constant__", variable.name);
         }
@@ -25,31 +32,40 @@ const SymbolInfo& declared_variable(const Target& target, const SpecDeclaration&
                  variable.name);
         }
         return variable;
+    }
+
+    const std::optional<std::string>& first_bytes(const std::string& lowered_name) {
+        const auto [known, is_new] = bytes_.try_emplace(lowered_name);
+        const auto defines = [&](const InitialValues& image) { return image.has(lowered_name); };
+        if (const auto image = std::ranges::find_if(images_, defines);
+            is_new && image != images_.end()) {
+            known->second = image->of(lowered_name);
+        }
+        return known->second;
+    }
+
+private:
+    const std::vector<SymbolInfo>& symbols_;
+    NameIndex index_;
+    std::vector<InitialValues> images_;
+    std::map<std::string, std::optional<std::string>> bytes_;
+};
+
+// Puts the constant's name before the message of an error.
+template <class Call>
+auto about_spec(const std::string& name, const Call& call) {
+    try {
+        return call();
     } catch (Error& error) {
-        error.message =
-            fmt::format("specialization constant '{}': {}", declaration.name, error.message);
+        error.message = fmt::format("specialization constant '{}': {}", name, error.message);
         throw;
     }
 }
 
-std::optional<std::string> first_bytes(const Target& target, const std::string& lowered_name) {
-    const auto defines = [&](const Image& image) {
-        const std::vector<SymbolInfo> symbols = reflect(image).symbols;
-        return std::any_of(symbols.begin(), symbols.end(), [&](const SymbolInfo& symbol) {
-            return symbol.lowered_name == lowered_name;
-        });
-    };
-    for (const Image& image : target.images) {
-        if (target.images.size() == 1 || (is_readable(image) && defines(image))) {
-            return initial_value(image, lowered_name);
-        }
-    }
-    return std::nullopt;
-}
-
 // The default stays empty if the image does not tell it.
-SpecConstant declare(const Target& target, const SpecDeclaration& declaration) {
-    const SymbolInfo& variable = declared_variable(target, declaration);
+SpecConstant declare(DeclaredVariables& variables, const SpecDeclaration& declaration) {
+    const SymbolInfo variable =
+        about_spec(declaration.name, [&] { return variables.find(declaration.symbol); });
     const std::uint64_t rest = variable.size - std::min(declaration.offset, variable.size);
     const std::uint64_t size = declaration.type == 0 ? rest : size_of(declaration.type);
     if (size == 0 || size > rest) {
@@ -64,11 +80,11 @@ SpecConstant declare(const Target& target, const SpecDeclaration& declaration) {
     spec.offset = static_cast<std::uint32_t>(declaration.offset);
     spec.size = static_cast<std::uint32_t>(size);
     spec.type = declared_type(declaration.type);
-    const std::optional<std::string> bytes = first_bytes(target, spec.symbol);
+    const std::optional<std::string>& bytes = variables.first_bytes(spec.symbol);
     if (bytes && bytes->size() == variable.size) {
         spec.default_value = bytes->substr(spec.offset, spec.size);
     }
-    spec.folded = first_bytes(target, folded_marker_name(spec.name)).has_value();
+    spec.folded = variables.first_bytes(folded_marker_name(spec.name)).has_value();
     return spec;
 }
 
@@ -76,7 +92,9 @@ void set_default(SpecConstant& spec, const SpecDefault& given) {
     if (given.type != 0) {
         check_spec_type(spec, given.type);
     }
-    std::string value = given.type != 0 ? given.value : parse_spec_text(spec, given.value);
+    std::string value = given.type != 0 ? given.value : about_spec(spec.name, [&] {
+        return parse_value(spec.type, spec.size, given.value);
+    });
     if (spec.folded && value != spec.default_value) {
         fail(JITKILN_ERROR_CONFLICT,
              "specialization constant '{}' is folded into the input, so it can have no other value",
@@ -88,11 +106,14 @@ void set_default(SpecConstant& spec, const SpecDefault& given) {
 } // namespace
 
 void merge_settings(SpecSettings& settings, const SpecSettings& more) {
+    std::set<std::string_view> names;
     for (const SpecDeclaration& declaration : more.declarations) {
-        std::erase_if(settings.declarations,
-                      [&](const SpecDeclaration& old) { return old.name == declaration.name; });
-        settings.declarations.push_back(declaration);
+        names.insert(declaration.name);
     }
+    std::erase_if(settings.declarations,
+                  [&](const SpecDeclaration& old) { return names.contains(old.name); });
+    settings.declarations.insert(settings.declarations.end(), more.declarations.begin(),
+                                 more.declarations.end());
     for (const auto& [name, value] : more.defaults) {
         settings.defaults.insert_or_assign(name, value);
     }
@@ -127,12 +148,16 @@ void check_distinct(const std::vector<SpecConstant>& specs) {
 }
 
 void apply_settings(Target& target, const SpecSettings& settings) {
-    for (const SpecDeclaration& declaration : settings.declarations) {
-        target.specs.push_back(declare(target, declaration));
+    if (!settings.declarations.empty()) {
+        DeclaredVariables variables(target);
+        for (const SpecDeclaration& declaration : settings.declarations) {
+            target.specs.push_back(declare(variables, declaration));
+        }
     }
     check_distinct(target.specs);
+    const SpecIndex index(target.specs);
     for (const auto& [name, value] : settings.defaults) {
-        set_default(target.specs[find_spec(target.specs, name)], value);
+        set_default(target.specs[index.find(name)], value);
     }
     for (const SpecConstant& spec : target.specs) {
         if (spec.default_value.size() != spec.size) {
@@ -141,6 +166,72 @@ void apply_settings(Target& target, const SpecSettings& settings) {
                  "variable starts with addresses, which are not known before the module is loaded",
                  spec.name);
         }
+    }
+}
+
+void write_defaults(Target& target) {
+    const auto& defaults = target.spec_settings.defaults;
+    target.default_not_in_images.clear();
+    if (defaults.empty()) {
+        return;
+    }
+    if (!std::ranges::all_of(target.images, is_readable)) {
+        target.default_not_in_images = defaults.begin()->first;
+        return;
+    }
+    for (Image& image : target.images) {
+        const InitialValues values(image);
+        std::vector<ConstantBytes> changes;
+        std::string_view first;
+        for (const SpecConstant& spec : target.specs) {
+            if (!spec.folded && defaults.contains(spec.name) && values.has(spec.symbol)) {
+                first = changes.empty() ? std::string_view(spec.name) : first;
+                changes.push_back({spec.symbol, spec.offset, spec.default_value});
+            }
+        }
+        if (const std::optional<Blob> bytes =
+                changes.empty() ? image.bytes : values.with(changes)) {
+            image.bytes = *bytes;
+        } else {
+            target.default_not_in_images = first;
+        }
+    }
+}
+
+SpecIndex::SpecIndex(const std::vector<SpecConstant>& specs) : specs_(specs) {
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+        indexes_.emplace(specs[i].name, i);
+    }
+}
+
+std::size_t SpecIndex::find(std::string_view name) const {
+    const auto found = indexes_.find(name);
+    return found != indexes_.end() ? found->second : find_spec(specs_, name);
+}
+
+std::size_t find_spec(const std::vector<SpecConstant>& specs, std::string_view name) {
+    if (name.starts_with("::")) {
+        name.remove_prefix(2);
+    }
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+        if (specs[i].name == name) {
+            return i;
+        }
+    }
+    std::vector<std::string> names;
+    names.reserve(specs.size());
+    for (const SpecConstant& spec : specs) {
+        names.push_back(spec.name);
+    }
+    fail(JITKILN_ERROR_NOT_FOUND, "there is no specialization constant '{}'{}", name,
+         nearest_names(name, names));
+}
+
+void check_spec_type(const SpecConstant& spec, jitkiln_type given) {
+    if (!accepts(spec.type, spec.size, given)) {
+        fail(JITKILN_ERROR_INVALID_ARGUMENT,
+             "specialization constant '{}': the value is {}, but the constant is {}", spec.name,
+             describe_value(given), describe_type(spec.type, spec.size));
     }
 }
 

@@ -15,7 +15,26 @@ void apply_settings(Target& target, const SpecSettings& settings);
 /// Throws JITKILN_ERROR_INVALID_ARGUMENT if two constants share a name or a byte.
 void check_distinct(const std::vector<SpecConstant>& specs);
 
-/// The bytes of a value that is written as jitkiln_program_set_spec_text says.
-std::string parse_spec_text(const SpecConstant& spec, std::string_view text);
+/// Puts the defaults that the host has set into the images, so that those are right on their own.
+/// Where that cannot be done, as in LTO-IR, it sets Target::default_not_in_images.
+void write_defaults(Target& target);
+
+/// Throws JITKILN_ERROR_NOT_FOUND with the nearest names.
+std::size_t find_spec(const std::vector<SpecConstant>& specs, std::string_view name);
+
+/// As find_spec(), for many names.
+class SpecIndex {
+public:
+    explicit SpecIndex(const std::vector<SpecConstant>& specs);
+    bool contains(std::string_view name) const { return indexes_.contains(name); }
+    std::size_t find(std::string_view name) const;
+
+private:
+    const std::vector<SpecConstant>& specs_;
+    std::map<std::string_view, std::size_t> indexes_;
+};
+
+/// Throws JITKILN_ERROR_INVALID_ARGUMENT unless the constant accepts such a value.
+void check_spec_type(const SpecConstant& spec, jitkiln_type given);
 
 } // namespace kiln

@@ -1,8 +1,12 @@
+// A whole build. From the end of this file upwards: load the program, choose its targets, and for
+// each of them compile the sources, link if need be, and apply the constants.
 #include "build/build.hpp"
 
 #include "base/executor.hpp"
-#include "build/target_build.hpp"
-#include "toolkit/driver.hpp"
+#include "binary/specs.hpp"
+#include "build/shared_memory.hpp"
+#include "build/target_steps.hpp"
+#include "image/image.hpp"
 
 #include <algorithm>
 
@@ -12,114 +16,128 @@ namespace {
 // Threads only wait for workers, and the pool decides how many of those run.
 constexpr std::size_t most_threads = 64;
 
-std::uint32_t current_capability() {
+// Constants fold only in LTO-IR. With no nvJitLink they still work in symbol mode.
+bool can_fold(const TargetTask& task) {
+    return !task.steps.toolkit().nvjitlink.empty();
+}
+
+bool must_use_lto(const TargetTask& task) {
+    const SpecSettings& specs = task.inputs.spec_settings;
+    const bool sets_specs = !specs.declarations.empty() || !specs.defaults.empty() ||
+                            !task.program().folded_specs.empty();
+    return task.loaded.options.lto || (sets_specs && can_fold(task)) ||
+           std::ranges::any_of(task.inputs.images, [&](const Image& image) {
+               return needs_lto(image, task.architecture);
+           });
+}
+
+TargetCode build_with_lto(const TargetTask& task, const SharedMacros& macros) {
+    TargetCode code = compile_target(task, macros, JITKILN_FORMAT_LTO_IR, true);
+    link_target(task, code, true);
+    return code;
+}
+
+// If the text seems to declare constants, this saves the compile that would show it.
+std::optional<TargetCode> try_guess_of_specs(const TargetTask& task, const SharedMacros& macros) {
+    if (std::ranges::none_of(task.loaded.sources, &Source::may_declare_specs) || !can_fold(task)) {
+        return std::nullopt;
+    }
     try {
-        return find_device(JITKILN_CURRENT_DEVICE).capability;
-    } catch (Error& error) {
-        error.message += "; to build with no GPU, name a target such as sm_90";
-        throw;
+        TargetCode code = build_with_lto(task, macros);
+        return code.declares_specs ? std::optional(std::move(code)) : std::nullopt;
+    } catch (const Error& error) {
+        if (error.status != JITKILN_ERROR_LINK) {
+            throw;
+        }
+        return std::nullopt;
     }
 }
 
-// Machine code if NVRTC has any that runs on the device, else the newest PTX that does.
-Architecture architecture_for(std::uint32_t capability, Steps& steps) {
-    // Every NVRTC from 12.4 on has these, which spares a warm start the toolkit's facts.
-    constexpr std::array<std::uint32_t, 6> always = {75, 80, 86, 87, 89, 90};
-    if (std::find(always.begin(), always.end(), capability) != always.end()) {
-        return {capability};
+TargetCode build_code(const TargetTask& task, const SharedMacros& macros) {
+    if (const jitkiln_output output = task.program().output; output != JITKILN_OUTPUT_LOADABLE) {
+        const bool to_lto_ir = output == JITKILN_OUTPUT_LTO_IR;
+        TargetCode code = compile_target(
+            task, macros, to_lto_ir ? JITKILN_FORMAT_LTO_IR : task.code_format(), true);
+        finish_for_later_link(task, code.target);
+        return code;
     }
-    const ToolkitFacts& facts = steps.facts();
-    const auto newer =
-        std::upper_bound(facts.architectures.begin(), facts.architectures.end(), capability);
-    if (newer == facts.architectures.begin()) {
-        fail(JITKILN_ERROR_UNSUPPORTED,
-             "the device is sm_{}, which NVRTC {} no longer compiles for; use an older toolkit",
-             capability, cuda_version_text(facts.nvrtc_version));
+    const bool to_ptx = task.architecture.is_virtual; // which only LTO can link to
+    const bool links = !task.is_lone_source() || task.loaded.options.relocatable ||
+                       !task.program().link_options.empty();
+    if (must_use_lto(task) || (links && to_ptx)) {
+        return build_with_lto(task, macros);
     }
-    const Architecture nearest{*std::prev(newer)};
-    return nearest.runs_on(capability) ? nearest : nearest.as_virtual();
+    if (std::optional<TargetCode> code = try_guess_of_specs(task, macros)) {
+        return std::move(*code);
+    }
+    TargetCode code = compile_target(task, macros, task.code_format(), links);
+    if ((code.declares_specs && can_fold(task)) || (code.needs_link && to_ptx)) {
+        return build_with_lto(task, macros);
+    }
+    links || code.needs_link ? link_target(task, code, false) : finish_without_link(code);
+    return code;
 }
 
-std::vector<Goal> choose_goals(const Recipe& recipe, const Order& order, Steps& steps) {
-    std::vector<Goal> goals;
-    const auto add = [&](Goal goal) {
-        if (recipe.program.output == JITKILN_OUTPUT_PTX) {
-            goal.architecture = goal.architecture.as_virtual();
-        }
-        if (std::none_of(goals.begin(), goals.end(), [&](const Goal& other) {
-                return other.architecture == goal.architecture && other.complete == goal.complete;
-            })) {
-            goals.push_back(goal);
-        }
-    };
-    if (recipe.needs_device()) {
-        add({architecture_for(order.capability, steps), order.capability});
-    }
-    for (const Architecture& wanted : recipe.options.targets) {
-        const auto piece = best_target(recipe.complete, [&](const Target& code) {
-            return code.architecture.is_virtual == wanted.is_virtual &&
-                   code.architecture.runs_on(wanted.number);
+Target build_target(const TargetTask& task) try {
+    Target target;
+    if (task.complete != nullptr) {
+        target = adopt_complete(task);
+        fold_defaults(task, target);
+        target.max_shared_bytes = given_shared_bytes(task).value_or(0);
+    } else {
+        target = settle_max_shared(task, [&](const SharedMacros& macros) {
+            TargetCode code = build_code(task, macros);
+            fold_defaults(task, code.target);
+            return code;
         });
-        const Target* complete = piece ? &recipe.complete[*piece] : nullptr;
-        add({piece ? complete->architecture : wanted, wanted.number, complete});
     }
-    if (goals.empty()) {
-        for (const Target& code : recipe.complete) {
-            add({code.architecture, code.architecture.number, &code});
-        }
-    }
-    return goals;
+    write_defaults(target);
+    check_shared_fit(target, task.capability);
+    check_shared_needs(task.program(), target, task.capability);
+    add_warnings(task, target);
+    return target;
+} catch (Error& error) {
+    explain_quoted_paths(task, error);
+    throw;
 }
 
-// All that a build takes from the calling thread.
-class Start {
-public:
-    explicit Start(const Program& program)
-        : engine_(program.compiler->engine()), recipe_(program, *engine_) {
-        order_.names = program.names;
-        order_.capability = recipe_.needs_device() ? current_capability() : 0;
-    }
-
-    BinaryPtr run(const std::stop_token& stop) const {
-        Steps steps(engine_, step_context(recipe_.program, stop));
-        return build(recipe_, order_, steps);
-    }
-
-private:
-    std::shared_ptr<Engine> engine_;
-    Recipe recipe_;
-    Order order_;
-};
+// All that a build takes from the calling thread is taken here.
+Job::Work prepare(const Program& program) {
+    const std::shared_ptr<Engine> engine = program.compiler->engine();
+    const auto loaded = std::make_shared<const LoadedProgram>(program, *engine);
+    return [engine, loaded, capability = device_capability(*loaded)](const std::stop_token& stop) {
+        Steps steps(engine, step_context(loaded->program, stop));
+        return build(*loaded, {loaded->program.names, capability, {}}, steps);
+    };
+}
 
 } // namespace
 
-StepContext step_context(const Program& program, const std::stop_token& stop) {
-    return {program.directory, program.time_limit, program.memory_limit, stop};
-}
-
-BinaryPtr build(const Recipe& recipe, const Order& order, Steps& steps) {
-    const std::vector<Goal> goals = choose_goals(recipe, order, steps);
-    const std::size_t threads_each = std::max<std::size_t>(most_threads / goals.size(), 1);
-    std::vector<Target> targets(goals.size());
-    parallel_for(goals.size(), most_threads, [&](std::size_t i) {
-        targets[i] = build_target({recipe, order, goals[i], steps, threads_each});
+BinaryPtr build(const LoadedProgram& loaded, const BuildRequest& request, Steps& steps) {
+    std::vector<TargetTask> tasks = choose_targets(loaded, request, steps);
+    std::vector<Target> targets(tasks.size());
+    parallel_for(tasks.size(), most_threads, [&](std::size_t i) {
+        tasks[i].threads = std::max<std::size_t>(most_threads / tasks.size(), 1);
+        targets[i] = build_target(tasks[i]);
     });
-    return std::make_shared<const Binary>(recipe.program.compiler, std::move(targets),
-                                          recipe.program.output, steps.cache());
+    return std::make_shared<const Binary>(loaded.program.compiler, std::move(targets),
+                                          loaded.program.output, steps.cache());
 }
 
 BinaryPtr build(const Program& program) {
-    return Start(program).run({});
+    return prepare(program)({});
 }
 
 Job::Work build_later(const Program& program) {
     try {
-        return [start = std::make_shared<const Start>(program)](const auto& stop) {
-            return start->run(stop);
-        };
+        return prepare(program);
     } catch (const Error& error) {
         return [error](const auto&) -> BinaryPtr { throw Error(error); };
     }
+}
+
+StepContext step_context(const Program& program, const std::stop_token& stop) {
+    return {program.directory, program.time_limit, program.memory_limit, stop};
 }
 
 } // namespace kiln

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "build/job.hpp"
-#include "build/recipe.hpp"
-#include "build/steps.hpp"
+#include "build/targets.hpp"
 
 namespace kiln {
 
@@ -14,18 +13,9 @@ BinaryPtr build(const Program& program);
 /// taken now, on the calling thread, but a failure to do so is the job's error.
 Job::Work build_later(const Program& program);
 
-/// What differs between the builds of one recipe.
-struct Order {
-    std::vector<std::string> names;
-    std::uint32_t capability = 0; // of the device, if the recipe needs one
-    /// Values of JITKILN_MAX_SHARED_BYTES that earlier builds have fixed.
-    std::map<Architecture, std::uint32_t> max_shared_bytes;
-    /// Whether it is worth another link to learn which kernels use which variables.
-    bool needs_uses = false;
-};
-
 StepContext step_context(const Program& program, const std::stop_token& stop);
 
-BinaryPtr build(const Recipe& recipe, const Order& order, Steps& steps);
+/// One of several builds of a program that is loaded once.
+BinaryPtr build(const LoadedProgram& loaded, const BuildRequest& request, Steps& steps);
 
 } // namespace kiln

@@ -73,66 +73,90 @@ private:
 struct FamilyProgram::State {
     using Key = std::pair<std::string, std::uint32_t>; // a member, and the device's capability
 
-    explicit State(const Program& program) : recipe(program, *program.compiler->engine()) {
+    struct Instance {
+        std::string member;
+        std::string expression;
+    };
+
+    explicit State(const Program& program) : loaded(program, *program.compiler->engine()) {
+        std::set<Spelling> declared;
+        for (const SpecDeclaration& spec : program.specs.declarations) {
+            declared.insert(comparable_name(spec.symbol));
+        }
         for (const std::string& name : program.names) {
-            members.emplace(comparable_name(name), "");
-        }
-    }
-
-    Order order_for(const std::string& member, std::uint32_t capability) const {
-        Order order{recipe.program.names, capability, max_shared_bytes, true};
-        if (!member.empty()) {
-            // An instance has none of the program's own, apart from variables that hold constants.
-            const auto& declared = recipe.program.specs.declarations;
-            std::erase_if(order.names, [&](const std::string& name) {
-                return std::none_of(declared.begin(), declared.end(), [&](const auto& spec) {
-                    return comparable_name(spec.symbol) == comparable_name(name);
-                });
-            });
-            order.names.push_back(member);
-        }
-        return order;
-    }
-
-    // False if a build that ended earlier has fixed another JITKILN_MAX_SHARED_BYTES meanwhile.
-    bool agrees(const Binary& binary) const {
-        return std::all_of(binary.targets().begin(), binary.targets().end(), [&](const Target& t) {
-            const auto fixed = max_shared_bytes.find(t.architecture);
-            return t.max_shared_bytes == 0 || fixed == max_shared_bytes.end() ||
-                   fixed->second == t.max_shared_bytes;
-        });
-    }
-
-    void fix_max_shared_bytes(const Binary& binary) {
-        for (const Target& target : binary.targets()) {
-            // With no kernel, nothing was measured and nothing depends on the value.
-            if (target.max_shared_bytes != 0 && !target.reflection.kernels.empty()) {
-                max_shared_bytes.emplace(target.architecture, target.max_shared_bytes);
+            const Spelling spelling = comparable_name(name);
+            by_spelling.emplace(spelling, Instance{"", name});
+            if (declared.contains(spelling)) {
+                names_of_specs.push_back(name);
             }
         }
     }
 
-    // Null if the member must be built again.
+    Instance find(std::string_view name) {
+        if (loaded.sources.empty() || !contains(name, "<")) {
+            return {"", std::string(name)};
+        }
+        const Spelling spelling = comparable_name(name);
+        const std::lock_guard lock(mutex);
+        const auto known = by_spelling.find(spelling);
+        return known != by_spelling.end() ? known->second
+                                          : Instance{std::string(name), std::string(name)};
+    }
+
+    // Only names that have been built are noted, so a wrong one spoils no other.
+    void note_instances(const std::string& member, const Target& target) {
+        for (const auto& [expression, lowered_name] : target.lowered_names) {
+            if (member.empty() ? by_spelling.contains(comparable_name(expression))
+                               : expression == member) {
+                const Instance own{member, expression};
+                const Instance& first = by_lowered_name.emplace(lowered_name, own).first->second;
+                Instance& known =
+                    by_spelling.emplace(comparable_name(expression), first).first->second;
+                known = known.member == member ? first : known;
+            }
+        }
+    }
+
+    // Null if a build that ended meanwhile has fixed another JITKILN_MAX_SHARED_BYTES.
     BinaryPtr build_member(const Key& key, const std::stop_token& stop) {
+        const auto& [member, capability] = key;
         std::unique_lock lock(mutex);
-        const Order order = order_for(key.first, key.second);
+        std::vector<std::uint32_t>& fixed = max_shared_bytes[capability];
+        BuildRequest request{member.empty() ? loaded.program.names : names_of_specs, capability,
+                             fixed, true};
         lock.unlock();
-        Steps steps(recipe.program.compiler->engine(), step_context(recipe.program, stop));
-        BinaryPtr binary = kiln::build(recipe, order, steps);
+        if (!member.empty()) {
+            request.names.push_back(member);
+        }
+        Steps steps(loaded.program.compiler->engine(), step_context(loaded.program, stop));
+        BinaryPtr binary = kiln::build(loaded, request, steps);
+
         lock.lock();
-        if (!agrees(*binary)) {
-            return nullptr;
+        const std::vector<Target>& targets = binary->targets();
+        std::vector<std::uint32_t> now = fixed;
+        now.resize(targets.size());
+        for (std::size_t i = 0; i < targets.size(); ++i) {
+            const std::uint32_t bytes = targets[i].max_shared_bytes;
+            if (now[i] != 0 && bytes != 0 && bytes != now[i]) {
+                return nullptr;
+            }
+            // With no kernel, nothing was measured and nothing depends on the value.
+            now[i] = now[i] != 0 || targets[i].reflection.kernels.empty() ? now[i] : bytes;
         }
         headers.add(steps.reads());
-        fix_max_shared_bytes(*binary);
+        fixed = std::move(now);
+        note_instances(member, targets.front());
         return binary;
     }
 
-    const Recipe recipe;
+    const LoadedProgram loaded;
+    std::vector<std::string> names_of_specs; // all that an instance has of the program's names
     OncePerKey<Key, BinaryPtr> binaries;
     std::mutex mutex; // guards the rest, and is never held during a build
-    std::unordered_map<std::string, std::string> members; // by comparable name
-    std::map<Architecture, std::uint32_t> max_shared_bytes;
+    std::map<Spelling, Instance> by_spelling;
+    std::map<std::string, Instance> by_lowered_name;
+    std::map<std::uint32_t, std::vector<std::uint32_t>>
+        max_shared_bytes; // by capability and target
     Headers headers;
 };
 
@@ -141,21 +165,19 @@ FamilyProgram::FamilyProgram(const Program& program) : state_(std::make_unique<S
 FamilyProgram::~FamilyProgram() = default;
 
 const std::shared_ptr<Compiler>& FamilyProgram::compiler() const {
-    return state_->recipe.program.compiler;
+    return state_->loaded.program.compiler;
 }
 
 bool FamilyProgram::needs_device() const {
-    return state_->recipe.needs_device();
+    return state_->loaded.needs_device();
 }
 
 std::string FamilyProgram::member_of(std::string_view name) {
-    if (state_->recipe.sources.empty() || !contains(name, "<")) {
-        return {};
-    }
-    // The first spelling stands for all, since the comparable form need not be valid C++.
-    std::string comparable = comparable_name(name);
-    const std::lock_guard lock(state_->mutex);
-    return state_->members.emplace(std::move(comparable), name).first->second;
+    return state_->find(name).member;
+}
+
+std::string FamilyProgram::name_in_member(std::string_view name) {
+    return state_->find(name).expression;
 }
 
 BinaryPtr FamilyProgram::build(const std::string& member, std::uint32_t capability,
@@ -163,6 +185,7 @@ BinaryPtr FamilyProgram::build(const std::string& member, std::uint32_t capabili
     State& state = *state_;
     const std::pair key(member, needs_device() ? capability : 0);
     return state.binaries.get(key, stop, [&](const std::stop_token& shared) {
+        // Each target's value is fixed only once, so this ends.
         BinaryPtr binary;
         while (!binary) {
             binary = state.build_member(key, shared);

@@ -15,9 +15,13 @@ public:
 
     const std::shared_ptr<Compiler>& compiler() const;
 
-    /// Which member holds `name`: "" for the program's own binary, else a name expression that is
-    /// the same for the usual spellings of one instance. Builds nothing.
+    /// Which member holds `name`: "" for the program's own binary, else a name expression. Builds
+    /// nothing. The answer can change once, when the build of that member shows that the compiler
+    /// takes the name for an instance that another member has already.
     std::string member_of(std::string_view name);
+
+    /// What the binary of member_of(name) calls it.
+    std::string name_in_member(std::string_view name);
 
     /// Whether members need a device to tell their target.
     bool needs_device() const;

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "binary/binary.hpp"
-#include "build/compiler.hpp"
+#include "binary/fold_inputs.hpp"
+#include "build/steps.hpp"
+
+#include <set>
 
 namespace kiln {
 
@@ -17,5 +20,17 @@ using FoldValues = std::map<std::size_t, std::string>;
 /// names, though one that no code reads any more may be gone.
 BinaryPtr fold(const Binary& binary, std::size_t target, const FoldValues& values,
                const std::stop_token& stop);
+
+/// As fold(), within a build.
+Target fold_target(const Target& target, const FoldValues& values, Steps& steps);
+
+/// The constants of linked code that no cubin or PTX among the link's inputs declares.
+std::set<std::string> specs_in_lto_ir(const LinkRequest& link, const Reflection& linked);
+
+/// Null if no constant of the target can be folded. `linked` is what `link` gave.
+std::shared_ptr<const FoldInputs> make_fold_inputs(const Target& target, LinkRequest link,
+                                                   const LinkResult& linked,
+                                                   const std::set<std::string>& in_lto_ir,
+                                                   const StepContext& context);
 
 } // namespace kiln

@@ -1,7 +1,5 @@
 #include "build/macros.hpp"
 
-#include "base/text.hpp"
-
 #include <fmt/core.h>
 
 namespace kiln {
@@ -44,24 +42,7 @@ static_assert(__is_trivially_copyable(decltype(name)), \
 #endif
 )";
 
-// A use leaves a marker. This form is an error in #if, and failures are not cached. So where the
-// compile step has seen the macro's name in a header, the macro is a number and the marker is sure.
-constexpr std::string_view traced_definition = R"(#if __cplusplus >= 201402L
-namespace jitkiln_detail {{
-template <int> static __constant__ __attribute__((used)) char __uses_max_shared = 0;
-template <int _N> struct __max_shared {{
-static_assert(&__uses_max_shared<_N> != nullptr, ""); enum : int {{ __bytes = _N }}; }};
-}}
-#endif
-#if defined(__JITKILN_SEES_MAX_SHARED_BYTES) && __cplusplus >= 201402L
-static_assert(::jitkiln_detail::__max_shared<{0}>::__bytes > 0, "");
-#define JITKILN_MAX_SHARED_BYTES {0}
-#else
-#define JITKILN_MAX_SHARED_BYTES (+::jitkiln_detail::__max_shared<{0}>::__bytes)
-#endif
-)";
-
-constexpr std::string_view muted_assertions = R"(#if __cplusplus >= 201103L
+constexpr std::string_view skipped_assertions = R"(#if __cplusplus >= 201103L
 #define static_assert(...) static_assert(true, "")
 #endif
 )";
@@ -69,24 +50,10 @@ constexpr std::string_view muted_assertions = R"(#if __cplusplus >= 201103L
 } // namespace
 
 std::string preamble(SharedMacro shared) {
-    std::string text(spec_definition);
-    switch (shared.form) {
-    case SharedMacro::traced:
-        return text + fmt::format(traced_definition, shared.bytes);
-    case SharedMacro::trial:
-        text += muted_assertions;
-        [[fallthrough]];
-    case SharedMacro::literal:
-        return text + fmt::format("#define {} {}\n", max_shared_macro, shared.bytes);
-    default:
-        return text + fmt::format("#define {0} ({0}_is_unknown())\n", max_shared_macro);
-    }
-}
-
-bool may_blame_shared_macro(std::string_view log) {
-    // The log shows the line but not its expansion, so a use through another macro in #if is known
-    // only by the preprocessor's complaint.
-    return contains(log, max_shared_macro) || contains(log, "#if") || contains(log, "#elif");
+    return fmt::format("{}{}#define {} {}\n", spec_definition,
+                       shared.skips_assertions ? skipped_assertions : "", max_shared_macro,
+                       shared.bytes ? std::to_string(*shared.bytes)
+                                    : fmt::format("({}_is_unknown())", max_shared_macro));
 }
 
 } // namespace kiln

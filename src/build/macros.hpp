@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,20 +13,13 @@ inline constexpr std::string_view max_shared_macro = "JITKILN_MAX_SHARED_BYTES";
 
 /// How JITKILN_MAX_SHARED_BYTES is defined for one compile.
 struct SharedMacro {
-    enum Form : std::uint8_t {
-        literal,
-        trial,     // a literal that may be too large, so static_assert is turned off
-        traced,    // a use leaves a marker in the image, or is an error in #if
-        forbidden, // a use is an error
-    };
-    Form form = forbidden;
-    std::uint32_t bytes = 0;
+    std::optional<std::uint32_t> bytes; // with none, a use is an error
+    bool skips_assertions = false;      // since the value may not be the final one
+
+    bool operator==(const SharedMacro&) const = default;
 };
 
-/// For CompileRequest::preamble.
+/// For CompileRequest::preamble. All that varies comes at its end.
 std::string preamble(SharedMacro shared);
-
-/// Whether a failed compile's log may be due to a use of the macro in a form other than `literal`.
-bool may_blame_shared_macro(std::string_view log);
 
 } // namespace kiln

@@ -39,6 +39,7 @@ struct Program {
     std::uint32_t least_shared_bytes = 0;
     std::uint32_t tuned_shared_bytes = 0;
     SpecSettings specs;
+    std::set<std::string> declared_specs; // the names in specs.declarations
     std::set<std::string> folded_specs;
 };
 

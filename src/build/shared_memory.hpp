@@ -1,16 +1,23 @@
-// The arithmetic and the checks behind JITKILN_MAX_SHARED_BYTES. `capability` is that of the
-// device whose limits apply.
+// The value of JITKILN_MAX_SHARED_BYTES, and the checks of shared memory. `capability` is that of
+// the device whose limits apply.
 #pragma once
 
-#include "build/program.hpp"
+#include "build/target_steps.hpp"
+
+#include <functional>
 
 namespace kiln {
 
-/// The value that the program's reserve and cap give, if it has either.
-std::optional<std::uint32_t> stated_shared_bytes(const Program& program, std::uint32_t capability);
+/// The value that the program's reserve and cap, or its inputs, give. Throws JITKILN_ERROR_CONFLICT
+/// if they disagree.
+std::optional<std::uint32_t> given_shared_bytes(const TargetTask& task);
 
-/// The most static shared memory that one of the target's kernels has.
-std::uint32_t static_shared_bytes(const Target& target);
+using BuildCode = std::function<TargetCode(const SharedMacros&)>;
+
+/// Builds the target with the macro at its right value. That takes one call of `build` if the value
+/// is given or no source names the macro, and mostly two if static shared memory has to be
+/// measured.
+Target settle_max_shared(const TargetTask& task, const BuildCode& build);
 
 /// Throws JITKILN_ERROR_LIMIT unless every kernel can have the target's max_shared_bytes.
 void check_shared_fit(const Target& target, std::uint32_t capability);

@@ -174,8 +174,15 @@ void add_source_options(const Options& options, BuildArguments& build) {
     options.list("--name", "EXPR", "Instantiate a kernel or variable, such as 'scale<float>'",
                  build.names);
     options.list("-I,--include-path", "DIR", "Look for headers in DIR", build.include_paths);
-    options.repeated("-D,--define", "NAME[=VALUE]", "Define a macro",
-                     [&](const std::string& word) { build.macros.push_back("-D" + word); });
+    options.list("-D,--define", "NAME[=VALUE]", "Define a macro", build.macros);
+    options.once("--front-end", "KIND", "auto, nvrtc or nvcc; auto takes nvcc only where it must",
+                 [&](const std::string& word) {
+                     build.front_end =
+                         parse_choice<jitkiln_front_end>("--front-end", word,
+                                                         {{"auto", JITKILN_FRONT_END_AUTO},
+                                                          {"nvrtc", JITKILN_FRONT_END_NVRTC},
+                                                          {"nvcc", JITKILN_FRONT_END_NVCC}});
+                 });
     options.flag("--exact-nvrtc", "Give NVRTC the text and options as they are", build.exact_nvrtc);
 }
 

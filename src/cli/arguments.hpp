@@ -44,7 +44,7 @@ struct BuildArguments {
     Words names;
     Words options;
     Words include_paths;
-    Words macros; // as -D options
+    Words macros;
     Words libraries;
     Words library_paths;
     Words link_options;
@@ -55,6 +55,7 @@ struct BuildArguments {
     std::optional<jitkiln_output> output;
     bool lto = false;
     bool exact_nvrtc = false;
+    jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO;
     double time_limit = 0;
     std::uint64_t memory_limit = 0;
     std::optional<std::uint32_t> shared_reserve;

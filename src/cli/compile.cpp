@@ -85,6 +85,7 @@ jitkiln::Program describe(const jitkiln::Compiler& compiler, const BuildArgument
     Program program(compiler);
     program.set_output(choose_output(arguments))
         .set_lto(arguments.lto)
+        .set_front_end(arguments.front_end)
         .set_exact_nvrtc(arguments.exact_nvrtc);
     const auto add_each = [&](Program& (Program::*add)(jitkiln::CString), const Words& words) {
         for (const std::string& word : words) {
@@ -103,7 +104,11 @@ jitkiln::Program describe(const jitkiln::Compiler& compiler, const BuildArgument
     };
     add_checked("--arch", &Program::add_target, arguments.targets);
     add_checked("--name", &Program::add_name, arguments.names);
-    add_each(&Program::add_option, arguments.macros);
+    for (const std::string& macro : arguments.macros) {
+        // As a word of its own, a value is never searched for further options.
+        add_each(&Program::add_option,
+                 arguments.exact_nvrtc ? Words{"-D" + macro} : Words{"-D", macro});
+    }
     add_each(&Program::add_include_path, arguments.include_paths);
     add_each(&Program::add_option, arguments.options);
     add_each(&Program::add_library_path, arguments.library_paths);

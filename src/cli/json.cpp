@@ -98,12 +98,15 @@ Json target_object(const jitkiln::Target& target, BlockShape block) {
     for (const jitkiln::KernelInfo& kernel : target.kernels()) {
         kernels.push_back(kernel_object(kernel, occupancy_of(target, kernels.size(), block)));
     }
+    const bool has_source = target.front_end() != JITKILN_FRONT_END_AUTO;
     return {{"architecture", target.architecture()},
+            {"front_end", has_source ? Json(front_end_name(target.front_end())) : Json()},
+            {"front_end_reason", has_source ? Json(target.front_end_reason()) : Json()},
             {"kernels", kernels},
             {"symbols", array_of(target.symbols(), symbol_object)},
             {"spec_constants", array_of(target.specs(), spec_object)},
             {"max_shared_bytes", or_null(target.max_shared_bytes())},
-            {"images", array_of(target.images(), image_object)},
+            {"images", array_of(images_of(target), image_object)},
             {"log", target.log()},
             {"diagnostics", array_of(target.diagnostics(), diagnostic_object)}};
 }

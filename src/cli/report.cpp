@@ -83,6 +83,17 @@ bool may_spill(const jitkiln::KernelInfo& kernel) {
     return kernel.local_bytes > 0 || kernel.stack_bytes > 0;
 }
 
+std::vector<jitkiln::Image> images_of(const jitkiln::Target& target) {
+    try {
+        return target.images();
+    } catch (const jitkiln::Error& error) {
+        if (error.status() != JITKILN_ERROR_UNSUPPORTED) {
+            throw;
+        }
+        return {};
+    }
+}
+
 Words limiter_names(const jitkiln::Occupancy& occupancy) {
     static constexpr std::pair<std::uint32_t, const char*> limiters[] = {
         {JITKILN_LIMITED_BY_WARPS, "warps"},
@@ -114,6 +125,10 @@ std::string format_name(jitkiln_format format) {
 
 std::string kind_name(jitkiln_kind kind) {
     return name_of(kind, JITKILN_KIND_POINTER, {"pointer", "integer", "float", "struct"});
+}
+
+std::string front_end_name(jitkiln_front_end front_end) {
+    return name_of(front_end, JITKILN_FRONT_END_AUTO, {"auto", "nvrtc", "nvcc"});
 }
 
 std::string output_name(jitkiln_output output) {

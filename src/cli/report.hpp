@@ -27,10 +27,14 @@ std::optional<jitkiln::Occupancy> occupancy_of(const jitkiln::Target& target, st
 /// A cubin does not tell spills from local arrays and the frames of calls. All are as slow.
 bool may_spill(const jitkiln::KernelInfo& kernel);
 
+/// None if they are not given out, since they cannot hold a default that was set.
+std::vector<jitkiln::Image> images_of(const jitkiln::Target& target);
+
 Words limiter_names(const jitkiln::Occupancy& occupancy);
 std::string cache_mode_name(jitkiln_cache_mode mode);
 std::string cache_outcome_name(jitkiln_cache_outcome outcome);
 std::string format_name(jitkiln_format format);
+std::string front_end_name(jitkiln_front_end front_end);
 std::string kind_name(jitkiln_kind kind);
 std::string output_name(jitkiln_output output);
 std::string severity_name(jitkiln_severity severity);

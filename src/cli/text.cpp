@@ -133,13 +133,18 @@ std::string variable_tables(const jitkiln::Target& target) {
 
 std::string target_heading(const jitkiln::Target& target) {
     Words parts;
-    for (const jitkiln::Image& image : target.images()) {
+    for (const jitkiln::Image& image : images_of(target)) {
         parts.push_back(format_name(image.format) + " of " + size_text(image.data.size()));
     }
     if (target.max_shared_bytes() != 0) {
         parts.push_back("JITKILN_MAX_SHARED_BYTES is " + to_string(target.max_shared_bytes()));
     }
-    return printable(target.architecture()) + ": " + join(parts, ", ") + "\n";
+    if (target.front_end() != JITKILN_FRONT_END_AUTO) {
+        parts.push_back("compiled by " + front_end_name(target.front_end()));
+    }
+    const std::string reason = target.front_end_reason();
+    return printable(target.architecture()) + ": " + join(parts, ", ") + "\n" +
+           (reason.empty() ? "" : printable(reason) + "\n");
 }
 
 void add_toolkit_rows(std::vector<Words>& rows, const jitkiln::ToolkitInfo& toolkit) {

@@ -94,7 +94,8 @@ public:
         add_names(result);
         add_log(result);
         for (const std::string& word : request_.watched_words) {
-            if (plan_.sources.uses(word)) {
+            const auto has = [&](const std::string& name) { return has_word(name, word); };
+            if (plan_.sources.uses(word) || std::ranges::any_of(request_.names, has)) {
                 result.seen_words.push_back(word);
             }
         }

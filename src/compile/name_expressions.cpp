@@ -217,7 +217,7 @@ Messages NameExpressions::collect(const NvrtcOutput& output, const std::vector<S
     Messages errors;
     for (const Name& name : names_) {
         if (!name.refusals.empty()) {
-            const std::string wanted = comparable_name(name.address);
+            const Spelling wanted = comparable_name(name.address);
             const auto symbol =
                 std::find_if(symbols.begin(), symbols.end(), [&](const SymbolInfo& one) {
                     return one.space == JITKILN_SPACE_MANAGED &&

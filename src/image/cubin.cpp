@@ -1,10 +1,11 @@
 #include "image/cubin.hpp"
 
-#include "base/limits.hpp"
 #include "image/unwind.hpp"
 
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -440,28 +441,37 @@ Linkage Cubin::linkage() const {
     return result;
 }
 
-std::optional<std::string> Cubin::initial_value(std::string_view lowered_name) const {
-    const auto symbol =
-        std::find_if(elf_.symbols().begin(), elf_.symbols().end(), [&](const ElfSymbol& each) {
-            return each.name == lowered_name && space_of(each);
-        });
-    if (symbol == elf_.symbols().end() || symbol->size > limits::input_bytes) {
-        return std::nullopt;
+std::unordered_map<std::string_view, CubinVariable> Cubin::variables() const {
+    std::map<const ElfSection*, std::set<std::uint64_t>> addresses;
+    for (const ElfSymbol& symbol : elf_.symbols()) {
+        if (space_of(symbol)) {
+            addresses[symbol.section];
+        }
     }
-    bool holds_address = false;
     for (const ElfSection& section : elf_.sections()) {
-        if (is_relocations(section) && &elf_.section(section.header.sh_info) == symbol->section) {
+        const auto found = is_relocations(section)
+                               ? addresses.find(&elf_.section(section.header.sh_info))
+                               : addresses.end();
+        if (found != addresses.end()) {
             for_each_relocation(section, [&](const Elf64_Rel& relocation) {
-                holds_address |= relocation.r_offset - symbol->value < symbol->size;
+                found->second.insert(relocation.r_offset);
             });
         }
     }
-    if (holds_address) {
-        return std::nullopt;
+    std::unordered_map<std::string_view, CubinVariable> variables;
+    for (const ElfSymbol& symbol : elf_.symbols()) {
+        if (space_of(symbol)) {
+            const std::string_view all = symbol.section->bytes.view();
+            const std::set<std::uint64_t>& places = addresses[symbol.section];
+            const auto next = places.lower_bound(symbol.value);
+            variables.emplace(
+                symbol.name,
+                CubinVariable{symbol.size,
+                              all.empty() ? all : all.substr(symbol.value, symbol.size),
+                              next != places.end() && *next - symbol.value < symbol.size});
+        }
     }
-    const Bytes& bytes = symbol->section->bytes;
-    return bytes.size() == 0 ? std::string(symbol->size, '\0')
-                             : std::string(bytes.view().substr(symbol->value, symbol->size));
+    return variables;
 }
 
 } // namespace kiln

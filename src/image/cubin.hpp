@@ -5,7 +5,15 @@
 #include "image/elf.hpp"
 #include "image/linkage.hpp"
 
+#include <unordered_map>
+
 namespace kiln {
+
+struct CubinVariable {
+    std::uint64_t size = 0;
+    std::string_view bytes; // a part of the file; empty if the variable starts with zeros
+    bool holds_address = false;
+};
 
 /// Construction checks all that the driver and the linker follow: they trust a cubin's offsets.
 class Cubin {
@@ -20,7 +28,8 @@ public:
     /// With lowered names only, in no order, and with the compiler's own variables.
     Reflection reflect() const;
     Linkage linkage() const;
-    std::optional<std::string> initial_value(std::string_view lowered_name) const;
+    /// By lowered name.
+    std::unordered_map<std::string_view, CubinVariable> variables() const;
 
 private:
     void check_section(const ElfSection& section) const;

@@ -179,12 +179,6 @@ Reflection reflect(const Image& image) {
     return result;
 }
 
-std::optional<std::string> initial_value(const Image& image, std::string_view lowered_name) {
-    const Bytes bytes = readable_bytes(image);
-    return image.format == JITKILN_FORMAT_CUBIN ? Cubin(bytes).initial_value(lowered_name)
-                                                : initial_value(read_ptx(bytes), lowered_name);
-}
-
 Linkage read_linkage(const Image& image) {
     const Bytes bytes = readable_bytes(image);
     return image.format == JITKILN_FORMAT_CUBIN ? Cubin(bytes).linkage() : read_ptx(bytes).linkage;

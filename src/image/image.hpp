@@ -33,8 +33,4 @@ bool needs_lto(const Image& image, Architecture target);
 /// Reads a cubin or PTX. Parameter types come from mangled names where those tell.
 Reflection reflect(const Image& image);
 
-/// The bytes that a variable of a cubin or PTX starts with; nothing if they hold addresses, or if
-/// there is no such variable.
-std::optional<std::string> initial_value(const Image& image, std::string_view lowered_name);
-
 } // namespace kiln

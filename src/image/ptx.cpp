@@ -310,7 +310,11 @@ private:
         const Declarator declarator = read_declarator();
         do {
             PtxVariable variable{tokens_.take(), declarator.type, declarator.element_bytes, 0, {}};
+            const char* const extents = tokens_.peek().data();
             variable.size = read_extents(declarator);
+            variable.initializer = tokens_.peek().substr(0, 0);
+            variable.rank = std::count(extents, variable.initializer.data(), '[') +
+                            (declarator.lanes > 1 ? 1 : 0);
             if (tokens_.take_if("=")) {
                 read_initializer(variable);
             }

@@ -11,7 +11,8 @@ struct PtxVariable {
     std::string_view type; // of an element, such as ".u32"
     std::uint32_t element_bytes = 0;
     std::uint64_t size = 0;
-    std::string_view initializer; // the text after '='
+    std::string_view initializer; // the text after '='; else empty, at the place for one
+    std::uint32_t rank = 0;       // how deep the braces of its initializer go
 };
 
 /// It points into the text that it was read from.
@@ -36,8 +37,5 @@ std::uint32_t cuda_version_of_ptx(std::uint32_t ptx_version);
 
 /// The PTX version that came with that CUDA, as 10 * major + minor.
 std::uint32_t ptx_version_of_cuda(std::uint32_t cuda_version);
-
-/// Nothing if the initializer holds an address or an expression.
-std::optional<std::string> initial_value(const Ptx& ptx, std::string_view lowered_name);
 
 } // namespace kiln

@@ -104,7 +104,8 @@ const PackedCode* best_code(const Unit& unit, jitkiln_format format, Architectur
     for (const PackedCode& code : unit.code) {
         const bool fits = code.architecture.number == 0 || code.architecture.runs_on(target.number);
         const auto rank = [&](const PackedCode& each) {
-            return std::pair(each.architecture.number, each.architecture.suffix == target.suffix);
+            return std::tuple(each.architecture.number, each.architecture.suffix == target.suffix,
+                              each.architecture.suffix != 'a');
         };
         if (code.format == format && fits && (best == nullptr || rank(code) > rank(*best))) {
             best = &code;

@@ -191,13 +191,12 @@ void add_input(LinkInputs& inputs, const Image& image, const CodeOptions& option
     }
 }
 
-void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRequest& request,
-                        std::uint32_t linker_version) {
+void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, FileRecord& files,
+                        const LinkRequest& request, std::uint32_t linker_version) {
     for (const std::string& folder : toolkit.library_paths) {
         const std::string path = join_path(folder, device_runtime);
-        if (is_file(path)) {
-            add_input(inputs,
-                      {path, JITKILN_FORMAT_ARCHIVE, Blob(read_file(path, limits::input_bytes))},
+        if (struct stat status{}; files.look_up(path, status) == 0) {
+            add_input(inputs, {path, JITKILN_FORMAT_ARCHIVE, files.read(path, limits::input_bytes)},
                       {}, request, linker_version);
             return;
         }

@@ -45,8 +45,8 @@ void add_input(LinkInputs& inputs, const Image& image, const CodeOptions& option
                const LinkRequest& request, std::uint32_t linker_version);
 
 /// Adds the toolkit's libcudadevrt.a, if it has one.
-void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, const LinkRequest& request,
-                        std::uint32_t linker_version);
+void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, FileRecord& files,
+                        const LinkRequest& request, std::uint32_t linker_version);
 
 /// Throws for the empty code that nvcc puts into an object whose source has only host code.
 void check_has_code(const LinkUnit& unit);

@@ -1,8 +1,10 @@
 #include "link/link.hpp"
 
+#include "base/text.hpp"
 #include "image/image.hpp"
+#include "image/ptx_edits.hpp"
 #include "link/failure.hpp"
-#include "link/link_options.hpp"
+#include "link/warnings.hpp"
 #include "types/names.hpp"
 
 #include <algorithm>
@@ -73,6 +75,9 @@ public:
         if (!run.succeeded) {
             check_inputs_were_read(run, images, api_.version);
             throw linker_error(run, images);
+        }
+        if (request_.format == JITKILN_FORMAT_PTX && forbids_fusing(request_.options)) {
+            run.image = forbid_fusing_in_ptx(run.image);
         }
         const Image image{"the linked code", request_.format, Blob(std::move(run.image))};
         check_output(read_linkage(image), run.log);
@@ -198,13 +203,17 @@ private:
         throw error;
     }
 
-    /// Code for sm_90a makes the whole module sm_90a's, so a plain target takes it.
+    /// Code for sm_90a makes the whole module sm_90a's, and PTX for a family that family's.
     Architecture target() const {
-        Architecture widened = request_.architecture;
+        Architecture narrowed = request_.architecture;
         for (const LinkUnit* unit : selection_.units) {
-            widened.suffix = unit->architecture.suffix == 'a' ? 'a' : widened.suffix;
+            const char suffix = unit->architecture.suffix;
+            if (suffix == 'a' ||
+                (suffix == 'f' && narrowed.is_virtual && narrowed.suffix == '\0')) {
+                narrowed.suffix = suffix;
+            }
         }
-        return widened;
+        return narrowed;
     }
 
     std::vector<std::string> options() const {
@@ -244,10 +253,7 @@ std::optional<LinkResult> try_quick_relink(const NvJitLink& api, const LinkReque
     }
 }
 
-} // namespace
-
-LinkResult link(const Toolkit& toolkit, const LinkRequest& given, FileTrace& /*trace*/) {
-    LinkRequest request = with_checked_options(given);
+LinkResult link_inputs(const Toolkit& toolkit, LinkRequest request, FileRecord& files) {
     const NvJitLink api = load_nvjitlink(toolkit);
     trace_file_calls_of(toolkit.nvjitlink);
     LinkInputs inputs;
@@ -268,7 +274,7 @@ LinkResult link(const Toolkit& toolkit, const LinkRequest& given, FileTrace& /*t
         check_has_code(unit);
     }
     if (needs_device_runtime(inputs)) {
-        add_device_runtime(inputs, toolkit, request, api.version);
+        add_device_runtime(inputs, toolkit, files, request, api.version);
     }
     if (!request.input_options.empty()) {
         settle_code_options(request, inputs);
@@ -287,8 +293,26 @@ LinkResult link(const Toolkit& toolkit, const LinkRequest& given, FileTrace& /*t
             throw;
         }
     }
-    add_device_runtime(inputs, toolkit, request, api.version);
+    add_device_runtime(inputs, toolkit, files, request, api.version);
     return Link(api, request, inputs).run();
+}
+
+bool may_name_file(std::string_view option) {
+    return option.starts_with("-X") && (contains(option, "file") || contains(option, "optf") ||
+                                        option.find_first_of("@/.") != std::string_view::npos);
+}
+
+} // namespace
+
+LinkResult link(const Toolkit& toolkit, const LinkRequest& request, FileTrace& trace) {
+    LinkResult result = link_inputs(toolkit, request, trace.record());
+    trace.check();
+    // nvJitLink runs on threads of its own, whose file calls only a worker's trace sees.
+    if (trace.scope() == FileTrace::Scope::thread &&
+        std::ranges::any_of(result.options, may_name_file)) {
+        trace.record().forbid_caching("an option of a link in process may name a file");
+    }
+    return result;
 }
 
 } // namespace kiln

@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "image/reflection.hpp"
-#include "link/code_options.hpp"
+#include "options/code_options.hpp"
 #include "toolkit/toolkit.hpp"
 #include "trace/file_trace.hpp"
 
@@ -11,7 +11,8 @@ namespace kiln {
 
 struct LinkRequest {
     std::vector<Image> inputs;
-    std::vector<std::string> options; // for nvJitLink; the step adds -arch and -lto itself
+    std::vector<std::string>
+        options; // see read_link_options(); the step adds -arch and -lto itself
     Architecture architecture;
     jitkiln_format format = JITKILN_FORMAT_CUBIN; // or PTX, if every input has LTO-IR
     /// Inputs that have LTO-IR are linked by it. Those that have nothing else always are.

@@ -2,7 +2,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "link/link_options.hpp"
+#include "link/warnings.hpp"
+#include "options/code_options.hpp"
 #include "types/names.hpp"
 
 #include <algorithm>
@@ -179,7 +180,7 @@ LinkerRun run_linker(const NvJitLink& api, std::vector<std::string> options,
         return std::any_of(options.begin(), options.end(),
                            [&](const std::string& option) { return option.starts_with(start); });
     };
-    if ((has("-fma=0") || has("-fma=false")) && !has("-Xptxas=-fmad") && !has("-Xptxas=--fmad")) {
+    if (forbids_fusing(options) && !has("-Xptxas=-fmad") && !has("-Xptxas=--fmad")) {
         options.emplace_back("-Xptxas=--fmad=false");
     }
     LinkerRun result;

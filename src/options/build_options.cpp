@@ -18,7 +18,12 @@ constexpr std::string_view host_libraries =
 class BuildOptionReader {
 public:
     void read(const Option& option) {
-        if (option.use == OptionUse::whole_build) {
+        if (option.second_reading) {
+            result_.refusals.push_back(*option.second_reading);
+        }
+        if (option.use == OptionUse::unknown) {
+            read_tile_option(option.words[0]);
+        } else if (option.use == OptionUse::whole_build) {
             read_whole_build(option);
         } else if (option.name == "-lineinfo" || option.name == "-G") {
             for_link_[option.name == "-G" ? "-g" : "-lineinfo"] = "";
@@ -56,7 +61,16 @@ public:
             add_codes(*architecture_, architecture_->value, "");
         }
         for (const auto& [name, value] : for_link_) {
-            result_.code_options.push_back(std::string(name) + value);
+            result_.code_options.push_back(name + value);
+        }
+        if (!tile_option_.empty() && !is_simt_only_) {
+            result_.refusals.push_back(
+                {"__tile_global__",
+                 fmt::format(
+                     "the code has a __tile_global__ kernel, which '{}' compiles to Tile IR, "
+                     "and jitkiln cannot load that; to build the other kernels without it, "
+                     "give --simt-only",
+                     tile_option_)});
         }
         return std::move(result_);
     }
@@ -69,6 +83,16 @@ private:
                  option.typed());
         }
         return option.value == "true" || option.value == "1";
+    }
+
+    // Tile kernels go into an output of their own, and the cubin lacks them without a word.
+    void read_tile_option(std::string_view word) {
+        const std::string_view name =
+            word.substr(std::min(word.find_first_not_of('-'), word.size()));
+        is_simt_only_ |= name == "simt-only";
+        if (name == "enable-tile" || name == "default-tile" || name.starts_with("tile-")) {
+            tile_option_ = word;
+        }
     }
 
     void read_whole_build(const Option& option) {
@@ -161,7 +185,9 @@ private:
     BuildOptions result_;
     const Option* architecture_ = nullptr;
     std::vector<Option> codes_;
-    std::map<std::string_view, std::string> for_link_;
+    std::string tile_option_;
+    bool is_simt_only_ = false;
+    std::map<std::string, std::string> for_link_;
 };
 
 } // namespace

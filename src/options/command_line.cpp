@@ -357,7 +357,7 @@ private:
         return trim(word.substr(0, end));
     }
 
-    std::optional<SecondReading> check_readings(std::string_view word, std::size_t end) const {
+    std::optional<Refusal> check_readings(std::string_view word, std::size_t end) const {
         const std::string_view rest = trim(word.substr(end));
         const auto [spelling, value] = match(trim(word.substr(0, end)));
         if (!value || value->empty()) {
@@ -372,7 +372,7 @@ private:
             return std::nullopt;
         }
         const std::string_view next = up_to_blank(rest);
-        SecondReading reading{
+        Refusal reading{
             std::string(first_word(next.substr(next.starts_with("--") ? 2 : 1))),
             fmt::format(
                 "the option '{} {}' can be read in two ways: '{}' may be another option, or a "
@@ -380,8 +380,8 @@ private:
                 "give '{}' and the value as two words",
                 trim(word.substr(0, end)), next, next, name)};
         // Nearly all code has the names of one letter.
-        if (is_path || reading.name.size() == 1) {
-            throw Error(JITKILN_ERROR_INVALID_ARGUMENT, reading.refusal);
+        if (is_path || reading.word.size() == 1) {
+            throw Error(JITKILN_ERROR_INVALID_ARGUMENT, reading.message);
         }
         return reading;
     }
@@ -429,7 +429,7 @@ private:
     bool exact_;
     const std::string& directory_;
     bool last_was_split_ = false;
-    std::optional<SecondReading> second_reading_; // of the last word
+    std::optional<Refusal> second_reading_; // of the last word
 };
 
 } // namespace

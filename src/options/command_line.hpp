@@ -20,12 +20,11 @@ enum class OptionUse {
     include_path, // not an option at all: its value is one path, whatever it holds
 };
 
-/// In the word `-DX=a -O3`, C++ could take `-O3` for a subtraction, but only if the code has that
-/// name.
-struct SecondReading {
-    std::string name;
-    std::string refusal; // the message, if it has
-    KILN_FIELDS(name, refusal)
+/// An error that applies only if the code has a certain word.
+struct Refusal {
+    std::string word;
+    std::string message;
+    KILN_FIELDS(word, message)
 };
 
 struct Option {
@@ -33,7 +32,8 @@ struct Option {
     OptionUse use = OptionUse::unknown;
     std::string value;
     std::vector<std::string> words; // as they were typed
-    std::optional<SecondReading> second_reading{};
+    /// In `-DX=a -O3`, C++ could take `-O3` for a subtraction, but only if the code has that name.
+    std::optional<Refusal> second_reading{};
     KILN_FIELDS(name, use, value, words, second_reading)
 
     std::string typed() const;

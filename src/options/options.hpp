@@ -24,6 +24,8 @@ struct BuildOptions {
     std::vector<std::string> lost_in_lto;  // the names of options that LTO-IR does not carry
     /// The virtual architecture that -gencode or -arch gave a target, if it is another, by numbers.
     std::map<std::uint32_t, std::uint32_t> asked_for;
+    /// Options that would give a wrong result if the compiler meets a certain word.
+    std::vector<Refusal> refusals;
 };
 
 struct MacroOption {
@@ -78,5 +80,13 @@ struct CompileOptions {
 /// names the option.
 BuildOptions read_build_options(const std::vector<Option>& options, bool exact);
 CompileOptions read_compile_options(const std::vector<Option>& options, bool exact);
+
+struct LinkOptions {
+    std::vector<std::string> words; // as nvJitLink spells them, and only the last of repeats
+    bool lto = false;
+};
+
+/// Refuses the options that would undo what a link promises.
+LinkOptions read_link_options(const std::vector<std::string>& words);
 
 } // namespace kiln

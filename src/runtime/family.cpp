@@ -52,8 +52,12 @@ std::shared_ptr<Module> Family::module(std::string_view name) {
         return program->build(member, device, {});
     };
     const DeliverLog deliver(compiler()->log());
+    BinaryPtr binary = build(capability());
+    if (program_->member_of(name) != member) {
+        return module(name); // it has turned out to be another spelling of an earlier instance
+    }
     auto made =
-        std::make_shared<Module>(build(capability()), FamilyMember{member, build, variables_});
+        std::make_shared<Module>(std::move(binary), FamilyMember{member, build, variables_});
     if (!member.empty()) {
         if (const auto index = try_find(&Binary::find_kernel, made->target(), member)) {
             made->note_kernel(*index);
@@ -129,10 +133,8 @@ Kernel& Family::kernel(std::string_view name, void* stream, std::uint64_t stamp)
     }
     std::shared_ptr<Module> holder = module(name);
     const TargetRef& target = holder->target();
-    // The member may have been built under another spelling of the name.
-    const std::string member = program_->member_of(name);
     const std::size_t index =
-        target.binary->find_kernel(target.index, member.empty() ? name : member);
+        target.binary->find_kernel(target.index, program_->name_in_member(name));
     const std::lock_guard lock(mutex_);
     if (find() == nullptr) {
         bucket = &kernels_.emplace_back(name, std::move(holder), index, bucket);

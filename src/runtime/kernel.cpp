@@ -1,6 +1,7 @@
 #include "runtime/kernel.hpp"
 
-#include "binary/values.hpp"
+#include "binary/specs.hpp"
+#include "types/values.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -2,6 +2,7 @@
 
 #include "base/limits.hpp"
 #include "runtime/occupancy.hpp"
+#include "types/values.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -2,4 +2,6 @@ core_sources += files(
   'names.cpp',
   'spelling.cpp',
   'type_names.cpp',
+  'value_text.cpp',
+  'values.cpp',
 )

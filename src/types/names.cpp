@@ -160,6 +160,22 @@ std::string demangle(std::string_view lowered_name) {
     return text ? without_invented_scopes(*text) : std::string(name);
 }
 
+bool is_local_name(std::string_view lowered_name) {
+    std::string_view rest = without_static_prefix(lowered_name);
+    if (rest != lowered_name || !rest.starts_with("_ZN")) {
+        return rest != lowered_name;
+    }
+    rest.remove_prefix(3);
+    while (const auto length = take_length(rest)) {
+        const bool is_scope = rest.size() > *length && rest[*length] != 'E';
+        if (is_scope && (rest.starts_with("_INTERNAL_") || rest.starts_with("_GLOBAL__N"))) {
+            return true;
+        }
+        rest.remove_prefix(*length);
+    }
+    return false;
+}
+
 std::string plain_name(std::string_view lowered_name) {
     std::string text = demangle(lowered_name);
     const std::size_t params = param_list_start(text);

@@ -1,47 +1,46 @@
 // One spelling for each C++ name.
 #include "types/names.hpp"
 
+#include "base/text.hpp"
+#include "base/tokens.hpp"
 #include "types/letters.hpp"
 
 #include <algorithm>
 #include <charconv>
+#include <span>
+#include <utility>
 
 namespace kiln {
 namespace {
 
 using Words = std::vector<std::string>;
 
-/// "16" for 16u and 0x10. Any other word comes back as it is.
-std::string plain_number(std::string_view word) {
+struct Integer {
+    std::uint64_t value = 0;
+    std::string type;
+};
+
+/// A literal such as 16u or 0x10, with the type that C++ gives it.
+std::optional<Integer> read_integer(std::string_view word) {
     std::string_view digits = word.substr(0, word.find_last_not_of("uUlL") + 1);
+    std::string longs(word.substr(digits.size()));
+    const std::size_t signs = std::erase(longs, 'u') + std::erase(longs, 'U');
     const bool is_hex = digits.starts_with("0x") || digits.starts_with("0X");
     const int base = is_hex ? 16 : digits.starts_with('0') ? 8 : 10;
     digits.remove_prefix(is_hex ? 2 : 0);
     std::uint64_t value = 0;
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-    return parsed.ec == std::errc() && parsed.ptr == digits.data() + digits.size()
-               ? std::to_string(value)
-               : std::string(word);
-}
-
-Words split_words(std::string_view text) {
-    Words words;
-    while (!text.empty()) {
-        std::size_t length = text.starts_with("::") ? 2 : 1;
-        if (is_name_letter(text[0])) {
-            length = std::find_if_not(text.begin(), text.end(), is_name_letter) - text.begin();
-        }
-        if (is_digit(text[0])) {
-            words.push_back(plain_number(text.substr(0, length)));
-        } else if (text.size() >= 3 && text[0] == '\'' && text[2] == '\'') {
-            words.push_back(std::to_string(text[1]));
-            length = 3;
-        } else if (static_cast<unsigned char>(text[0]) > ' ') {
-            words.emplace_back(text.substr(0, length));
-        }
-        text.remove_prefix(length);
+    if (parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size() || signs > 1 ||
+        longs.size() > 2) {
+        return std::nullopt;
     }
-    return words;
+    const bool may_be_unsigned = signs == 1 || base != 10;
+    const bool is_long = !longs.empty() || value > (may_be_unsigned ? UINT32_MAX : INT32_MAX);
+    const bool is_unsigned = signs == 1 || value > (is_long ? INT64_MAX : INT32_MAX);
+    return Integer{value,
+                   std::string(is_unsigned ? "unsigned " : "") + (longs.size() == 2 ? "long long"
+                                                                  : is_long         ? "long"
+                                                                                    : "int")};
 }
 
 bool is_qualifier(std::string_view word) {
@@ -53,11 +52,17 @@ bool is_integer_word(std::string_view word) {
            word == "short" || word == "char" || word == "__int128";
 }
 
-/// A run of words such as "long unsigned int", in the demangler's spelling.
+/// A run of words such as "long unsigned int", in the demangler's spelling. A run that is no type,
+/// such as "int int", stays as it is.
 std::string integer_type(const Words& run) {
     const auto count = [&](std::string_view word) {
         return std::count(run.begin(), run.end(), word);
     };
+    const auto sizes = count("char") + count("short") + count("__int128") + (count("long") + 1) / 2;
+    if (sizes > 1 || count("signed") + count("unsigned") > 1 ||
+        count("int") + count("char") + count("__int128") > 1) {
+        return join(run, " ");
+    }
     const std::string sign = count("unsigned") != 0                       ? "unsigned "
                              : count("signed") != 0 && count("char") != 0 ? "signed "
                                                                           : "";
@@ -155,27 +160,54 @@ private:
     std::vector<Qualifiers> levels_{1}; // one for each open template argument list
 };
 
-/// The length of a cast such as the "(char)" of "(char)65" at `start`, or 0.
-std::size_t integer_cast_length(const Words& words, std::size_t start) {
-    std::size_t at = start + 1;
-    while (words[start] == "(" && at < words.size() && is_integer_word(words[at])) {
-        ++at;
+/// Takes a cast such as the "(char)" of "(char)65" off the front, and gives its type.
+std::optional<std::string> take_integer_cast(std::span<const Token>& tokens) {
+    Words type;
+    while (tokens[0].text == "(" && type.size() + 1 < tokens.size() &&
+           is_integer_word(tokens[type.size() + 1].text)) {
+        type.emplace_back(tokens[type.size() + 1].text);
     }
-    const bool is_cast = at > start + 1 && at + 1 < words.size() && words[at] == ")" &&
-                         (is_digit(words[at + 1][0]) || words[at + 1] == "-");
-    return is_cast ? at + 1 - start : 0;
+    const std::size_t after = type.size() + 2;
+    if (type.empty() || after >= tokens.size() || tokens[after - 1].text != ")") {
+        return std::nullopt;
+    }
+    const std::size_t digits = after + (tokens[after].text == "-" ? 1 : 0);
+    const auto integer = digits < tokens.size() ? read_integer(tokens[digits].text) : std::nullopt;
+    if (!integer || integer->type != "int") {
+        return std::nullopt;
+    }
+    tokens = tokens.subspan(after);
+    return integer_type(type);
 }
 
 } // namespace
 
-std::string comparable_name(std::string_view name) {
-    const Words words = split_words(name);
+Spelling comparable_name(std::string_view name) {
+    const std::vector<Token> all = read_tokens(name);
+    std::span<const Token> tokens(all);
+    Spelling result;
     Speller speller;
-    for (std::size_t at = !words.empty() && words[0] == "&" ? 1 : 0; at < words.size(); ++at) {
-        at += integer_cast_length(words, at);
-        speller.add(words[at]);
+    std::optional<std::string> cast;
+    std::string_view last;
+    for (tokens = tokens.subspan(!all.empty() && all[0].text == "&" ? 1 : 0); !tokens.empty();
+         tokens = tokens.subspan(1)) {
+        const bool starts_argument = last == "<" || last == ",";
+        if (starts_argument) {
+            cast = take_integer_cast(tokens);
+        }
+        last = tokens[0].text;
+        const bool is_letter =
+            starts_argument && last.size() == 3 && last[0] == '\'' && last[2] == '\'';
+        if (const auto integer = is_letter ? Integer{static_cast<unsigned char>(last[1]), "char"}
+                                           : read_integer(last)) {
+            speller.add(std::to_string(integer->value));
+            result.integer_types.push_back(std::exchange(cast, {}).value_or(integer->type));
+        } else {
+            speller.add(last);
+        }
     }
-    return speller.finish();
+    result.text = speller.finish();
+    return result;
 }
 
 } // namespace kiln

@@ -2,6 +2,8 @@
 #include "base/text.hpp"
 #include "types/names.hpp"
 
+#include <algorithm>
+
 namespace kiln {
 namespace {
 
@@ -36,9 +38,6 @@ constexpr Known known_types[] = {
     {"float", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT32},
     {"double", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT64},
     {"decltype(nullptr)", JITKILN_KIND_POINTER, JITKILN_SCALAR_NONE},
-    {"dim3", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
-    {"__half2", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
-    {"__nv_bfloat162", JITKILN_KIND_STRUCT, JITKILN_SCALAR_NONE},
 };
 
 bool remove_suffix(std::string_view& text, std::string_view suffix) {
@@ -59,17 +58,28 @@ bool remove_qualifiers(std::string_view& type) {
     }
 }
 
-bool is_cuda_vector(std::string_view type) {
+jitkiln_scalar known_scalar(std::string_view type) {
+    const auto* found = std::ranges::find(known_types, type, &Known::name);
+    return found != std::end(known_types) ? found->scalar : JITKILN_SCALAR_NONE;
+}
+
+/// CUDA names its vector types after their elements, as in uchar4, longlong2 and double4_32a.
+jitkiln_scalar vector_element(std::string_view type) {
     if (!remove_suffix(type, "_16a")) {
         remove_suffix(type, "_32a");
     }
     if (type.size() < 4 || type.back() < '1' || type.back() > '4') {
-        return false;
+        return JITKILN_SCALAR_NONE;
+    }
+    if (type == "dim3") {
+        return JITKILN_SCALAR_UINT32;
     }
     type.remove_suffix(1);
-    type.remove_prefix(type.starts_with('u') ? 1 : 0);
-    return type == "char" || type == "short" || type == "int" || type == "long" ||
-           type == "longlong" || type == "float" || type == "double";
+    const bool is_unsigned = type.starts_with('u');
+    type.remove_prefix(is_unsigned ? 1 : 0);
+    return type == "bool" ? JITKILN_SCALAR_NONE
+                          : known_scalar(std::string(is_unsigned ? "unsigned " : "") +
+                                         std::string(type == "longlong" ? "long long" : type));
 }
 
 Known look_up(std::string_view type) {
@@ -86,7 +96,9 @@ Known look_up(std::string_view type) {
     if (is_standard && type.ends_with("::complex<double>")) {
         return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX128};
     }
-    return {type, is_cuda_vector(type) ? JITKILN_KIND_STRUCT : JITKILN_KIND_UNKNOWN,
+    return {type,
+            vector_element(type) != JITKILN_SCALAR_NONE ? JITKILN_KIND_STRUCT
+                                                        : JITKILN_KIND_UNKNOWN,
             JITKILN_SCALAR_NONE};
 }
 
@@ -135,6 +147,16 @@ ValueType describe_type(std::string_view type) {
         result.scalar = known.scalar;
     }
     return result;
+}
+
+jitkiln_scalar element_of_type(std::string_view type) {
+    type = trim(type.substr(0, type.ends_with(']') ? type.find('[') : type.size()));
+    const std::size_t open = type.find('<') + 1;
+    if ((type.starts_with("std::") || type.starts_with("cuda::std::")) &&
+        type.substr(0, open).ends_with("::array<") && type.ends_with('>')) {
+        return describe_type(type.substr(open, type.rfind(',') - open)).scalar;
+    }
+    return vector_element(type);
 }
 
 } // namespace kiln

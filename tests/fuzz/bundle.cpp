@@ -6,7 +6,7 @@
 #include "binary/describe.hpp"
 #include "binary/occupancy.hpp"
 #include "binary/specs.hpp"
-#include "build/fold_kit.hpp"
+#include "build/fold.hpp"
 
 #include <cstring>
 

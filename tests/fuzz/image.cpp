@@ -3,9 +3,10 @@
 #include "image/image.hpp"
 #include "image/archive.hpp"
 #include "image/fatbin.hpp"
+#include "image/initial_values.hpp"
 #include "image/linkage.hpp"
 #include "image/units.hpp"
-#include "link/code_options.hpp"
+#include "options/code_options.hpp"
 #include "support/fuzz.hpp"
 
 #include <cstdlib>

@@ -3,7 +3,7 @@
 #include "support/fuzz.hpp"
 
 #include "binary/describe.hpp"
-#include "binary/specs.hpp"
+#include "types/values.hpp"
 
 #include <cstdlib>
 
@@ -39,7 +39,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     std::string value;
     try {
-        value = kiln::parse_spec_text(spec, lines.substr(line_end + 1));
+        value = kiln::parse_value(spec.type, spec.size, lines.substr(line_end + 1));
     } catch (const kiln::Error&) {
         return 0;
     }
@@ -47,7 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (const char byte : value) {
         hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
     }
-    if (value.size() != spec.size || kiln::parse_spec_text(spec, hex) != value) {
+    if (value.size() != spec.size || kiln::parse_value(spec.type, spec.size, hex) != value) {
         std::abort();
     }
     return 0;

@@ -1,9 +1,9 @@
 // The readers themselves, for what would take too long through a build or does not show in one.
 #include "image/image.hpp"
+#include "image/initial_values.hpp"
 #include "image/ptx.hpp"
 #include "image/units.hpp"
 #include "link/support.hpp"
-#include "types/names.hpp"
 
 #include <random>
 
@@ -126,40 +126,6 @@ TEST_CASE("the initial value of a variable reads alike from a cubin and PTX") {
     CHECK(kiln::initial_value(image, "blank") == "\0\0\0\0"s);
     CHECK_FALSE(kiln::initial_value(image, "address").has_value());
     CHECK_FALSE(kiln::initial_value(image, "absent").has_value());
-}
-
-TEST_CASE("a lowered name becomes the name in the source") {
-    const auto [lowered, plain] = GENERATE(table<std::string, std::string>({
-        {"plain", "plain"},
-        {"_Z", "_Z"},
-        {"_ZN1a1b1kEPf", "a::b::k"},
-        {"_Z1kIfLi4EEvPT_", "k<float, 4>"},
-        {"_Z1kIPFviEEvT_", "k<void (*)(int)>"},
-        {"_Z1kIiEN9enable_ifIXgtstT_Li2EEvE4typeES1_", "k<int>"},
-        {"_ZL3own", "own"},
-        {"_ZN12_GLOBAL__N_15innerEv", "inner"},
-        {"_ZN33_INTERNAL_00000000_5_cg_cu__Z1kPi1a1vE", "a::v"},
-        {"__nv_static_12__1234_k_cu_x__ZN1a5quietEv", "a::quiet"},
-        {"own$2", "own"},
-        {"_ZN1a3ownE$12", "a::own"},
-        {"_ZZ1fiE5calls", "f(int)::calls"},
-        {"_ZN1a1kI" + std::string(1100, 'i') + "EEvv", "a::k<...>"},
-    }));
-    CHECK(kiln::plain_name(lowered) == plain);
-}
-
-TEST_CASE("names that differ in meaning are not taken for each other") {
-    const Names names = {"k<int>",    "k<unsigned>",    "k<long>",       "k<long long>",
-                         "k<char>",   "k<signed char>", "k<const int*>", "k<int* const>",
-                         "k<int*>",   "k<1, 0>",        "k<10>",         "k<010>",
-                         "k<-10>",    "a::k<int>",      "k<a::int32_t>", "k<long double>",
-                         "k<double>", "k<A<int>, int>", "k<A<int, int>>"};
-    for (const std::string& a : names) {
-        for (const std::string& b : names) {
-            INFO(a << " and " << b);
-            CHECK((kiln::comparable_name(a) == kiln::comparable_name(b)) == (a == b));
-        }
-    }
 }
 
 } // namespace test

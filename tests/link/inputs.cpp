@@ -353,4 +353,34 @@ TEST_CASE("link options reach nvJitLink, but for those that would break a promis
     }
 }
 
+TEST_CASE("a target tells when an input makes it run on fewer devices") {
+    if (!has_architecture(103)) {
+        skip("this toolkit has no families of architectures");
+        return;
+    }
+    const auto [kind, built_for, asked, label] =
+        GENERATE(table<const char*, const char*, const char*, const char*>({
+            {"cubin", "sm_100a", "sm_100f", "sm_100a"},
+            {"ptx", "sm_100a", "sm_100", "sm_100a"},
+            {"ltoir", "sm_90a", "compute_90", "compute_90a"},
+            {"ltoir", "sm_100f", "compute_100", "compute_100f"},
+        }));
+    const auto target = linked(
+        linking({{"run.cu", calls_twice}, {"f", as_input(kind, defines_twice, built_for)}}, asked));
+    CHECK(target.architecture() == label);
+    CHECK_THAT(target.log(), has("fewer devices"));
+}
+
+TEST_CASE("a file that the link reads is tracked") {
+    const Scratch scratch;
+    Compiler own = fresh_compiler(scratch);
+    own.set_in_process(GENERATE(false, true));
+    const Program made =
+        program(saxpy, own).set_lto(true).add_option("-Xptxas=--options-file=" + scratch / "o.txt");
+    scratch.write("o.txt", "-O3");
+    const std::size_t optimized = image_of(made.build()).size();
+    scratch.write("o.txt", "-O0");
+    CHECK(image_of(made.build()).size() > optimized);
+}
+
 } // namespace test

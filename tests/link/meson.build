@@ -1,5 +1,5 @@
-link_support = static_library('link-support', 'kinds.cpp', '../api/support.cpp',
+link_support = static_library('link-support', 'kinds.cpp', link_with: api_support,
   dependencies: [test_dep, jitkiln_dep], override_options: test_options)
 test('link', executable('test-link', 'archives.cpp', 'inputs.cpp', 'mistakes.cpp',
-    link_with: link_support, dependencies: [test_dep, jitkiln_dep], override_options: test_options),
+    link_with: [link_support, api_support], dependencies: [test_dep, jitkiln_dep], override_options: test_options),
   depends: worker, suite: 'host', timeout: 600)

@@ -2,8 +2,8 @@
 // input is in the linked code; tests/gpu/linking.cpp runs it.
 #pragma once
 
-#include "api/support.hpp"
 #include "kinds.hpp"
+#include "support/api.hpp"
 
 namespace test {
 

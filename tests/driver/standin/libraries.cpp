@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "driver/standin/state.hpp"
 #include "image/cubin.hpp"
+#include "image/initial_values.hpp"
 
 #include <elf.h>
 

@@ -1,0 +1,160 @@
+#include "image/ptx_edits.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "image/ptx_tokens.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <map>
+
+namespace kiln {
+namespace {
+
+constexpr std::size_t none = std::string_view::npos;
+
+std::optional<std::uint32_t> parse_count(std::string_view digits) {
+    std::uint32_t value = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    const bool is_whole = error == std::errc() && end == digits.data() + digits.size();
+    return is_whole ? std::optional(value) : std::nullopt;
+}
+
+std::string_view take_word(std::string_view& text, std::string_view ends = " \t") {
+    text = trim(text);
+    const std::string_view word = text.substr(0, text.find_first_of(ends));
+    text.remove_prefix(word.size());
+    return word;
+}
+
+// ld.const.v2.u32 {%r1, %r2}, [table+8];
+struct Load {
+    char kind = 'b'; // of the type: b, u, s or f
+    std::uint32_t size = 0;
+    std::vector<std::string_view> registers;
+    std::string_view variable;
+    std::uint32_t offset = 0;
+};
+
+std::optional<Load> parse_load(std::string_view line) {
+    const std::vector<std::string_view> opcode = split(take_word(line), '.');
+    const std::size_t open = line.find('[');
+    if (opcode.size() < 3 || opcode.size() > 4 || opcode[0] != "ld" || opcode[1] != "const" ||
+        opcode.back().empty() || open == none || !line.ends_with("];")) {
+        return std::nullopt;
+    }
+    Load load;
+    for (const std::string_view part : split(line.substr(0, line.rfind(',', open)), ',')) {
+        const std::size_t start = part.find('%');
+        std::string_view rest = part.substr(std::min(start, part.size()));
+        load.registers.push_back(take_word(rest, " \t}"));
+    }
+    const auto address = split(line.substr(open + 1, line.size() - open - 3), '+');
+    const std::optional<std::uint32_t> bits = parse_count(opcode.back().substr(1));
+    const std::optional<std::uint32_t> offset = address.size() == 1 ? 0 : parse_count(address[1]);
+    if (!bits || *bits > 64 || *bits < 8 || !offset || address.size() > 2) {
+        return std::nullopt;
+    }
+    load.kind = opcode.back().front();
+    load.size = *bits / 8;
+    load.variable = address[0];
+    load.offset = *offset;
+    return load;
+}
+
+// A load may fill a wider register, whose width NVVM's names tell: %rs1, %r1, %f1, %rd1, %fd1.
+std::uint32_t register_size(std::string_view name) {
+    const std::string_view family = name.substr(0, name.find_first_of("0123456789"));
+    if (family == "%rs") {
+        return 2;
+    }
+    if (family == "%r" || family == "%f") {
+        return 4;
+    }
+    return family == "%rd" || family == "%fd" ? 8 : 0;
+}
+
+std::string move_literal(std::string_view target, char kind, std::string_view bytes) {
+    std::uint64_t bits = 0;
+    if (kind == 's' && static_cast<signed char>(bytes.back()) < 0) {
+        std::memset(&bits, 0xff, register_size(target));
+    }
+    std::memcpy(&bits, bytes.data(), bytes.size());
+    return fmt::format("\tmov.b{} {}, {:#x};\n", 8 * register_size(target), target, bits);
+}
+
+// The folded parts of one variable, by their offsets.
+using Parts = std::map<std::uint64_t, std::string>;
+
+// A vector load that reaches beyond a value stays, and moves then replace the parts within it.
+std::string fold_load(std::string_view line, const Load& load, const Parts& parts) {
+    std::string moves;
+    std::size_t moved = 0;
+    std::uint64_t start = load.offset;
+    for (const std::string_view target : load.registers) {
+        if (auto part = parts.upper_bound(start); part != parts.begin()) {
+            const auto& [offset, value] = *--part;
+            if (start + load.size <= offset + value.size() && register_size(target) >= load.size) {
+                moves += move_literal(target, load.kind, value.substr(start - offset, load.size));
+                ++moved;
+            }
+        }
+        start += load.size;
+    }
+    return moved == load.registers.size() ? moves : fmt::format("{}\n{}", line, moves);
+}
+
+} // namespace
+
+std::string fold_in_ptx(const Image& ptx, const std::vector<ConstantBytes>& constants) {
+    const std::optional<Blob> redefined = InitialValues(ptx).with(constants);
+    if (!redefined) {
+        fail(
+            JITKILN_ERROR_UNSUPPORTED,
+            "cannot fold into '{}': this nvJitLink defines it in a form that jitkiln does not know",
+            constants.front().variable);
+    }
+    std::map<std::string_view, Parts> variables;
+    for (const auto& [variable, offset, bytes] : constants) {
+        variables[variable][offset] = bytes;
+    }
+    std::string folded;
+    for (const std::string_view line : split(redefined->view(), '\n')) {
+        const std::optional<Load> load =
+            contains(line, "ld.const") ? parse_load(line) : std::nullopt;
+        if (const auto found = load ? variables.find(load->variable) : variables.end();
+            found != variables.end()) {
+            folded += fold_load(line, *load, found->second);
+        } else {
+            folded.append(line).push_back('\n');
+        }
+    }
+    return folded;
+}
+
+std::string forbid_fusing_in_ptx(std::string_view ptx) {
+    std::string result;
+    const char* next = ptx.data();
+    for (PtxTokens tokens(Bytes("the PTX", ptx)); !tokens.at_end();) {
+        const std::string_view opcode = tokens.take();
+        if (opcode != "mul" && opcode != "add" && opcode != "sub") {
+            continue;
+        }
+        bool is_float = false;
+        bool states_rounding = false;
+        while (tokens.peek().starts_with('.')) {
+            const std::string_view word = tokens.take();
+            is_float |= word.starts_with(".f16") || word.starts_with(".bf16") ||
+                        word.starts_with(".f32") || word == ".f64";
+            states_rounding |= word == ".rn" || word == ".rz" || word == ".rm" || word == ".rp";
+        }
+        if (is_float && !states_rounding) {
+            result.append(next, opcode.data() + opcode.size()).append(".rn");
+            next = opcode.data() + opcode.size();
+        }
+    }
+    return result.append(next, ptx.data() + ptx.size());
+}
+
+} // namespace kiln
