@@ -1,6 +1,6 @@
 #include "runtime/arguments.hpp"
 
-#include "binary/values.hpp"
+#include "types/values.hpp"
 
 namespace kiln {
 

@@ -1,6 +1,6 @@
 #include "runtime/family.hpp"
 
-#include "binary/values.hpp"
+#include "binary/specs.hpp"
 #include "runtime/symbol.hpp"
 
 #include <algorithm>

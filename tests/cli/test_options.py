@@ -123,6 +123,31 @@ class Arithmetic(Linked):
         self.assertEqual(run.stderr, "")
 
 
+class Requests(Linked):
+    def test_the_value_of_a_macro_is_all_that_follows(self):
+        self.write("k.cu", "enum { m = 9, w = 2 }; __device__ char seen[SPAN];")
+        self.assertEqual(self.compile_json("k.cu", "-DSPAN=m -w")["symbols"][0]["size"], 7)
+        self.assertIn("two ways", self.compile("k.cu", "--", "-DSPAN=m -w", status=1).stderr)
+
+    def test_a_default_is_in_the_file_or_the_file_is_refused(self):
+        self.write("k.cu", SPEC + "__global__ void k(int* p) { *p = r; }")
+        for name in ("k.cubin", "k.ptx"):
+            self.compile("k.cu", "--default", "r=8", "-o", name)
+            self.assertEqual(self.compile_json(name)["spec_constants"][0]["value"], "8")
+        run = self.compile("k.cu", "--default", "r=8", "-o", "k.ltoir", status=1)
+        self.assertIn(".jkb", run.stderr)
+        self.compile_json("k.cu", "--default", "r=8", "--emit", "lto-ir", "-o", "k.jkb")
+        self.assertEqual(self.compile_json("k.jkb")["spec_constants"][0]["value"], "8")
+
+    def test_the_front_end_is_chosen_and_reported(self):
+        self.assertEqual(self.compile_json("a.cu", "--front-end", "nvrtc")["front_end"], "nvrtc")
+        self.assertIn("compiled by nvrtc", self.compile("a.cu").stdout)
+        self.compile("a.cu", "-o", "a.cubin")
+        self.assertIsNone(self.compile_json("a.cubin")["front_end"])
+        self.compile("a.cu", "--front-end", "clang", status=2)
+        self.compile("a.cu", "--front-end", "nvcc", "--exact-nvrtc", status=1)
+
+
 class LinkOptions(Linked):
     def log(self, *words):
         return self.compile(*words).stderr

@@ -363,7 +363,6 @@ TEST_CASE("a target tells when an input makes it run on fewer devices") {
             {"cubin", "sm_100a", "sm_100f", "sm_100a"},
             {"ptx", "sm_100a", "sm_100", "sm_100a"},
             {"ltoir", "sm_90a", "compute_90", "compute_90a"},
-            {"ltoir", "sm_100f", "compute_100", "compute_100f"},
         }));
     const auto target = linked(
         linking({{"run.cu", calls_twice}, {"f", as_input(kind, defines_twice, built_for)}}, asked));

@@ -60,8 +60,6 @@ public:
     std::size_t index() const noexcept { return index_; }
     std::string architecture() const { return info_.architecture; }
     std::string log() const { return info_.log; }
-    jitkiln_front_end front_end() const noexcept { return info_.front_end; }
-    std::string front_end_reason() const { return info_.front_end_reason; }
     std::uint32_t max_shared_bytes() const noexcept { return info_.max_shared_bytes; }
     jitkiln_front_end front_end() const noexcept { return info_.front_end; }
     std::string front_end_reason() const { return info_.front_end_reason; }

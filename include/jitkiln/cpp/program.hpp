@@ -99,9 +99,6 @@ public:
         return change(jitkiln_program_set_output, output);
     }
     Program& set_lto(bool enabled) { return change(jitkiln_program_set_lto, enabled); }
-    Program& set_front_end(jitkiln_front_end front_end) {
-        return change(jitkiln_program_set_front_end, front_end);
-    }
     Program& set_exact_nvrtc(bool enabled) {
         return change(jitkiln_program_set_exact_nvrtc, enabled);
     }
