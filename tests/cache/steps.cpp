@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-CompileRequest request_for(const std::string& text, std::vector<std::string> options = {}) {
+CompileRequest request_for(const std::string& text, const std::vector<std::string>& options = {}) {
     CompileRequest request;
     request.name = "main.cu";
     request.text = Blob(text);

@@ -12,7 +12,7 @@
 
 namespace test {
 
-kiln::CompileRequest source(const std::string& text, std::vector<std::string> options) {
+kiln::CompileRequest source(const std::string& text, const std::vector<std::string>& options) {
     kiln::CompileRequest request;
     request.name = "main.cu";
     request.text = kiln::Blob(text);
@@ -33,12 +33,13 @@ Rig::Rig(const std::string& worker, kiln::Clock::duration idle_time) {
     pool.emplace(log_, worker, idle_time);
 }
 
-Ran<kiln::CompileResult> Rig::compile(const std::string& text, std::vector<std::string> options) {
-    return run<kiln::CompileStep>(source(text, std::move(options)));
+Ran<kiln::CompileResult> Rig::compile(const std::string& text,
+                                      const std::vector<std::string>& options) {
+    return run<kiln::CompileStep>(source(text, options));
 }
 
-std::string Rig::ptx(const std::string& text, std::vector<std::string> options) {
-    return std::string(compile(text, std::move(options)).result.image.view());
+std::string Rig::ptx(const std::string& text, const std::vector<std::string>& options) {
+    return std::string(compile(text, options).result.image.view());
 }
 
 std::string Rig::pause_at(const std::string& name) const {

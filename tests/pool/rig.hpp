@@ -15,7 +15,7 @@ inline const std::string saxpy = R"(extern "C" __global__ void saxpy(float a, fl
     y[threadIdx.x] += a * x[threadIdx.x];
 })";
 
-kiln::CompileRequest source(const std::string& text, std::vector<std::string> options = {});
+kiln::CompileRequest source(const std::string& text, const std::vector<std::string>& options = {});
 
 template <class Result>
 struct Ran {
@@ -39,8 +39,8 @@ public:
 
     /// To PTX, which a test can read.
     Ran<kiln::CompileResult> compile(const std::string& text,
-                                     std::vector<std::string> options = {});
-    std::string ptx(const std::string& text, std::vector<std::string> options = {});
+                                     const std::vector<std::string>& options = {});
+    std::string ptx(const std::string& text, const std::vector<std::string>& options = {});
 
     /// Lines that look for a named pipe, at which NVRTC waits until release() is called.
     std::string pause_at(const std::string& name) const;
