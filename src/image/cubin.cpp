@@ -252,30 +252,32 @@ void read_uses(const Elf& elf, Linkage& linkage) {
 /// takes their addresses from one table, and nothing shows who reads a __constant__.
 std::vector<Use> read_variable_uses(const Elf& elf) {
     std::vector<Use> uses;
-    std::unordered_map<const ElfSection*, std::string_view> functions;
+    // The function or the variables in each section, by their offset.
+    std::unordered_map<const ElfSection*, std::map<std::uint64_t, const ElfSymbol*>> users;
     for (const ElfSymbol& symbol : elf.symbols()) {
-        if (symbol.type == STT_FUNC && symbol.section != nullptr && symbol.value == 0) {
-            functions.emplace(symbol.section, symbol.name);
-        } else if (space_of(symbol) == JITKILN_SPACE_CONSTANT) {
+        if (symbol.type == STT_FUNC ? symbol.value == 0 : space_of(symbol) && symbol.size > 0) {
+            users[symbol.section].emplace(symbol.value, &symbol);
+        }
+        if (space_of(symbol) == JITKILN_SPACE_CONSTANT) {
             uses.push_back({"", std::string(symbol.name), false});
         }
     }
+    std::set<std::pair<const ElfSymbol*, const ElfSymbol*>> seen;
     for (const ElfSection& section : elf.sections()) {
         if (!is_relocations(section)) {
             continue;
         }
         const ElfSection& target = elf.section(section.header.sh_info);
-        const auto function = functions.find(&target);
-        if (function == functions.end() && target.name != ".nv.global.init" &&
-            !target.name.starts_with(".nv.constant")) {
-            continue;
+        const std::map<std::uint64_t, const ElfSymbol*>& candidates = users[&target];
+        if (candidates.empty() && !target.name.starts_with(".nv.constant")) {
+            continue; // debug data
         }
-        const std::string_view user = function != functions.end() ? function->second : "";
-        std::unordered_set<const ElfSymbol*> seen;
         for_each_relocation(section, [&](const Elf64_Rel& relocation) {
+            const auto next = candidates.upper_bound(relocation.r_offset);
+            const ElfSymbol* user = next != candidates.begin() ? std::prev(next)->second : nullptr;
             const ElfSymbol& used = elf.symbol(ELF64_R_SYM(relocation.r_info));
-            if ((used.type == STT_FUNC || is_variable(used)) && seen.insert(&used).second) {
-                uses.push_back({std::string(user), std::string(used.name), true});
+            if ((used.type == STT_FUNC || is_variable(used)) && seen.emplace(user, &used).second) {
+                uses.push_back({std::string(user ? user->name : ""), std::string(used.name), true});
             }
         });
     }

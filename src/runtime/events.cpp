@@ -92,7 +92,9 @@ bool StreamMarks::forget_reached() {
     const RelaxedCapture relaxed;
     bool all = true;
     for (Mark& mark : marks_) {
-        if (mark.stream_id != 0 && driver().event_query(mark.event.handle()) == cu::success) {
+        const cu::Result result =
+            mark.stream_id != 0 ? driver().event_query(mark.event.handle()) : cu::success;
+        if (result == cu::success || result == cu::context_destroyed) { // as a green one may be
             mark.stream_id = 0;
         }
         all = all && mark.stream_id == 0;

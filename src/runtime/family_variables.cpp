@@ -84,10 +84,9 @@ void FamilyVariables::check(const std::string& member, const Access& access) {
         return;
     }
     fail(JITKILN_ERROR_CONFLICT,
-         "{} and {} each have their own copy of '{}', so the second would miss what is written to "
-         "the first; {}, or ask the family for separate variables",
-         module_of(access.writes ? member : *other), module_of(access.writes ? *other : member),
-         access.symbol->name,
+         "{} and {} each have their own copy of '{}', so one would miss what is written to "
+         "the other; {}, or ask the family for separate variables",
+         module_of(*other), module_of(member), access.symbol->name,
          access.symbol->space == JITKILN_SPACE_CONSTANT
              ? "write it with the family's write_constant, which reaches them all"
              : "add the instances to the program's names (add_name), which makes them one module");

@@ -15,7 +15,17 @@ struct Pair {
     int first;
     float second;
 };
+
+template <class Handle, class = void>
+constexpr bool can_set_spec = false;
+template <class Handle>
+constexpr bool can_set_spec<Handle, decltype(std::declval<Handle>().set_spec("n", 1))> = true;
 } // namespace
+
+// A value that is set on a temporary kernel handle would be lost with it.
+static_assert(can_set_spec<jitkiln::Kernel&> && can_set_spec<const jitkiln::Kernel&>);
+static_assert(!can_set_spec<jitkiln::Kernel> && !can_set_spec<const jitkiln::Kernel>);
+static_assert(can_set_spec<jitkiln::Module> && can_set_spec<jitkiln::Family>);
 
 void use_every_template(const jitkiln::Compiler& compiler, const char* text) {
     const float taps[3] = {1, 2, 1};

@@ -38,6 +38,7 @@ struct GreenContext {
         CUcontext context = nullptr;
         CU(cuDeviceGetDevResource, 0, &all, CU_DEV_RESOURCE_TYPE_SM);
         CU(cuDevSmResourceSplitByCount, &part, &groups, &all, nullptr, 0, 8);
+        multiprocessors = part.sm.smCount;
         CU(cuDevResourceGenerateDesc, &description, &part, 1);
         CU(cuGreenCtxCreate, &handle, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
         CU(cuCtxFromGreenCtx, &context, handle);
@@ -50,6 +51,7 @@ struct GreenContext {
     }
 
     CUgreenCtx handle = nullptr;
+    unsigned multiprocessors = 0;
 };
 
 int result(const Kernel& get, StreamRef stream = {}) {
@@ -119,6 +121,121 @@ TEST_CASE("a green context shares the primary's variables, and each launch sees 
         }
         CHECK(result(other) == base + 20);
     }
+}
+
+TEST_CASE("a read with no stream waits for a launch in a green context") {
+    NEEDS_GPU();
+    const Module module = test::load(R"(
+        __device__ int last;
+        __global__ void slow(int* out, int value) {
+            for (const long long start = clock64(); clock64() - start < 20000000;) {}
+            last = *out = value;
+        })");
+    const Kernel slow = module.kernel("slow");
+    const Buffer<int> out(std::vector{0});
+    const GreenContext green;
+    const Stream blocking;
+    int value = 0;
+    for (const StreamRef stream : {StreamRef(), StreamRef(blocking), StreamRef()}) {
+        slow.launch({1, 1, 0, stream}, out, ++value);
+        CHECK(out.read()[0] == value);
+        slow.launch({1, 1, 0, stream}, out, ++value);
+        const test::PrimaryContext primary;
+        CHECK(module.symbol("last").read<int>() == value);
+    }
+}
+
+TEST_CASE("a green context's own stream works, with that context's multiprocessors") {
+    NEEDS_GPU();
+    const Kernel get = test::load(contexts_source).kernel("get");
+    const BestBlockSize whole = get.best_block_size();
+    const unsigned each = get.active_blocks(whole.block_size);
+    const Buffer<int> out(std::vector{0});
+    const GreenContext green;
+    const unsigned most = each * green.multiprocessors;
+    CHECK(most < whole.grid_size);
+    CHECK(get.best_block_size().grid_size == most);
+    CUstream stream = nullptr;
+    CU(cuGreenCtxStreamCreate, &stream, green.handle, CU_STREAM_NON_BLOCKING, 0);
+    {
+        const test::PrimaryContext primary;
+        CHECK(result(get, stream) == 1);
+        get.launch(Launch(most, whole.block_size, 0, stream).cooperative(), out);
+        StreamRef(stream).synchronize();
+        CHECK(out.read()[0] == 1);
+        CHECK_THROWS_WITH(
+            get.launch(Launch(most + 1, whole.block_size, 0, stream).cooperative(), out),
+            has("its green context") && has("holds " + std::to_string(most)));
+    }
+    CU(cuStreamDestroy, stream);
+}
+
+TEST_CASE("a buffer and a stream know whether their context is still there") {
+    NEEDS_GPU();
+    if (!test::in_own_process()) {
+        return;
+    }
+    const Kernel get = test::load(contexts_source).kernel("get");
+    for (const bool is_primary : {true, false}) {
+        std::optional<NewContext> own;
+        if (!is_primary) {
+            own.emplace();
+        }
+        std::optional<Buffer<int>> old_buffer(std::vector{5});
+        std::optional<Stream> old_stream(std::in_place);
+        int seen = 0;
+        test::in_threads(1, [&](int) { // which has no current context
+            old_stream->synchronize();
+            seen = old_buffer->read()[0];
+        });
+        CHECK(seen == 5);
+        if (is_primary) {
+            CU(cuDevicePrimaryCtxReset, 0);
+        } else {
+            own.emplace();
+        }
+        CHECK_THROWS_WITH(old_stream->synchronize(), has("the stream ended"));
+        const Buffer<int> buffer(std::vector{6});
+        const Stream stream;
+        CHECK_THROWS_WITH(old_buffer->read(), has("the memory ended"));
+        CHECK_THROWS_WITH(get.launch({1, 1}, *old_buffer), has("argument 1 ended"));
+        CHECK_THROWS_WITH(get.launch({1, 1, 0, *old_stream}, buffer), has("the stream ended"));
+        old_buffer.reset();
+        old_stream.reset();
+        CHECK(buffer.read()[0] == 6);
+        CHECK(result(get, stream) == 1);
+    }
+}
+
+TEST_CASE("setting the thread's device makes its primary context current") {
+    NEEDS_GPU();
+    CUcontext primary = nullptr;
+    {
+        const test::PrimaryContext context;
+        primary = current();
+    }
+    CUcontext set = nullptr;
+    test::in_threads(1, [&](int) {
+        set_device(0);
+        set = current();
+    });
+    CHECK(set == primary);
+}
+
+TEST_CASE("many short-lived streams each see their own values") {
+    NEEDS_GPU();
+    const Kernel get = test::load(contexts_source).kernel("get");
+    constexpr int count = 200;
+    const Buffer<int> out(count);
+    std::vector<int> expected;
+    for (int i = 0; i < count; ++i) {
+        const Stream stream = test::non_blocking_stream();
+        get.set_spec("step", i);
+        get.launch({1, 1, 0, stream}, out.data() + i);
+        expected.push_back(1 + i);
+    }
+    synchronize();
+    CHECK(out.read() == expected);
 }
 
 TEST_CASE("a module's first launch can be captured on a blocking stream of any context") {

@@ -88,6 +88,41 @@ TEST_CASE("a grid or block past a limit is refused with the figures") {
     CHECK_NOTHROW(bounded.launch({1, 128}));
 }
 
+TEST_CASE("a sum over elements is right or refused, whatever block it was written for") {
+    NEEDS_GPU();
+    Program program = test::program(R"(
+        __device__ void add_up(int* total) {
+            __shared__ int ones[1024];
+            ones[threadIdx.x] = 1;
+            __syncthreads();
+            if (threadIdx.x < 256) atomicAdd(total, ones[255 - threadIdx.x]);
+        }
+        __global__ void tiled(int* total) { add_up(total); }
+        __global__ void __launch_bounds__(256) stated(int* total) { add_up(total); }
+        __global__ void swaps(int* total) {
+            __shared__ volatile int ones[1024];
+            ones[threadIdx.x] = 1;
+            __syncwarp();
+            atomicAdd(total, ones[threadIdx.x ^ 1]);
+        }
+        __global__ void any(int* total) { atomicAdd(total, 1); }
+        __global__ void dynamic(int* total) { extern __shared__ int rest[]; *total = *rest; })");
+    if (GENERATE(false, true)) {
+        program.add_target("compute_" + device_info().architecture.substr(3));
+    }
+    const Module module = program.build().load();
+    const auto sum = [&](const char* name, const Launch& launch) {
+        const Buffer<int> total(std::vector{0});
+        module.kernel(name).launch(launch, total);
+        return total.read()[0];
+    };
+    CHECK_THROWS_WITH(sum("tiled", Launch::over(4096)), has("give the block"));
+    CHECK_THROWS_WITH(sum("swaps", Launch::over(4096)), has("uses shared memory"));
+    CHECK(sum("tiled", Launch::over(4096, 256)) == 4096);
+    CHECK(sum("stated", Launch::over(4096)) == 4096);
+    CHECK(sum("any", Launch::over(4096)) >= 4096);
+}
+
 TEST_CASE("a launch over elements covers them with whole blocks") {
     NEEDS_GPU();
     const Kernel count = launch_module().kernel("count");

@@ -98,3 +98,15 @@ TEST_CASE("a CUB kernel still reads the library's constants whose addresses it t
     kernel.launch({1, 1}, 1, out.data() + 1);
     CHECK(out.read() == std::vector{53, 1024});
 }
+
+TEST_CASE("a const variable reads as kernels see it, and takes no write") {
+    NEEDS_GPU();
+    const Module module = test::load(R"(
+        __constant__ const int gain = 3;
+        __global__ void get(int* out) { *out = gain; })");
+    CHECK_THROWS_WITH(module.symbol("gain").write(7), has("'gain' is const"));
+    const Buffer<int> out(1);
+    module.kernel("get").launch({1, 1}, out);
+    CHECK(out.read()[0] == 3);
+    CHECK(module.symbol("gain").read<int>() == 3);
+}

@@ -53,6 +53,7 @@ TEST_CASE_METHOD(Rig, "a repeat launch takes no lock and allocates nothing") {
     const Current current(primary_context(0));
     const Stream here(0);
     const Stream there(1);
+    const jitkiln::Buffer<int> out(1);
     const Cost first = cost_of([&] { plain.launch({1, 1}, nullptr, 1.0F); });
     CHECK(first[0] > 0);
     CHECK(first[1] > 0);
@@ -63,6 +64,9 @@ TEST_CASE_METHOD(Rig, "a repeat launch takes no lock and allocates nothing") {
                                  Launch(1, 1, 100000), Launch(1, 1).all_shared(), Launch::over(999),
                                  Launch(2, 1).cluster(2).priority(-1).dependent()}) {
         CHECK(cost_of_repeat([&] { plain.launch(config, nullptr, 1.0F); }) == least);
+        if (config.raw().stream != there.raw()) {
+            CHECK(cost_of_repeat([&] { plain.launch(config, out, 1.0F); }) == least);
+        }
         CHECK(cost_of_repeat([&] { family.launch("each<unsigned long long>", config, nullptr); }) ==
               least);
     }

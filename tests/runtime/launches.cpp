@@ -174,6 +174,44 @@ TEST_CASE_METHOD(Rig, "a launch over elements covers them with whole blocks and 
     CHECK(launches() == 0);
 }
 
+TEST_CASE_METHOD(Rig, "no block is picked for a kernel that may depend on it") {
+    jitkiln::Program made = program(R"(
+        extern __shared__ float rest[];
+        __device__ __noinline__ void meet(float* x) { *x = 1; __syncthreads(); }
+        __device__ __noinline__ float swap(float x) {
+            __shared__ volatile float room[256];
+            room[threadIdx.x] = x;
+            return room[threadIdx.x ^ 1];
+        }
+        __global__ void waits(float* x) { *x = __syncthreads_count(x[threadIdx.x] > 0); }
+        __global__ void calls_barrier(float* x) { meet(x); }
+        __global__ void calls_shared(float* x) { *x = swap(*x); }
+        __global__ void dynamic(float* x) { *x = rest[threadIdx.x]; }
+        __global__ void __launch_bounds__(768) stated(float* x) { meet(x); }
+        __global__ void warps(float* x) { __syncwarp(); printf("%f", __shfl_xor_sync(~0U, *x, 1)); })");
+    const std::string option =
+        GENERATE("-arch=sm_90", "-arch=compute_90", "-rdc=true", "-dlto", "-G");
+    CAPTURE(option);
+    // With nothing but the image, as for code from another compiler.
+    const std::string image = made.add_option(option).build().target().images().at(0).data;
+    const Module module = Binary::open(compiler(), image.data(), image.size()).load();
+    const auto block_of = [&](const char* name, const Launch& launch) {
+        module.kernel(name).launch(launch, nullptr);
+        return launched().block[0];
+    };
+    const std::string message = ", so its result may depend on the size of a block; give the block";
+    const Launch over = Launch::over(4096);
+    CHECK_FAILS(block_of("waits", over), "it uses a barrier" + message);
+    CHECK_FAILS(block_of("calls_barrier", over), "it uses a barrier" + message);
+    CHECK_FAILS(block_of("dynamic", Launch(over).shared_bytes(1024)), "shared memory" + message);
+    if (option != "-arch=compute_90") { // the stand-in does not compile PTX, as a driver does
+        CHECK_FAILS(block_of("calls_shared", over), "shared memory" + message);
+    }
+    CHECK(block_of("waits", Launch::over(4096, 256)) == 256);
+    CHECK(block_of("stated", over) == 768);
+    CHECK(block_of("warps", over) == module.kernel("warps").best_block_size().block_size);
+}
+
 TEST_CASE_METHOD(Rig, "a launch opts in to shared memory once, and never past the user's limit",
                  "[threads]") {
     const Module module = load(shapes_source);

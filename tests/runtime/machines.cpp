@@ -28,7 +28,7 @@ std::string run_bundle() {
     const Scratch scratch;
     build(plain_source).save_bundle(scratch / "plain.jkb");
     const ScopedVariable toolkit("JITKILN_TOOLKIT", scratch / "none");
-    return run_tool({build_path("tests/driver/run-bundle"), scratch / "plain.jkb"});
+    return run_tool({build_path("tests/runtime/run-bundle"), scratch / "plain.jkb"});
 }
 
 } // namespace

@@ -162,6 +162,54 @@ TEST_CASE_METHOD(Rig, "values come from the program, then the handle, then the l
     CHECK(seen("gain") == 11);
 }
 
+TEST_CASE_METHOD(Rig, "a module's values reach the handles that have not set their own") {
+    const Module module = load(spec_source);
+    const Kernel follower = module.kernel("filter");
+    const jitkiln_spec_mode mode = GENERATE(0, 1);
+    follower.set_spec_mode(mode);
+    const Kernel own = with_radius(follower, 3); // the default, but set
+    for (const int radius : {4, 5, 3}) {
+        run_filter(follower);
+        module.set_specs(Specs().set("radius", radius).set("gain", radius + 10));
+        CHECK(run_filter(follower) == radius);
+        CHECK(module.kernel("filter").spec<int>("radius") == radius);
+        CHECK(run_filter(own.clone()) == 3);
+        CHECK(run_filter(own) == 3);
+        CHECK(seen("gain") == radius + 10);
+    }
+    CHECK_FAILS(module.set_specs(Specs().set("radius", 6).set("gain", 1.0F)), "'gain'");
+    CHECK(run_filter(follower) == 3);
+}
+
+TEST_CASE_METHOD(Rig, "streams do not wait for each other after many others have come and gone") {
+    const Kernel filter = load(spec_source).kernel("filter");
+    for (int radius = 100; radius < 200; ++radius) {
+        const Stream stream = free_stream();
+        run_filter(with_radius(filter, radius), stream);
+        stream.synchronize();
+    }
+    const std::array streams = {free_stream(), free_stream(), free_stream()};
+    const Growth waits("cuStreamWaitEvent");
+    for (int i = 0; i < 30; ++i) {
+        filter.set_spec("radius", i);
+        REQUIRE(run_filter(filter, streams[i % 3]) == i);
+    }
+    CHECK(waits() == 0);
+}
+
+TEST_CASE_METHOD(Rig, "values stay right with more busy streams than copies") {
+    const Growth libraries("libraries");
+    const Kernel filter = load(spec_source).kernel("filter");
+    standin_fail("cuEventQuery", 0, 600); // no work ever ends
+    std::vector<Stream> streams;
+    for (int i = 0; i < 300; ++i) {
+        streams.push_back(free_stream());
+        filter.set_spec("radius", i);
+        REQUIRE(run_filter(filter, streams[i / 2 + i % 2 * (i / 2)]) == i);
+    }
+    CHECK(libraries() == 32 + 32);
+}
+
 TEST_CASE_METHOD(Rig, "values are uploaded only when they change") {
     const Kernel filter = load(GENERATE(spec_source, stateful_source)).kernel("filter");
     const Stream stream = free_stream();
