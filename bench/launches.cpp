@@ -42,6 +42,8 @@ void bench::launches(const Arguments& /*arguments*/) {
     const Kernel plain =
         Program(compiler).add_source_file("saxpy.cu").build().load().kernel("saxpy");
     against_raw("launch", plain, [&](int) { plain.launch(launch, a, x, y, n); });
+    against_raw("launch.buffers", plain,
+                [&](int) { plain.launch(launch, a, x_buffer, y_buffer, n); });
 
     // The call that jitkiln launches with, alone and after the two that no checked launch can do
     // without: is the stream capturing, and which one is it?

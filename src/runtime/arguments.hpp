@@ -21,19 +21,23 @@ void check_other_context(const LoadedKernel& loaded, const Place& place, std::ui
 } // namespace detail
 
 inline void check_arguments(LoadedKernel& loaded, const Arguments& arguments, const Place& place) {
-    if (arguments.count != loaded.passed_types.size()) [[unlikely]] {
-        detail::fail_argument_count(loaded, arguments.count);
+    const auto [values, types, count, stamps] = arguments;
+    if (count != loaded.passed_types.size()) [[unlikely]] {
+        detail::fail_argument_count(loaded, count);
     }
     const std::atomic<jitkiln_type>* const passed = loaded.passed_types.data();
-    for (std::size_t i = 0; i < arguments.count; ++i) {
-        if (arguments.types[i] != passed[i].load(std::memory_order_relaxed) ||
-            arguments.values[i] == nullptr) [[unlikely]] {
+    for (std::size_t i = 0; i < count; ++i) {
+        if (types[i] != passed[i].load(std::memory_order_relaxed) || values[i] == nullptr)
+            [[unlikely]] {
             detail::check_new_argument(loaded, arguments, i);
         }
     }
-    for (std::size_t i = 0; arguments.stamps != nullptr && i < arguments.count; ++i) {
-        if (arguments.stamps[i] != 0 && arguments.stamps[i] != place.owner_id) [[unlikely]] {
-            detail::check_other_context(loaded, place, arguments.stamps[i], i);
+    if (stamps == nullptr) {
+        return;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        if (stamps[i] != 0 && stamps[i] != place.owner_id) [[unlikely]] {
+            detail::check_other_context(loaded, place, stamps[i], i);
         }
     }
 }

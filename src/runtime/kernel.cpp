@@ -35,6 +35,35 @@ bool fits(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place
     }
 }
 
+[[gnu::noinline]] void submit_in_full(ModuleCopy& copy, LoadedKernel& loaded, const Place& place,
+                                      const jitkiln_launch_config& config,
+                                      const Arguments& arguments) {
+    const Launch launch(loaded, config, place);
+    if (launch.is_empty()) {
+        return;
+    }
+    if (place.capturing) {
+        copy.hold_for_graph(place);
+    }
+    launch.submit(arguments);
+}
+
+// Most launches have no options, and making a Launch for them would add a tenth to our part.
+[[gnu::always_inline]] inline void submit(ModuleCopy& copy, LoadedKernel& loaded,
+                                          const Place& place, const jitkiln_launch_config& config,
+                                          const Arguments& arguments) {
+    if (place.capturing || has_options(loaded, config)) [[unlikely]] {
+        submit_in_full(copy, loaded, place, config, arguments);
+        return;
+    }
+    const cu::LaunchConfig shape = shape_of(config);
+    check_shape(loaded, shape);
+    if (const cu::Result result = place.api.launch(
+            &shape, loaded.function, const_cast<void**>(arguments.values), nullptr)) [[unlikely]] {
+        Launch(loaded, config, place).fail_submit(result);
+    }
+}
+
 } // namespace
 
 Kernel::Kernel(std::shared_ptr<Module> module, std::size_t index)
@@ -113,21 +142,16 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
     const Route& own = module_->route(index_, place);
     check_arguments(*own.loaded, arguments, place);
 
-    ChosenCopy chosen{{}, {}, own.copy.get(), own.loaded.get()};
-    if (module_->layout().is_live()) {
-        choose_copy(chosen, place, config);
-    } else if (config.spec_count > 0) [[unlikely]] {
-        check_unread_values(config);
-    }
-
-    const Launch launch(*chosen.loaded, config, place);
-    if (launch.is_empty()) [[unlikely]] {
+    if (!module_->layout().is_live()) {
+        if (config.spec_count > 0) [[unlikely]] {
+            check_unread_values(config);
+        }
+        submit(*own.copy, *own.loaded, place, config, arguments);
         return;
     }
-    if (place.capturing) [[unlikely]] {
-        chosen.copy->hold_for_graph(place);
-    }
-    launch.submit(arguments);
+    ChosenCopy chosen{{}, {}, own.copy.get(), own.loaded.get()};
+    choose_copy(chosen, place, config);
+    submit(*chosen.copy, *chosen.loaded, place, config, arguments);
     chosen.lease.launched(place);
 }
 
@@ -162,14 +186,16 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
     const bool overridden = module_->layout().apply(changes_of(config), now.own.values);
 
     const Selection selection = select_code(now, chosen.loaded->context, config, place);
-    std::tie(chosen.kept, chosen.lease) =
+    Route route;
+    std::tie(route, chosen.lease) =
         module_->lease(index_, {place, now.own.values, place.capturing}, selection.variant.get());
-    chosen.copy = chosen.kept.copy.get();
-    chosen.loaded = chosen.kept.loaded.get();
+    chosen.kept = route.copy;
+    chosen.copy = route.copy.get();
+    chosen.loaded = route.loaded.get();
     // Waiting for the handle's lock with a lease in hand could deadlock.
     if (selection.is_final && !overridden && !place.capturing && lock.try_lock() &&
         epoch_ == epoch) {
-        std::swap(shortcut_.route, chosen.kept);
+        std::swap(shortcut_.route, route);
         shortcut_.is_optional_variant = selection.variant && now.mode == JITKILN_SPEC_MODE_ADAPTIVE;
     }
 }

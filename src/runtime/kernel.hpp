@@ -56,7 +56,8 @@ private:
 
     /// Where one launch runs. Until this ends, that copy holds the launch's values.
     struct ChosenCopy {
-        Route kept; // the last reference to a copy, which must outlast a lease on it
+        // It may be the last reference to the copy, which must outlast the lease.
+        std::shared_ptr<ModuleCopy> kept;
         Lease lease;
         ModuleCopy* copy;
         LoadedKernel* loaded;

@@ -40,9 +40,38 @@ std::string text(const Extents& size) {
     return fmt::format("{}x{}x{}", size[0], size[1], size[2]);
 }
 
+void check_not_empty(const LoadedKernel& loaded, const unsigned* size, const char* what,
+                     const char* unit) {
+    if (size[0] == 0 || size[1] == 0) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded, "the {} is 0 {} {}", what, unit,
+               size[0] == 0 ? "wide" : "high");
+    }
+}
+
 } // namespace
 
-void Launch::apply_options() {
+void detail::fail_block(const LoadedKernel& loaded, const unsigned* block) {
+    check_not_empty(loaded, block, "block", "threads");
+    const Device& device = *loaded.context.device;
+    if (!is_within(block, device.max_block) || volume(block) > device.max_threads_per_block) {
+        refuse(JITKILN_ERROR_LIMIT, loaded,
+               "the block is {}; {} allows at most {}, and {} threads in all", text(block),
+               device.name, text(device.max_block), device.max_threads_per_block);
+    }
+    refuse(JITKILN_ERROR_LIMIT, loaded, "the block has {} threads, but the kernel's {} allow {}",
+           volume(block),
+           loaded.info.max_threads == loaded.max_threads ? "launch bounds" : "registers",
+           loaded.max_threads);
+}
+
+void detail::fail_grid(const LoadedKernel& loaded, const unsigned* grid) {
+    check_not_empty(loaded, grid, "grid", "blocks");
+    refuse(JITKILN_ERROR_LIMIT, loaded, "the grid is {}; {} allows at most {}", text(grid),
+           loaded.context.device->name, text(loaded.max_grid));
+}
+
+Launch::Launch(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place& place)
+    : loaded_(loaded), config_(config), place_(place), shape_(shape_of(config)) {
     if ((config_.flags & ~known_flags) != 0) {
         refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_, "the launch flags {:#x} are not known",
                config_.flags & ~known_flags);
@@ -51,11 +80,18 @@ void Launch::apply_options() {
     cluster_ = is_given(config_.cluster) ? filled_in(config_.cluster) : required_cluster(loaded_);
     if ((config_.flags & JITKILN_LAUNCH_OVER_ELEMENTS) != 0) {
         choose_block();
-        check_block();
+        detail::check_block(loaded_, shape_.block);
         cover_elements();
     } else if (config_.elements != 0) {
         refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
                "elements are given without JITKILN_LAUNCH_OVER_ELEMENTS");
+    }
+    check_shape(loaded_, shape_);
+    if (is_given(cluster_.data())) {
+        check_cluster();
+    }
+    if ((config_.flags & JITKILN_LAUNCH_COOPERATIVE) != 0) {
+        check_cooperative();
     }
 }
 
@@ -143,22 +179,13 @@ void Launch::cover_elements() {
         static_cast<std::uint32_t>(loaded_.info.grid_counts_clusters ? groups : groups * width);
 }
 
-void Launch::check_options() const {
-    if (is_given(cluster_.data())) {
-        check_cluster();
-    }
-    if ((config_.flags & JITKILN_LAUNCH_COOPERATIVE) != 0) {
-        check_cooperative();
-    }
-}
-
 void Launch::check_cluster() const {
     const Device& device = *loaded_.context.device;
     if (device.capability < 90) {
         refuse(JITKILN_ERROR_UNSUPPORTED, loaded_, "clusters need sm_90 or later, and {} is {}",
                device.name, device.architecture);
     }
-    check_not_empty(cluster_.data(), "cluster", "blocks");
+    check_not_empty(loaded_, cluster_.data(), "cluster", "blocks");
     if (const Size required = required_cluster(loaded_); required[0] != 0 && required != cluster_) {
         refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
                "the cluster is {}, but the kernel requires {}", text(cluster_), text(required));
@@ -184,13 +211,6 @@ void Launch::check_cooperative() const {
                "holds {} ({} on each of {} multiprocessors)",
                blocks, multiprocessors < device.multiprocessors ? "its green context on " : "",
                device.name, each * multiprocessors, each, multiprocessors);
-    }
-}
-
-void Launch::check_not_empty(const unsigned* size, const char* what, const char* unit) const {
-    if (size[0] == 0 || size[1] == 0) {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_, "the {} is 0 {} {}", what, unit,
-               size[0] == 0 ? "wide" : "high");
     }
 }
 
@@ -228,10 +248,14 @@ cu::Result Launch::with_attributes(Use use) const {
     return use(config);
 }
 
-cu::Result Launch::submit_with_attributes(void** values) const {
-    return with_attributes([&](const cu::LaunchConfig& config) {
-        return place_.api.launch(&config, loaded_.function, values, nullptr);
+void Launch::submit(const Arguments& arguments) const {
+    const cu::Result result = with_attributes([&](const cu::LaunchConfig& config) {
+        return place_.api.launch(&config, loaded_.function, const_cast<void**>(arguments.values),
+                                 nullptr);
     });
+    if (result != cu::success) {
+        fail_submit(result);
+    }
 }
 
 std::uint32_t Launch::active_clusters() const {
@@ -246,26 +270,6 @@ std::uint32_t Launch::active_clusters() const {
           }),
           "work out how many clusters fit");
     return clusters;
-}
-
-void Launch::fail_block() const {
-    check_not_empty(shape_.block, "block", "threads");
-    const Device& device = *loaded_.context.device;
-    if (!is_within(shape_.block, device.max_block) || threads() > device.max_threads_per_block) {
-        refuse(JITKILN_ERROR_LIMIT, loaded_,
-               "the block is {}; {} allows at most {}, and {} threads in all", text(shape_.block),
-               device.name, text(device.max_block), device.max_threads_per_block);
-    }
-    refuse(JITKILN_ERROR_LIMIT, loaded_, "the block has {} threads, but the kernel's {} allow {}",
-           threads(),
-           loaded_.info.max_threads == loaded_.max_threads ? "launch bounds" : "registers",
-           loaded_.max_threads);
-}
-
-void Launch::fail_grid() const {
-    check_not_empty(shape_.grid, "grid", "blocks");
-    refuse(JITKILN_ERROR_LIMIT, loaded_, "the grid is {}; {} allows at most {}", text(shape_.grid),
-           loaded_.context.device->name, text(loaded_.max_grid));
 }
 
 void Launch::fail_submit(cu::Result result) const {

@@ -9,7 +9,7 @@ namespace kiln {
 class Place {
 public:
     /// With the stream's stamp, this throws and does not touch a stream that is gone.
-    explicit Place(void* handle, std::uint64_t stamp = 0)
+    [[gnu::always_inline]] explicit Place(void* handle, std::uint64_t stamp = 0)
         : api(driver()), stream(static_cast<cu::Stream>(handle)) {
         if (stamp != 0 && !is_surely_alive(api, stamp)) [[unlikely]] {
             check_stamp(stamp, "the stream");

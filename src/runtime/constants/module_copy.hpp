@@ -25,18 +25,21 @@ struct Claim {
 class Lease {
 public:
     Lease() = default;
-    Lease(ModuleCopy& copy, std::unique_lock<LaunchLock> lock)
-        : copy_(&copy), lock_(std::move(lock)) {}
+    /// Locks the copy.
+    explicit Lease(ModuleCopy& copy);
 
-    explicit operator bool() const { return lock_.owns_lock(); }
+    explicit operator bool() const { return copy_ != nullptr; }
     ModuleCopy& copy() const { return *copy_; }
 
-    /// Call it after putting a kernel on the stream. An empty lease does nothing.
+    /// Call it after putting a kernel on the stream.
     void launched(const Place& place) const;
 
 private:
-    ModuleCopy* copy_ = nullptr;
-    std::unique_lock<LaunchLock> lock_;
+    struct Unlock {
+        void operator()(ModuleCopy* copy) const;
+    };
+
+    std::unique_ptr<ModuleCopy, Unlock> copy_;
 };
 
 class ModuleCopy : public std::enable_shared_from_this<ModuleCopy> {
@@ -76,10 +79,10 @@ public:
         if (borrower_ != 0 && !is_lent_to(claim.place)) {
             return {};
         }
-        std::unique_lock lock(mutex_);
+        Lease lease(*this);
         const bool is_ready =
             values_.serial == claim.values.serial && !claim.lasting && is_open_to(claim.place);
-        return is_ready || serve(claim) ? Lease(*this, std::move(lock)) : Lease();
+        return is_ready || serve(claim) ? std::move(lease) : Lease();
     }
 
     /// For a launch that is not captured. Empty unless the values with that serial are in place.
@@ -87,9 +90,8 @@ public:
         if (!is_open_to(place)) {
             return {}; // and does not wait for another stream's launch
         }
-        std::unique_lock lock(mutex_);
-        return values_.serial == serial && is_open_to(place) ? Lease(*this, std::move(lock))
-                                                             : Lease();
+        Lease lease(*this);
+        return values_.serial == serial && is_open_to(place) ? std::move(lease) : Lease();
     }
 
     /// Keeps the code loaded, and the values as they are, while the graph being captured lives.
@@ -113,8 +115,9 @@ private:
         std::uint32_t size;
     };
 
-    bool is_open_to(const Place& place) const {
-        return use_ == Use::frozen || (use_ == Use::owned && is_owned_by(place));
+    [[gnu::always_inline]] bool is_open_to(const Place& place) const {
+        const Use use = use_;
+        return (use == Use::owned && is_owned_by(place)) || use == Use::frozen;
     }
     bool serve(const Claim& claim);
     bool holds(const SpecValues& values);
@@ -144,8 +147,16 @@ private:
     StreamMarks writer_;
 };
 
+inline Lease::Lease(ModuleCopy& copy) : copy_(&copy) {
+    copy.mutex_.lock();
+}
+
+inline void Lease::Unlock::operator()(ModuleCopy* copy) const {
+    copy->mutex_.unlock();
+}
+
 inline void Lease::launched(const Place& place) const {
-    if (*this && copy_->use_ == ModuleCopy::Use::ordered && !place.capturing &&
+    if (copy_->use_ == ModuleCopy::Use::ordered && !place.capturing &&
         !copy_->readers_.mark(place)) {
         copy_->untracked_ = true;
     }
