@@ -288,6 +288,7 @@ TEST_CASE_METHOD(Rig, "a family builds each instance once, and its constants rea
     family.launch("each< int >", {1, 1}, nullptr);
     CHECK(seen<Table>("ns::table") == Table{5, 9, 7, 8});
     CHECK(own.counters().compiles == compiles);
+    family.launch("each<decltype(0)>", {1, 1}, nullptr); // which only the compiler can tell
     CHECK(libraries() == 1);
 
     std::array<Table, 4> tables{};
