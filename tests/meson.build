@@ -21,7 +21,7 @@ python_env = {
   'CXX': ' '.join(cxx.cmd_array())}
 
 foreach folder : ['base', 'toolkit', 'types', 'options', 'compile', 'link', 'image', 'pool',
-                  'worker', 'cache', 'binary', 'build', 'capi', 'cli', 'cases', 'runtime', 'gpu',
+                  'trace', 'cache', 'binary', 'build', 'capi', 'cli', 'cases', 'runtime', 'gpu',
                   'cpp']
   subdir(folder)
 endforeach

@@ -23,7 +23,8 @@ struct Reads {
     std::vector<std::string> absent;  // looked for, and found not to be a file
     /// Why the result must not be cached, such as "it uses __TIME__"; "" if it may be.
     std::string uncacheable;
-    KILN_FIELDS(files, present, absent, uncacheable)
+    std::vector<std::string> tools{}; // programs that it ran, which are too large to hash
+    KILN_FIELDS(files, present, absent, tools, uncacheable)
 };
 
 } // namespace kiln

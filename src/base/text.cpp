@@ -57,6 +57,19 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     return text;
 }
 
+bool replace_all(std::string& text, std::string_view part, std::string_view replacement) {
+    std::string result;
+    std::size_t done = 0;
+    for (std::size_t at = 0; !part.empty() && (at = text.find(part, done)) != std::string::npos;) {
+        result.append(text, done, at - done).append(replacement);
+        done = at + part.size();
+    }
+    if (done != 0) {
+        text = std::move(result.append(text, done));
+    }
+    return done != 0;
+}
+
 std::string nearest_names(std::string_view wrong, const std::vector<std::string>& names) {
     std::vector<std::pair<std::pair<std::size_t, std::size_t>, std::string_view>> ranked;
     ranked.reserve(names.size());

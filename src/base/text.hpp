@@ -17,6 +17,9 @@ inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
+/// Says whether there was any `part`.
+bool replace_all(std::string& text, std::string_view part, std::string_view replacement);
+
 /// The end of a message about a wrong name: "; the nearest are 'a', 'b'", or "; there are none".
 std::string nearest_names(std::string_view wrong, const std::vector<std::string>& names);
 

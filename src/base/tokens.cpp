@@ -1,6 +1,7 @@
 #include "base/tokens.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 namespace kiln {
@@ -115,6 +116,15 @@ std::size_t directive_length(std::string_view text) {
     return end;
 }
 
+// Far quicker than string_view::find where the first character is as common as '_'.
+std::size_t find_fast(std::string_view text, std::string_view part, std::size_t from) {
+    const void* found = from < text.size()
+                            ? memmem(&text[from], text.size() - from, part.data(), part.size())
+                            : nullptr;
+    return found != nullptr ? static_cast<const char*>(found) - text.data()
+                            : std::string_view::npos;
+}
+
 } // namespace
 
 Tokens read_tokens(std::string_view text) {
@@ -136,42 +146,9 @@ Tokens read_tokens(std::string_view text) {
     return tokens;
 }
 
-Tokens read_code(std::string_view text) {
-    Tokens tokens = read_tokens(text);
-    std::erase_if(tokens, [](const Token& token) { return token.kind == Token::directive; });
-    return tokens;
-}
-
-std::size_t after_brackets(const Tokens& tokens, std::size_t index) {
-    for (long depth = 0; index < tokens.size();) {
-        const std::string_view text = tokens[index++].text;
-        depth += text == "(" || text == "[" || text == "{" ? 1 : 0;
-        depth -= text == ")" || text == "]" || text == "}" ? 1 : 0;
-        if (depth <= 0) {
-            break;
-        }
-    }
-    return index;
-}
-
-std::size_t after_angles(const Tokens& tokens, std::size_t index) {
-    for (long depth = 0; index < tokens.size();) {
-        const std::string_view text = tokens[index].text;
-        if (text == ";" || text == "}") {
-            break;
-        }
-        depth += text == "<" ? 1 : text == ">" ? -1 : 0;
-        index = after_brackets(tokens, index);
-        if (depth <= 0) {
-            break;
-        }
-    }
-    return index;
-}
-
 bool has_word(std::string_view text, std::string_view word) {
-    for (std::size_t at = text.find(word); at != std::string_view::npos && !word.empty();
-         at = text.find(word, at + 1)) {
+    for (std::size_t at = find_fast(text, word, 0); at != std::string_view::npos && !word.empty();
+         at = find_fast(text, word, at + 1)) {
         const std::size_t end = at + word.size();
         if ((at == 0 || !is_word_letter(text[at - 1])) &&
             (end == text.size() || !is_word_letter(text[end]))) {

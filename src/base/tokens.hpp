@@ -21,19 +21,6 @@ using Tokens = std::vector<Token>;
 
 Tokens read_tokens(std::string_view text);
 
-/// Without the directives.
-Tokens read_code(std::string_view text);
-
-/// "" past the end.
-inline std::string_view text_at(const Tokens& tokens, std::size_t index) {
-    return index < tokens.size() ? tokens[index].text : "";
-}
-
-/// The index after one token, or after all from an opening bracket to its closing one.
-std::size_t after_brackets(const Tokens& tokens, std::size_t index);
-/// The same from a `<`. One that is not closed ends at a `;` or `}`.
-std::size_t after_angles(const Tokens& tokens, std::size_t index);
-
 /// The tokens after the '#' of a directive.
 inline Tokens read_directive(const Token& directive) {
     return read_tokens(directive.text.substr(1));

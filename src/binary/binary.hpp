@@ -69,7 +69,7 @@ struct Target {
     std::shared_ptr<const FoldInputs> fold_inputs;
     /// For a program that takes this target as an input: what its images do not tell.
     Signatures signatures;
-    std::set<std::string> const_variables; // lowered names
+    std::set<std::string> const_variables; // lowered names, or C++ names from LTO-IR
     SpecSettings spec_settings;
     std::vector<CodeOptions> image_options; // for each image, unless the target is loadable
 };

@@ -62,7 +62,8 @@ void describe(Target& target, std::vector<Reflection> reflections) {
         remove_repeats(all.symbols);
     }
     for (SymbolInfo& symbol : all.symbols) {
-        symbol.is_const |= target.const_variables.contains(symbol.lowered_name);
+        symbol.is_const |= target.const_variables.contains(symbol.lowered_name) ||
+                           target.const_variables.contains(symbol.name);
     }
     for (KernelInfo& kernel : all.kernels) {
         const auto signature = target.signatures.find(kernel.lowered_name);

@@ -100,6 +100,7 @@ Built Engine::run_in_pool(const Task& task, const StepContext& context, const st
         throw;
     }
 
+    add_tools(reply->reads.tools, built.libraries, absent);
     built.result = reply->result;
     built.reads = reply->reads;
     built.reads.absent.insert(built.reads.absent.end(), absent.begin(), absent.end());

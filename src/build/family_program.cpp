@@ -128,7 +128,8 @@ struct FamilyProgram::State {
         if (!member.empty()) {
             request.names.push_back(member);
         }
-        Steps steps(loaded.program.compiler->engine(), step_context(loaded.program, stop));
+        Steps steps(loaded.program.compiler->engine(), step_context(loaded.program, stop),
+                    &layouts);
         BinaryPtr binary = kiln::build(loaded, request, steps);
 
         lock.lock();
@@ -151,6 +152,7 @@ struct FamilyProgram::State {
 
     const LoadedProgram loaded;
     std::vector<std::string> names_of_specs; // all that an instance has of the program's names
+    std::atomic<jitkiln_front_end> layouts{JITKILN_FRONT_END_AUTO};
     OncePerKey<Key, BinaryPtr> binaries;
     std::mutex mutex; // guards the rest, and is never held during a build
     std::map<Spelling, Instance> by_spelling;

@@ -4,6 +4,7 @@
 #include "binary/hardware.hpp"
 #include "binary/markers.hpp"
 #include "binary/specs.hpp"
+#include "build/front_end.hpp"
 #include "build/shared_memory.hpp"
 #include "image/image.hpp"
 #include "image/ptx_edits.hpp"
@@ -48,7 +49,8 @@ Image compile_definitions(const Target& variant, const FoldInputs& inputs, Steps
     request.format = JITKILN_FORMAT_LTO_IR;
     request.relocatable = true;
     request.exact = true;
-    return {request.name, request.format, steps.run<CompileStep>(request)->image};
+    return {request.name, request.format,
+            compile_sources(steps, {request}, JITKILN_FRONT_END_NVRTC, 1)[0]->image};
 }
 
 // Sets the variant's image, and gives what the image holds.

@@ -4,7 +4,7 @@
 
 #include "binary/bundle.hpp"
 #include "build/program.hpp"
-#include "compile/saved_paths.hpp"
+#include "compile/compile.hpp"
 #include "options/options.hpp"
 
 namespace kiln {

@@ -2,12 +2,11 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "compile/host_code.hpp"
 #include "compile/standard_headers.hpp"
 #include "image/host_libraries.hpp"
-#include "options/command_line.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace kiln {
 namespace {
@@ -68,9 +67,7 @@ std::string about_missing_file(std::string_view name, const Toolkit& toolkit, bo
         return fmt::format("If '{}' is one of CUDA's headers, the toolkit in {} lacks it.", name,
                            toolkit.root);
     }
-    return fmt::format("Add the folder of '{}' with -I. If the header is host-only, put its "
-                       "#include under #ifndef __CUDACC_RTC__.",
-                       name);
+    return fmt::format("Add the folder of '{}' with -I. ", name);
 }
 
 std::string about_host_code(const Message& error) {
@@ -81,7 +78,7 @@ std::string about_host_code(const Message& error) {
                "cub/warp/... and use those.";
     }
     if (contains(file, "thrust/") || error.says("namespace \"thrust")) {
-        return "This part of Thrust is host-only with this toolkit. In a kernel, use <algorithm> "
+        return "This part of Thrust needs nvcc, or is host-only. In a kernel, use <algorithm> "
                "and <numeric>, or "
                "cub/block/... and cub/warp/....";
     }
@@ -90,74 +87,77 @@ std::string about_host_code(const Message& error) {
         return fmt::format("'{}' is host-only; {}.", error.quoted(), hint);
     }
     if (is_host_code_error(error) || error.says("exception handling")) {
-        return "This is host-only code. Mark it __device__ if kernels use it, or else put it under "
-               "#ifndef __CUDACC_RTC__.";
+        return "This is host-only code. Mark it __device__ if kernels use it.";
     }
-    const bool is_std = error.says("namespace \"std\" has no member");
-    const std::string_view name = error.quoted(is_std ? 1 : 0);
-    if ((is_std || error.says("is undefined")) && is_host_library_name(name)) {
-        return fmt::format("'{}{}' is host-only, so device code cannot use it. Do that work on the "
-                           "host, and pass the result to the kernel.",
-                           is_std ? "std::" : "", name);
+    if (error.says("incomplete type \"cuda::std::")) {
+        return "This type of std is host-only, or else it needs its header.";
     }
-    if (is_std) {
-        return fmt::format("'std::{}' needs its header, or else it is host-only: device code has "
-                           "as much of std as the toolkit's libcu++ has.",
-                           name);
+    if (error.says("namespace \"std\" has no member")) {
+        return fmt::format("'std::{}' is host-only, or else it needs its header: kernels have as "
+                           "much of std as the toolkit's libcu++ has.",
+                           error.quoted(1));
     }
     return {};
 }
 
-std::string about(const Message& error, const Toolkit& toolkit, const CompileRequest& request) {
-    if (error.stage == Stage::command_line) {
-        return about_option(error, request);
+std::string about_lacking_headers(const Toolkit& toolkit, const SeenTexts& texts) {
+    std::set<std::string> lacking;
+    for (const SeenText& seen : texts.all()) {
+        for (std::string_view name : included_names(seen.text.view())) {
+            name.remove_prefix(1);
+            const auto has_it = [&](const std::string& folder) {
+                return is_file(fmt::format("{}/cuda/std/{}", folder, name));
+            };
+            if (is_forwarded_header(name) && !name.starts_with("cst") &&
+                std::ranges::none_of(toolkit.include_paths, has_it)) {
+                lacking.insert(fmt::format("<{}>", name));
+            }
+        }
     }
-    if (error.stage == Stage::back_end) {
-        return about_assembly(error, request);
-    }
-    std::string advice = about_host_code(error);
-    if (advice.empty() && error.says("open source file")) {
-        return about_missing_file(error.quoted(), toolkit, request.exact);
+    return lacking.empty()
+               ? ""
+               : fmt::format("The toolkit in {} does not support {} under NVRTC; a newer one may.",
+                             toolkit.root, join({lacking.begin(), lacking.end()}, ", "));
+}
+
+std::vector<std::string> first_lines(const Messages& errors,
+                                     const std::function<std::string(const Message&)>& about) {
+    constexpr std::size_t most = 3;
+    std::vector<std::string> advice;
+    for (const Message& error : errors) {
+        std::string line = advice.size() < most ? about(error) : "";
+        if (!line.empty() && std::ranges::count(advice, line) == 0) {
+            advice.push_back(std::move(line));
+        }
     }
     return advice;
 }
 
 } // namespace
 
-std::optional<std::string> advise_on_headers(const Messages& errors, const Toolkit& toolkit,
-                                             const Sources& sources) {
-    const auto is_about_std = [](const Message& error) {
-        return error.is_error() && has_word(error.printed, "std");
-    };
-    std::set<std::string> lacking;
-    for (const Sources::Entry& entry : sources.entries()) {
-        for (const Include& include : entry.file.directives().includes) {
-            const auto has_it = [&](const std::string& folder) {
-                return is_file(fmt::format("{}/cuda/std/{}", folder, include.name));
-            };
-            if (is_forwarded_header(include.name) && !include.name.starts_with("cst") &&
-                std::ranges::none_of(toolkit.include_paths, has_it)) {
-                lacking.insert(fmt::format("<{}>", include.name));
-            }
-        }
-    }
-    if (lacking.empty() || std::ranges::none_of(errors, is_about_std)) {
-        return std::nullopt;
-    }
-    return fmt::format("The toolkit in {} does not support {} in device code; a newer one may.",
-                       toolkit.root, join({lacking.begin(), lacking.end()}, ", "));
+bool is_host_code_error(const Message& error) {
+    return error.says("in JIT mode") || error.says("host-only code");
 }
 
-std::vector<std::string> advise(const Messages& errors, const Toolkit& toolkit,
-                                const CompileRequest& request) {
-    constexpr std::size_t most = 3;
-    std::vector<std::string> advice;
-    for (const Message& error : errors) {
-        std::string line = error.is_error() ? about(error, toolkit, request) : "";
-        if (!line.empty() && advice.size() < most &&
-            std::count(advice.begin(), advice.end(), line) == 0) {
-            advice.push_back(std::move(line));
-        }
+std::vector<std::string> advise_on_tools(const Messages& errors, const CompileRequest& request) {
+    return first_lines(errors, [&](const Message& error) {
+        return error.stage == Stage::command_line ? about_option(error, request)
+                                                  : about_assembly(error, request);
+    });
+}
+
+std::vector<std::string> advise_on_source(const Messages& errors, const Toolkit& toolkit,
+                                          const CompileRequest& request, const SeenTexts& texts) {
+    std::vector<std::string> advice = first_lines(errors, [&](const Message& error) {
+        const std::string line = about_host_code(error);
+        return line.empty() && error.says("open source file")
+                   ? about_missing_file(error.quoted(), toolkit, request.exact)
+                   : line;
+    });
+    const auto is_about_std = [](const Message& error) { return has_word(error.printed, "std"); };
+    if (std::ranges::any_of(errors, is_about_std)) {
+        advice.push_back(about_lacking_headers(toolkit, texts));
+        std::erase(advice, "");
     }
     return advice;
 }

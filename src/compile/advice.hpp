@@ -1,18 +1,19 @@
-// What to do about a compile that failed.
+// Lines that tell the user what to do about a compiler's errors.
 #pragma once
 
-#include "compile/compile.hpp"
 #include "compile/messages.hpp"
-#include "compile/sources.hpp"
+#include "compile/seen_texts.hpp"
 
 namespace kiln {
 
-/// A sentence or two for each kind of fault that is among the errors and has a known way out.
-std::vector<std::string> advise(const Messages& errors, const Toolkit& toolkit,
-                                const CompileRequest& request);
+/// Whether NVRTC says that it takes no host code.
+bool is_host_code_error(const Message& error);
 
-/// If the errors are about std: which of the included headers the toolkit's libcu++ lacks.
-std::optional<std::string> advise_on_headers(const Messages& errors, const Toolkit& toolkit,
-                                             const Sources& sources);
+/// About options and ptxas.
+std::vector<std::string> advise_on_tools(const Messages& errors, const CompileRequest& request);
+
+/// About the errors of NVRTC's front end.
+std::vector<std::string> advise_on_source(const Messages& errors, const Toolkit& toolkit,
+                                          const CompileRequest& request, const SeenTexts& texts);
 
 } // namespace kiln

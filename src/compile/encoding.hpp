@@ -1,25 +1,24 @@
-// Source text as people save it. These functions are pure.
+// From the bytes of a source to the text that a compiler gets. These functions are pure.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
+#include "base/blob.hpp"
 
 namespace kiln {
 
-/// The text as NVRTC needs it: UTF-16 and UTF-32 become UTF-8, a byte order mark goes, and each
-/// line ends in LF, so line numbers stay true. Latin-1 bytes stay, since string literals keep them
-/// under nvcc. Nothing means that `bytes` will do as they are, which is quick to learn. An embedded
-/// NUL throws JITKILN_ERROR_COMPILE, with `name` and the line.
-std::optional<std::string> clean_text(std::string_view bytes, std::string_view name);
+/// Sources are bytes, unless a byte order mark names UTF-16 or UTF-32. The text has no mark, and
+/// its line ends are line feeds. Throws JITKILN_ERROR_COMPILE, with `name`.
+Blob source_text(const Blob& bytes, std::string_view name);
 
-/// Throws JITKILN_ERROR_COMPILE if `text` holds a NUL, at which NVRTC would silently stop.
+/// Throws JITKILN_ERROR_COMPILE if there is a NUL, at which NVRTC would silently stop.
 void refuse_nul(std::string_view text, std::string_view name);
 
-/// For logs, which quote source lines: bytes that are not UTF-8 are read as Latin-1.
+/// With U+FFFD for each byte that is no part of a character.
 std::string valid_utf8(std::string_view bytes);
 
-/// Writes each UTF-8 character beyond ASCII as a universal character name.
-std::string with_escapes(std::string_view text);
+/// The inside of a C string literal that holds these bytes.
+std::string escaped(std::string_view bytes);
+
+/// The directive that gives the next line this number and file.
+std::string line_directive(std::size_t line, std::string_view file);
 
 } // namespace kiln

@@ -19,6 +19,7 @@ std::optional<Diagnostic> read_severity(std::string_view text) {
         {"Command-line error", JITKILN_SEVERITY_ERROR},
         {"Catastrophic error", JITKILN_SEVERITY_ERROR},
         {"Error", JITKILN_SEVERITY_ERROR},
+        {"fatal error", JITKILN_SEVERITY_ERROR},
         {"fatal", JITKILN_SEVERITY_ERROR},
         {"warning", JITKILN_SEVERITY_WARNING},
         {"Warning", JITKILN_SEVERITY_WARNING},
@@ -53,6 +54,22 @@ std::optional<Diagnostic> read_located(std::string_view line) {
     return std::nullopt;
 }
 
+// gcc's "file:line:column: error: text".
+std::optional<Diagnostic> read_gcc_located(std::string_view line) {
+    const std::size_t end = line.find(": ");
+    std::optional<Diagnostic> found =
+        end == std::string_view::npos ? std::nullopt : read_severity(line.substr(end + 2));
+    std::string_view place = line.substr(0, end);
+    for (int numbers = 0; found && numbers < 2 && contains(place, ":"); ++numbers) {
+        const std::size_t colon = place.rfind(':');
+        if (std::from_chars(&place[colon] + 1, place.end(), found->line).ptr == place.end()) {
+            place = place.substr(0, colon);
+            found->file = place;
+        }
+    }
+    return found;
+}
+
 std::optional<Message> read_first_line(std::string_view line) {
     Message message;
     std::optional<Diagnostic> found = read_located(line);
@@ -68,7 +85,7 @@ std::optional<Message> read_first_line(std::string_view line) {
         constexpr std::string_view at_end = "At end of source: ";
         found = read_severity(line.substr(line.starts_with(at_end) ? at_end.size() : 0));
     }
-    if (!found) {
+    if (!found && !(found = read_gcc_located(line))) {
         return std::nullopt;
     }
     message.diagnostic = std::move(*found);
@@ -78,7 +95,8 @@ std::optional<Message> read_first_line(std::string_view line) {
 // These would be untrue once jitkiln has added or removed a message.
 bool is_summary(std::string_view line) {
     return contains(line, " detected in the compilation of \"") ||
-           line.starts_with("Compilation terminated") || line.starts_with("Remark: The warnings") ||
+           line.starts_with("Compilation terminated") || line == "compilation terminated." ||
+           line.starts_with("Remark: The warnings") ||
            line.ends_with("Ptx assembly aborted due to errors");
 }
 
@@ -103,14 +121,27 @@ std::string_view Message::quoted(std::size_t index) const {
     return 2 * index + 2 < parts.size() ? parts[2 * index + 1] : std::string_view();
 }
 
-Messages read_messages(std::string_view log) {
+bool is_odd_name(std::string_view name) {
+    return name.starts_with('-') || name.starts_with(' ') || contains(name, ": ") ||
+           escaped(name) != name;
+}
+
+Messages read_messages(std::string log, const FileNames& files) {
+    // While the log is read, a mark stands for each name. The longer of two alike comes first.
+    const auto mark_of = [](std::size_t index) { return fmt::format("\x01{}\x02", index); };
+    std::vector<const std::string*> marked;
+    for (auto file = files.rbegin(); file != files.rend(); ++file) {
+        if (replace_all(log, file->first, mark_of(marked.size()))) {
+            marked.push_back(&file->second);
+        }
+    }
     Messages messages;
     std::string_view previous;
     for (const std::string_view line : split(log, '\n')) {
         if (trim(line).empty() || (!line.starts_with(' ') && is_summary(line))) {
             continue;
         }
-        if (line.starts_with("  ") && !messages.empty()) {
+        if (line.starts_with(' ') && !messages.empty()) {
             add_detail(messages.back(), line, previous);
         } else if (std::optional<Message> message = read_first_line(line)) {
             messages.push_back(std::move(*message));
@@ -120,7 +151,27 @@ Messages read_messages(std::string_view log) {
         messages.back().printed.append(line) += '\n';
         previous = line;
     }
+    for (Message& message : messages) {
+        for (std::size_t i = 0; i < marked.size(); ++i) {
+            for (std::string* text : {&message.printed, &message.diagnostic.file,
+                                      &message.diagnostic.text, &message.source_line}) {
+                replace_all(*text, mark_of(i), *marked[i]);
+            }
+        }
+    }
     return messages;
+}
+
+Messages errors_in(const Messages& messages) {
+    Messages errors;
+    std::ranges::copy_if(messages, std::back_inserter(errors), &Message::is_error);
+    return errors;
+}
+
+std::string located(const Diagnostic& diagnostic) {
+    return diagnostic.file.empty()
+               ? diagnostic.text
+               : fmt::format("{}({}): {}", diagnostic.file, diagnostic.line, diagnostic.text);
 }
 
 Message make_message(jitkiln_severity severity, std::string text, std::string file,
@@ -162,7 +213,9 @@ Error compile_error(std::string_view source_name, const Messages& messages,
     std::size_t errors = 0;
     for (const Message& message : messages) {
         if (message.is_error() && ++errors <= most_shown) {
-            text += '\n' + message.printed.substr(0, message.printed.find('\n'));
+            // The name of the file may hold a line feed.
+            const std::size_t end = message.printed.find('\n', message.diagnostic.file.size());
+            text += '\n' + message.printed.substr(0, end);
         }
     }
     if (errors == 0) {

@@ -1,7 +1,9 @@
-// NVRTC's log, message by message. These functions are pure.
+// The compilers' logs, message by message. These functions are pure.
 #pragma once
 
 #include "base/error.hpp"
+
+#include <map>
 
 namespace kiln {
 
@@ -22,8 +24,21 @@ struct Message {
 
 using Messages = std::vector<Message>;
 
-/// A line that is no diagnostic, such as those of `ptxas -v`, becomes a message with no text.
-Messages read_messages(std::string_view log);
+/// The names that the user knows files by, under those that the log has. A file whose name could
+/// be taken for a part of a message must be listed too.
+using FileNames = std::map<std::string, std::string>;
+
+/// Whether the name could be taken for a part of a message, an option or an escape.
+bool is_odd_name(std::string_view name);
+
+/// Reads what NVRTC, cicc, ptxas or gcc printed. A line that is no diagnostic, such as those of
+/// `ptxas -v`, becomes a message with no text.
+Messages read_messages(std::string log, const FileNames& files = {});
+
+Messages errors_in(const Messages& messages);
+
+/// "file(line): text"
+std::string located(const Diagnostic& diagnostic);
 
 /// A message of jitkiln's own.
 Message make_message(jitkiln_severity severity, std::string text, std::string file = {},

@@ -1,6 +1,7 @@
 #include "compile/nvrtc_run.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "toolkit/nvrtc.hpp"
 
 namespace kiln {
@@ -117,6 +118,13 @@ NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input) {
         }
     }
     return output;
+}
+
+bool makes_nvrtc_use_files(std::string_view option) {
+    option = trim(option);
+    option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+    return contains(" pch create-pch use-pch time fdevice-time-trace ",
+                    fmt::format(" {} ", option.substr(0, option.find_first_of("= "))));
 }
 
 } // namespace kiln

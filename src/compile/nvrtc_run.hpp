@@ -6,7 +6,6 @@
 
 #include <jitkiln/jitkiln.h>
 
-#include <functional>
 #include <map>
 
 namespace kiln {
@@ -31,7 +30,7 @@ struct NvrtcOutput {
 /// A compile that fails is an output, not an exception.
 NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input);
 
-/// Stands in for run_nvrtc, to add a precompiled header for example.
-using NvrtcRunner = std::function<NvrtcOutput(const NvrtcInput&)>;
+/// Whether the option makes NVRTC read or write precompiled headers or time traces.
+bool makes_nvrtc_use_files(std::string_view option);
 
 } // namespace kiln

@@ -1,48 +1,46 @@
-// What a source is given before its first line: the names that nvcc supplies with no include.
+// What NVRTC reads before a source: the names that nvcc supplies with no include. It starts with
+// what most sources need, so that a plain kernel takes one run and reads nothing heavy.
 #pragma once
 
-#include "compile/sources.hpp"
-
-#include <set>
+#include "compile/messages.hpp"
+#include "compile/seen_texts.hpp"
 
 namespace kiln {
 
+/// jitkiln/math.h makes these names stand for functions that start with "__jitkiln_".
+inline constexpr std::string_view renamed_math[] = {"pow", "isfinite", "isinf", "isnan", "signbit"};
+
 class Prelude {
 public:
-    Prelude(const Sources& sources, const CompileRequest& request, const NvrtcOptions& options);
+    Prelude(const SeenTexts& texts, const CompileRequest& request);
 
-    /// Adds what the text of the sources shows that they need.
-    void add_for(const Sources& sources);
+    // These three say whether they have changed anything.
 
-    /// Each of these says whether it has changed anything.
-    bool add(std::string_view header);
-    /// Takes out the names that the source turns out to define for itself.
-    bool withdraw_clashes(const Messages& errors);
-    /// Adds what is too slow or too rare for every compile, if the errors ask for it.
-    bool add_missing(const Messages& errors);
-    /// Takes std::move and std::forward from libcu++, if NVRTC's own hide or rival those.
-    bool replace_move(const Messages& errors);
-    /// Offers a header that NVRTC has missed, if it is the host's or a standard one.
-    bool add_missed_header(const Messages& errors);
+    /// Adds the rarer names that the errors miss, and takes out those that the source defines.
+    bool adapt(const Messages& errors);
     /// Leaves only the standard headers, if the errors may be the prelude's doing.
     bool withdraw_all(const Messages& errors);
-    /// Makes __host__ mean nothing, since NVRTC refuses a function that has no other annotation.
-    bool hide_host_annotation();
+    /// For a source with a `pow` or the like of its own, whose name must reach the image.
+    bool stop_renaming_math();
 
-    /// Adds the standard headers, and returns the text to read first.
-    std::string fill(NvrtcInput& input, bool old_libcudacxx) const;
+    /// Whether int64_t is a long, as on the host, and not libcu++'s long long.
+    bool has_host_integers() const { return has_host_integers_; }
+    bool replaces_move() const;
+
+    std::string text() const;
+    /// The text that NVRTC gets for one of the standard headers.
+    Blob standard_header(std::string_view name, const Blob& text) const;
 
 private:
+    bool add(std::string_view header);
+    bool withdraw_clashes(const Messages& errors);
+    bool add_missing(const Messages& errors);
+
     std::set<std::string, std::less<>> withdrawn_;
     std::vector<std::string> extras_;
-    std::set<std::string> missed_headers_;
-    bool has_nvrtc_integers_ = false;
+    bool has_host_integers_ = true;
+    bool renames_math_ = true;
     bool is_bare_ = false;
-    bool hides_host_ = false;
-    bool replaces_move_ = false;
 };
-
-/// Whether the message is about a header of ours, or about a macro of ours that was defined anew.
-bool is_about_prelude(const Message& message);
 
 } // namespace kiln

@@ -52,24 +52,6 @@ void complete(ValueType& type, unsigned code) {
     }
 }
 
-// A pack of ints is mangled as J, then Li<digits>E for each, then E.
-std::optional<std::vector<unsigned>> read_codes(std::string_view text) {
-    constexpr std::string_view start = "_ZN9__jitkiln7__probeIFNS_7__codesIJ";
-    if (!text.starts_with(start)) {
-        return std::nullopt;
-    }
-    std::vector<unsigned> codes;
-    for (text.remove_prefix(start.size()); text.starts_with("Li");) {
-        const auto [end, error] =
-            std::from_chars(text.data() + 2, text.end(), codes.emplace_back());
-        if (error != std::errc() || end == text.end() || *end != 'E') {
-            return std::nullopt;
-        }
-        text = {end + 1, text.end()};
-    }
-    return text.starts_with('E') ? std::optional(codes) : std::nullopt;
-}
-
 // The probe demangles as "void __probe<__codes<...> (int, float*)>()".
 std::vector<ValueType> read_types(std::string_view lowered_probe) {
     const std::string text = demangle(lowered_probe);
@@ -88,16 +70,22 @@ std::string probe_expression(std::string_view address) {
     return fmt::format("__JITKILN_PROBE({})", address);
 }
 
-std::string const_probe_expression(std::string_view variable) {
-    return fmt::format("&::__jitkiln::__probe<decltype({})*>", variable);
-}
-
-// A pointer is mangled as P, an array as A<length>_, volatile as V and then const as K.
-bool tells_const(std::string_view lowered_probe) {
-    constexpr std::string_view start = "_ZN9__jitkiln7__probeIP";
-    const std::size_t element = lowered_probe.find_first_not_of("A0123456789_", start.size());
-    return lowered_probe.starts_with(start) && element != std::string_view::npos &&
-           lowered_probe[element] == 'K';
+// A pack of ints is mangled as J, then Li<digits>E for each, then E.
+std::optional<std::vector<unsigned>> read_codes(std::string_view text) {
+    constexpr std::string_view start = "_ZN9__jitkiln7__probeIFNS_7__codesIJ";
+    if (!text.starts_with(start)) {
+        return std::nullopt;
+    }
+    std::vector<unsigned> codes;
+    for (text.remove_prefix(start.size()); text.starts_with("Li");) {
+        const auto [end, error] =
+            std::from_chars(text.data() + 2, text.end(), codes.emplace_back());
+        if (error != std::errc() || end == text.end() || *end != 'E') {
+            return std::nullopt;
+        }
+        text = {end + 1, text.end()};
+    }
+    return text.starts_with('E') ? std::optional(codes) : std::nullopt;
 }
 
 std::optional<std::vector<ValueType>> read_signature(std::string_view lowered_probe) {

@@ -15,8 +15,7 @@ std::string probe_expression(std::string_view address);
 /// Nothing if the probe was of a variable, or if this is no probe's name.
 std::optional<std::vector<ValueType>> read_signature(std::string_view lowered_probe);
 
-/// A name expression whose lowered name tells whether the variable is const and not volatile.
-std::string const_probe_expression(std::string_view variable);
-bool tells_const(std::string_view lowered_probe);
+/// The numbers that a probe holds; nothing if this is no probe's name.
+std::optional<std::vector<unsigned>> read_codes(std::string_view lowered_probe);
 
 } // namespace kiln

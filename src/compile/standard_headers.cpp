@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/tokens.hpp"
-#include "compile/embedded_headers.hpp"
+#include "compile/embedded_files.hpp"
 
 #include <fmt/core.h>
 
@@ -34,14 +34,12 @@ constexpr std::string_view host_only_headers =
     "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
     "channel_descriptor.h driver_functions.h cuda_gl_interop.h version";
 
-// Offered only after NVRTC has missed them, so __has_include does not find them.
+// The same, but so rare that they are offered only to a text that includes them.
 constexpr std::string_view rare_host_headers =
-    " aio.h arm_neon.h byteswap.h ciso646 complex.h coroutine cpuid.h cstdalign ctgmath cxxabi.h"
-    " endian.h err.h execinfo.h features.h fnmatch.h glob.h grp.h libgen.h mpi.h netdb.h numa.h"
-    " nvToolsExt.h nvml.h nvrtc.h cuda_profiler_api.h poll.h pwd.h regex.h semaphore.h spawn.h "
-    "stacktrace stdatomic.h "
-    "syncstream"
-    " syslog.h termios.h tgmath.h threads.h uchar.h utime.h ";
+    " aio.h arm_neon.h byteswap.h ciso646 complex.h cpuid.h cstdalign ctgmath cxxabi.h endian.h"
+    " err.h execinfo.h features.h fnmatch.h glob.h grp.h libgen.h mpi.h netdb.h numa.h nvToolsExt.h"
+    " nvml.h nvrtc.h cuda_profiler_api.h poll.h pwd.h regex.h semaphore.h spawn.h syslog.h"
+    " termios.h tgmath.h threads.h uchar.h utime.h ";
 
 constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"cassert", "assert.h"},
@@ -58,35 +56,7 @@ constexpr std::pair<std::string_view, std::string_view> aliases[] = {
     {"cmath", "jitkiln/std.h"},
     {"cuda_stdint.h", "jitkiln/stdint.h"},
     {"cstdint", "jitkiln/stdint.h"},
-    {"stdint.h", "jitkiln/stdint.h"},
-    {"__cuda/cstdint_prelude.h", "cuda/std/__cuda/cstdint_prelude.h"}};
-
-constexpr std::string_view old_libcudacxx_names =
-    " algorithm array atomic barrier bit chrono climits cmath complex concepts cstddef cstdint"
-    " cstdlib ctime functional initializer_list iosfwd iterator limits ratio stdexcept tuple"
-    " type_traits utility version ";
-
-constexpr std::string_view host_names =
-    " FILE atof atoi calloc device_ptr device_vector fclose fopen getenv host_vector puts realloc"
-    " snprintf sprintf srand strcmp strcpy strlen strncmp universal_vector"
-    " basic_string cerr cin clog condition_variable cout deque endl exception exception_ptr"
-    " exit filesystem fprintf fstream function future hash ifstream invalid_argument istream"
-    " istringstream list lock_guard logic_error make_shared map multimap multiset mutex ofstream"
-    " ostream ostringstream out_of_range priority_queue queue rand"
-    " random_device runtime_error set shared_ptr stack stderr stdout string stringstream thread"
-    " timespec timeval to_string unordered_map unordered_set vector weak_ptr wstring"
-    // Types that code names with no std::, after `using namespace std`.
-    " any bad_alloc bernoulli_distribution binomial_distribution default_random_engine"
-    " discrete_distribution error_code exponential_distribution forward_list high_resolution_clock"
-    " ios ios_base iostream jthread locale minstd_rand mt19937 mt19937_64 normal_distribution"
-    " packaged_task poisson_distribution promise recursive_mutex regex scoped_lock shared_future"
-    " shared_mutex steady_clock streambuf streamsize system_error type_index type_info"
-    " uniform_int_distribution uniform_real_distribution unique_lock unique_ptr unordered_multimap"
-    " unordered_multiset valarray wostream"
-    // Types of the C library and of POSIX.
-    " DIR clockid_t cpu_set_t dev_t fd_set fenv_t fpos_t gid_t ino_t jmp_buf key_t locale_t"
-    " mbstate_t mode_t off64_t pid_t regex_t sem_t sig_atomic_t sighandler_t siginfo_t sigjmp_buf"
-    " sigset_t sockaddr sockaddr_in socklen_t suseconds_t timer_t tm uid_t useconds_t wint_t ";
+    {"stdint.h", "jitkiln/stdint.h"}};
 
 Headers make_headers() {
     Headers headers;
@@ -106,24 +76,12 @@ Headers make_headers() {
     for (const auto& [name, target] : aliases) {
         headers[std::string(name)] = Blob(fmt::format("#include <{}>\n", target));
     }
-    for (const EmbeddedHeader& header : embedded_headers()) {
-        headers[std::string(header.name)] = Blob(std::string(header.text));
-    }
-    return headers;
-}
-
-// As in cudaMalloc, cublasHandle_t and CUstream.
-bool is_cuda_library_name(std::string_view name) {
-    for (const std::string_view prefix :
-         {"cuda", "cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl", "nvml",
-          "nvrtc", "nvtx", "cu"}) {
-        if (name.starts_with(prefix) && name.size() > prefix.size() &&
-            std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
-            return true;
+    for (const auto& [name, bytes] : embedded_files()) {
+        if (!name.starts_with("host-macros") && !name.ends_with(".so")) {
+            headers[std::string(name)] = Blob(std::string(bytes));
         }
     }
-    return name.starts_with("CU") && name.size() > 2 &&
-           std::islower(static_cast<unsigned char>(name[2])) != 0;
+    return headers;
 }
 
 } // namespace
@@ -131,15 +89,6 @@ bool is_cuda_library_name(std::string_view name) {
 const Headers& standard_headers() {
     static const Headers& headers = *new Headers(make_headers());
     return headers;
-}
-
-bool adjusts_toolkit_integers(std::string_view name) {
-    return name.starts_with("cuda/std/") || name.starts_with("__cuda/") ||
-           name.ends_with("_helpers.h");
-}
-
-bool is_taken_by_old_libcudacxx(std::string_view name) {
-    return contains(old_libcudacxx_names, fmt::format(" {} ", name));
 }
 
 bool is_forwarded_header(std::string_view name) {
@@ -155,9 +104,36 @@ bool is_host_system_header(std::string_view name) {
             contains(folders, fmt::format(" {} ", name.substr(0, slash))));
 }
 
-bool is_host_library_name(std::string_view name) {
-    return contains(host_names, fmt::format(" {} ", name)) || is_cuda_library_name(name) ||
-           name.starts_with("pthread_") || name.starts_with("omp_") || name.starts_with("MPI_");
+Blob adapt_cuda_header(std::string_view path, const Blob& text, bool host_integers) {
+    const auto is = [&](std::string_view name) {
+        return path.ends_with(name) && (path == name || path.rbegin()[std::ssize(name)] == '/');
+    };
+    const auto ours = [](std::string_view name) {
+        return embedded_file(fmt::format("jitkiln/toolkit/{}", name));
+    };
+    if (is("cub/cub.cuh")) {
+        return Blob(std::string(ours("cub.cuh")));
+    }
+    if (!host_integers) {
+        return text;
+    }
+    // These would make int64_t a long long.
+    if (is("cuda/std/cstdint")) {
+        return Blob(fmt::format("{}#ifndef __JITKILN_HAS_CSTDINT\n#line 1\n{}\n#endif\n",
+                                ours("cstdint.h"), text.view()));
+    }
+    if (is("__cuda/cstdint_prelude.h")) {
+        return Blob("#include <jitkiln/stdint.h>\n");
+    }
+    if (is("cuda/std/climits")) {
+        return Blob(fmt::format("{}\n{}", text.view(), ours("climits.h")));
+    }
+    if (is("cuda_awbarrier_helpers.h") || is("cuda_pipeline_helpers.h")) {
+        return Blob(fmt::format("#include <nv/target>\n#undef __CUDACC_RTC__\n#line 1\n{}\n"
+                                "#define __CUDACC_RTC__ 1\n",
+                                text.view()));
+    }
+    return text;
 }
 
 } // namespace kiln

@@ -7,26 +7,23 @@
 
 namespace kiln {
 
-/// By the name in an #include. Also holds jitkiln's own headers, and those that stand in front of
-/// some of the toolkit's.
-using Headers = std::map<std::string, Blob>;
+/// Where NVRTC finds them, after the user's include paths and before the toolkit's.
+inline constexpr std::string_view standard_folder = "/proc/jitkiln/include/";
+
+/// By the name in an #include. Also holds jitkiln's own headers.
+using Headers = std::map<std::string, Blob, std::less<>>;
 
 const Headers& standard_headers();
-
-/// The headers that stand in front of the toolkit's to give it the host's int64_t.
-bool adjusts_toolkit_integers(std::string_view name);
-
-/// The libcu++ of CUDA 12.4 includes its own files by this name, in quotes. NVRTC would give it a
-/// header in memory of that name, so ours must go by another.
-bool is_taken_by_old_libcudacxx(std::string_view name);
 
 /// Whether the standard header is forwarded to libcu++, where that has it.
 bool is_forwarded_header(std::string_view name);
 
-/// Whether a header that NVRTC cannot find is one of the system's or the host compiler's.
+/// Whether this is one of the system's countless other headers, which NVRTC gets as empty files.
 bool is_host_system_header(std::string_view name);
 
-/// Whether `std::name`, or `name` on its own, is a part of the host's libraries.
-bool is_host_library_name(std::string_view name);
+/// The text of a header of CUDA's, changed where NVRTC would read it otherwise than nvcc, or not at
+/// all. It goes by the path, so by however the header is included. `host_integers` is whether
+/// int64_t is a long.
+Blob adapt_cuda_header(std::string_view path, const Blob& text, bool host_integers);
 
 } // namespace kiln

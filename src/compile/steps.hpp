@@ -6,10 +6,10 @@
 
 namespace kiln {
 
-struct CompileStep : StepDefaults {
+struct NvrtcStep : StepDefaults {
     using Request = CompileRequest;
     using Result = CompileResult;
-    static constexpr std::string_view name = "compile";
+    static constexpr std::string_view name = "nvrtc";
     static constexpr StepCounter counter = StepCounter::compiles;
 
     static std::string describe(const Request& request) {
@@ -23,7 +23,20 @@ struct CompileStep : StepDefaults {
     }
 
     static Result run(const Toolkit& toolkit, const Request& request, FileTrace& trace) {
-        return compile(toolkit, request, trace);
+        return compile_with_nvrtc(toolkit, request, trace);
+    }
+};
+
+struct NvccStep : NvrtcStep {
+    static constexpr std::string_view name = "nvcc";
+    static constexpr bool needs_worker = true;
+
+    static std::string describe(const Request& request) {
+        return NvrtcStep::describe(request) + " by nvcc";
+    }
+
+    static Result run(const Toolkit& toolkit, const Request& request, FileTrace& trace) {
+        return compile_with_nvcc(toolkit, request, trace);
     }
 };
 

@@ -70,6 +70,23 @@ std::vector<bool> find_unused(const Elf& elf, Mentions mentions) {
 
 } // namespace
 
+std::set<std::string> unused_variables(std::string_view ptx,
+                                       const std::vector<SymbolInfo>& symbols) {
+    std::set<std::string> unused;
+    Mentions mentions = symbols.empty() ? Mentions() : count_mangled_names(ptx);
+    for (const SymbolInfo& symbol : symbols) {
+        const auto mention = mentions.find(symbol.lowered_name);
+        if (symbol.space == JITKILN_SPACE_GLOBAL && mention != mentions.end() &&
+            mention->second == 1) {
+            const std::size_t line = ptx.rfind('\n', mention->first.data() - ptx.data()) + 1;
+            if (!ptx.substr(line).starts_with(".visible")) {
+                unused.insert(symbol.lowered_name);
+            }
+        }
+    }
+    return unused;
+}
+
 Blob drop_unused_variables(const Image& cubin, std::string_view ptx,
                            const std::vector<SymbolInfo>& listed) {
     const Elf elf(Bytes(cubin.name, cubin.bytes.view()));

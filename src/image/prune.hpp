@@ -3,6 +3,8 @@
 
 #include "image/reflection.hpp"
 
+#include <set>
+
 namespace kiln {
 
 /// NVRTC makes a variable of every constexpr that it meets, which is over 800 for a CUB kernel, and
@@ -12,5 +14,10 @@ namespace kiln {
 /// it is.
 Blob drop_unused_variables(const Image& cubin, std::string_view ptx,
                            const std::vector<SymbolInfo>& listed);
+
+/// The lowered names of those global variables in namespaces and classes that `ptx` only defines,
+/// and offers to no other source. No kernel can see what they hold.
+std::set<std::string> unused_variables(std::string_view ptx,
+                                       const std::vector<SymbolInfo>& symbols);
 
 } // namespace kiln

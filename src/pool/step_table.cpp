@@ -23,7 +23,8 @@ constexpr StepFunctions functions_of() {
 }
 
 constexpr std::array all_steps{
-    functions_of<CompileStep>(),
+    functions_of<NvrtcStep>(),
+    functions_of<NvccStep>(),
     functions_of<ExamineToolkitStep>(),
     functions_of<LinkStep>(),
 };

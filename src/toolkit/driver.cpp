@@ -136,6 +136,18 @@ const Driver& detail::start_driver() {
     return *kept;
 }
 
+std::uint32_t installed_driver_version() {
+    try {
+        int (*get_version)(int*) = nullptr;
+        SharedLibrary("libcuda.so.1", JITKILN_ERROR_NO_DEVICE)
+            .require(get_version, "cuDriverGetVersion");
+        int version = 0;
+        return get_version(&version) == 0 ? version : 0;
+    } catch (const Error&) {
+        return 0;
+    }
+}
+
 void fail_driver(cu::Result result, std::string_view doing) {
     throw driver_error(driver(), result, doing);
 }

@@ -41,6 +41,9 @@ inline const Driver& driver() {
     return started != nullptr ? *started : detail::start_driver();
 }
 
+/// As CUDA_VERSION, or 0 if there is no driver. This does not start it.
+std::uint32_t installed_driver_version();
+
 /// For clean-up: null if the driver has not been started, or was started by a forking parent.
 inline const Driver* running_driver() {
     return detail::started_driver.load(std::memory_order_acquire);

@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
+#include "toolkit/driver.hpp"
 #include "toolkit/toolkit.hpp"
 
 #include <algorithm>
@@ -18,8 +19,9 @@ constexpr const char* target_folder = "targets/x86_64-linux";
 constexpr const char* multiarch_folder = "lib/x86_64-linux-gnu";
 #endif
 
-// Newest first. Both libraries must be of one major version, since NVRTC's LTO-IR feeds nvJitLink.
-constexpr int majors[] = {13, 12};
+// Both libraries must be of one major version, since NVRTC's LTO-IR feeds nvJitLink.
+constexpr int newest_major = 13;
+constexpr int oldest_major = 12;
 
 using Paths = std::vector<std::string>;
 
@@ -38,7 +40,7 @@ void add_includes(const std::string& folder, Toolkit& toolkit) {
     }
 }
 
-std::optional<Toolkit> examine(const std::string& root, const Layout& layout) {
+std::optional<Toolkit> examine(const std::string& root, const Layout& layout, int newest) {
     const auto find = [&](const char* library, int major) {
         for (const std::string& folder : layout.libraries) {
             if (std::string path = fmt::format("{}/lib{}.so.{}", folder, library, major);
@@ -48,7 +50,7 @@ std::optional<Toolkit> examine(const std::string& root, const Layout& layout) {
         }
         return std::string();
     };
-    for (const int major : majors) {
+    for (int major = newest; major >= oldest_major; --major) {
         Toolkit toolkit;
         toolkit.nvrtc = find("nvrtc", major);
         if (toolkit.nvrtc.empty()) {
@@ -67,7 +69,7 @@ std::optional<Toolkit> examine(const std::string& root, const Layout& layout) {
 }
 
 // NVIDIA's installer, conda, Debian's packages, and the wheels of CUDA 13 (nvidia/cu13).
-std::optional<Toolkit> examine_prefix(const std::string& root) {
+std::optional<Toolkit> examine_prefix(const std::string& root, int newest) {
     Layout layout;
     const std::string target = join_path(root, target_folder);
     layout.libraries = {target + "/lib", join_path(root, "lib64"), join_path(root, "lib"),
@@ -78,15 +80,15 @@ std::optional<Toolkit> examine_prefix(const std::string& root) {
             break;
         }
     }
-    return examine(root, layout);
+    return examine(root, layout, newest);
 }
 
 // The wheels of CUDA 12 have a folder each under site-packages/nvidia.
-std::optional<Toolkit> examine_wheels(const std::string& nvidia) {
+std::optional<Toolkit> examine_wheels(const std::string& nvidia, int newest) {
     if (!is_directory(nvidia)) {
         return std::nullopt;
     }
-    if (auto toolkit = examine_prefix(nvidia + "/cu13")) {
+    if (auto toolkit = examine_prefix(nvidia + "/cu13", newest)) {
         return toolkit;
     }
     Layout layout;
@@ -96,12 +98,12 @@ std::optional<Toolkit> examine_wheels(const std::string& nvidia) {
     for (const char* wheel : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"}) {
         layout.includes.push_back(fmt::format("{}/{}/include", nvidia, wheel));
     }
-    return examine(nvidia, layout);
+    return examine(nvidia, layout, newest);
 }
 
 // `root` may be a toolkit, a folder of wheels or a Python environment.
-std::optional<Toolkit> examine_root(const std::string& root) {
-    if (auto toolkit = examine_prefix(root)) {
+std::optional<Toolkit> examine_root(const std::string& root, int newest) {
+    if (auto toolkit = examine_prefix(root, newest)) {
         return toolkit;
     }
     Paths folders = {root + "/nvidia"};
@@ -115,7 +117,7 @@ std::optional<Toolkit> examine_root(const std::string& root) {
         }
     }
     for (const std::string& folder : folders) {
-        if (auto toolkit = examine_wheels(folder)) {
+        if (auto toolkit = examine_wheels(folder, newest)) {
             return toolkit;
         }
     }
@@ -124,6 +126,9 @@ std::optional<Toolkit> examine_root(const std::string& root) {
 
 class Search {
 public:
+    /// It takes no toolkit of a later major version.
+    explicit Search(int newest) : newest_(newest) {}
+
     /// True once a complete toolkit has been found. One that lacks headers or the linker, as
     /// PyTorch's wheels do, is kept in case nothing better turns up.
     bool look(const std::string& place, const std::string& found_by) {
@@ -131,7 +136,7 @@ public:
         while (root.size() > 1 && root.ends_with('/')) {
             root.pop_back();
         }
-        std::optional<Toolkit> toolkit = examine_root(root);
+        std::optional<Toolkit> toolkit = examine_root(root, newest_);
         if (!toolkit) {
             tried_ += fmt::format("\n  {} ({}): {}", root, found_by,
                                   is_directory(root) ? "no libnvrtc.so.13 or libnvrtc.so.12"
@@ -173,6 +178,7 @@ private:
             [](const std::string& path) { return is_directory(path + "/cuda/std"); });
     }
 
+    int newest_;
     std::optional<Toolkit> best_;
     std::string tried_;
 };
@@ -190,16 +196,30 @@ bool look_at_wheels(Search& search) {
     return search.look_at_variable("VIRTUAL_ENV");
 }
 
-// The prefixes of the first nvcc and python3 on PATH.
-bool look_along_path(Search& search, const char* program) {
+std::optional<std::string> find_on_path(std::string_view program) {
     const std::string path = environment("PATH").value_or("");
     for (const std::string_view folder : split(path, ':')) {
         if (folder.starts_with('/') && is_file(join_path(folder, program))) {
-            return search.look(parent_path(parent_path(join_path(folder, program))),
-                               fmt::format("{} on PATH", program));
+            return join_path(folder, program);
         }
     }
-    return false;
+    return std::nullopt;
+}
+
+// The prefixes of the first nvcc and python3 on PATH.
+bool look_along_path(Search& search, const char* program) {
+    const std::optional<std::string> path = find_on_path(program);
+    return path && search.look(parent_path(parent_path(*path)), fmt::format("{} on PATH", program));
+}
+
+// As nvcc finds it.
+std::optional<std::string> find_host_compiler() {
+    const std::string named = environment("NVCC_CCBIN").value_or("gcc");
+    if (!named.starts_with('/')) {
+        return find_on_path(named);
+    }
+    const std::string path = is_directory(named) ? join_path(named, "gcc") : named;
+    return is_file(path) ? std::optional(path) : std::nullopt;
 }
 
 bool look_at_system(Search& search) {
@@ -220,10 +240,8 @@ bool look_at_system(Search& search) {
     });
 }
 
-} // namespace
-
-Toolkit find_toolkit(const std::optional<std::string>& root) {
-    Search search;
+Search search_for(const std::optional<std::string>& root, int newest) {
+    Search search(newest);
     if (root) {
         search.look(*root, "the compiler's setting");
     } else if (environment("JITKILN_TOOLKIT")) {
@@ -241,7 +259,39 @@ Toolkit find_toolkit(const std::optional<std::string>& root) {
             look_at_system(search);
         }
     }
-    return search.result();
+    return search;
+}
+
+} // namespace
+
+Toolkit find_toolkit(const std::optional<std::string>& root) {
+    Toolkit toolkit = search_for(root, newest_major).result();
+    if (!toolkit.nvrtc.ends_with(std::to_string(newest_major))) {
+        return toolkit;
+    }
+    // A driver loads no code from a later major version. Asking it takes time, so that is left
+    // until there is a choice.
+    const Search older = search_for(root, oldest_major);
+    const bool was_named = toolkit.found_by.starts_with("CUDA_");
+    if (older.found() && (!was_named || older.result().found_by == toolkit.found_by) &&
+        installed_driver_version() / 1000 == oldest_major) {
+        return older.result();
+    }
+    return toolkit;
+}
+
+std::optional<Nvcc> find_nvcc(const Toolkit& toolkit, std::string& why_not) {
+    // One from elsewhere may be of another version, whose code this nvJitLink refuses.
+    const std::string path = join_path(toolkit.root, "bin/nvcc");
+    const std::optional<std::string> host_compiler = find_host_compiler();
+    if (!is_file(path)) {
+        why_not = fmt::format("there is no {}; install this toolkit's nvcc, as the wheel "
+                              "nvidia-cuda-nvcc does for CUDA 13",
+                              path);
+    } else if (!host_compiler) {
+        why_not = "nvcc has no host compiler; install g++, or name it in NVCC_CCBIN";
+    }
+    return why_not.empty() ? std::optional(Nvcc{path, host_compiler.value_or("")}) : std::nullopt;
 }
 
 } // namespace kiln

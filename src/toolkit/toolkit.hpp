@@ -23,4 +23,14 @@ struct Toolkit {
 /// loads nothing. Throws JITKILN_ERROR_NO_TOOLKIT with every place that it tried.
 Toolkit find_toolkit(const std::optional<std::string>& root);
 
+/// The toolkit's nvcc, and the gcc that preprocesses for it.
+struct Nvcc {
+    std::string path;
+    std::string host_compiler;
+    KILN_FIELDS(path, host_compiler)
+};
+
+/// If either is missing, `why_not` says which, and how to get it.
+std::optional<Nvcc> find_nvcc(const Toolkit& toolkit, std::string& why_not);
+
 } // namespace kiln

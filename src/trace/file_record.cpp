@@ -3,6 +3,7 @@
 #include "base/aliases.hpp"
 #include "base/io.hpp"
 #include "base/limits.hpp"
+#include "base/text.hpp"
 
 #include <sys/mman.h>
 
@@ -20,7 +21,7 @@ Descriptor file_in_memory(std::string_view bytes) {
 
 const std::pair<const std::string, Blob>* FileRecord::find_planted(const std::string& path) const {
     auto found = planted_.find(path);
-    if (found == planted_.end() && path.starts_with(planted_folder)) {
+    if (found == planted_.end() && (contains(path, "./") || contains(path, "//"))) {
         found = planted_.find(std::filesystem::path(path).lexically_normal());
     }
     return found == planted_.end() ? nullptr : &*found;
@@ -46,7 +47,7 @@ int FileRecord::peek(const std::string& path, struct stat& status) const {
 }
 
 int FileRecord::look_up(const std::string& path, struct stat& status) {
-    if (path.starts_with(planted_folder) || planted_.contains(path)) {
+    if (path.starts_with(planted_folder) || find_planted(path) != nullptr) {
         return peek(path, status);
     }
     Entry& entry = entries_[path];
@@ -154,6 +155,7 @@ Reads FileRecord::reads() const {
     }
     Reads reads;
     reads.uncacheable = uncacheable_;
+    reads.tools.assign(tools_.begin(), tools_.end());
     const auto forbid = [&](std::string reason) {
         reads.uncacheable = reads.uncacheable.empty() ? std::move(reason) : reads.uncacheable;
     };

@@ -9,6 +9,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 namespace kiln {
 
@@ -39,6 +40,8 @@ public:
     void note_written(const std::string& path) { entries_[path].is_written = true; }
     bool is_written(const std::string& path) const;
 
+    void note_tool(const std::string& path) { tools_.insert(path); }
+
     /// Makes up a file, which hides any on disk. It is part of the request, so it is not recorded.
     void plant(const std::string& path, Blob bytes);
 
@@ -66,6 +69,7 @@ private:
     bool has_directory_;
     std::map<std::string, Entry> entries_;
     std::map<std::string, Blob> planted_;
+    std::set<std::string> tools_;
     std::string uncacheable_;
 };
 

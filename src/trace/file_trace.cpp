@@ -236,8 +236,7 @@ int FileTrace::get_status(const char* path, struct stat& status) {
     const std::string name = spelling(path);
     // NVRTC asks about its in-memory files too, only to tell them from files on disk.
     if (rules_ != nullptr && rules_->is_in_memory(name)) {
-        errno = ENOENT;
-        return -1;
+        return record_.peek(name, status);
     }
     // It compares $PWD with ".", to spell the directory in line information.
     if (name == "." || path == environment("PWD") || describes_machine(name)) {

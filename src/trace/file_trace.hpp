@@ -21,7 +21,7 @@ class HeaderRules {
 public:
     virtual ~HeaderRules() = default;
     /// Whether the compiler has this file in memory, so that the disk does not count.
-    virtual bool is_in_memory(const std::string& path) const = 0;
+    virtual bool is_in_memory(const std::string& path) = 0;
     /// The text that the compiler gets for a header with these bytes.
     virtual Blob prepare(const std::string& path, const Blob& bytes) = 0;
 };

@@ -51,7 +51,7 @@ struct Workbench {
     }
 
     Outcome<CompileResult> compile(const CompileRequest& request) const {
-        return compiler->engine()->run<CompileStep>(request, context);
+        return compiler->engine()->run<NvrtcStep>(request, context);
     }
     std::string logged() { return transcript.take(compiler->log()); }
 

@@ -4,6 +4,8 @@ A case is kernel.cu, the files beside it, and case.txt:
   options  compiler options, shell-quoted
   names    name expressions, separated by ' ; '
   link     further inputs
+  kernels  kernels that the binary must have, separated by ' ; '
+  sizes    NAME=BYTES of its variables, separated by ' ; '. They show values with no GPU.
   expect   'compiles', 'error containing WORD', or 'compiles or error containing WORD'
 """
 
@@ -18,6 +20,10 @@ import cases
 JITKILN = os.environ["JITKILN"]
 
 
+def items(spec: dict[str, str], key: str) -> list[str]:
+    return [item.replace(" ", "") for item in spec.get(key, "").split(" ; ") if item]
+
+
 class Reported(cases.Case):
     def check(self, folder: Path) -> None:
         spec = dict(line.split(": ", 1) for line in (folder / "case.txt").read_text().splitlines())
@@ -29,7 +35,10 @@ class Reported(cases.Case):
             words += ["--name", name]
         if not any(word.startswith(("-arch", "--gpu-arch", "-gencode")) for word in options):
             words += ["--arch", "sm_90"]
-        run = self.execute(JITKILN, "compile", *words, "--", *options, cwd=folder, status=None)
+        command = JITKILN, "compile", *words, "--", *options
+        run = self.execute(*command, cwd=folder, status=None)
+        if "nvidia-cuda-nvcc" in run.stderr and spec["expect"] == "compiles":
+            self.skipTest("this toolkit has no nvcc")
 
         if "add libcudadevrt.a" in run.stderr:
             root = json.loads(self.execute(JITKILN, "info", "--json").stdout)["toolkit"]["root"]
@@ -40,10 +49,30 @@ class Reported(cases.Case):
         word = spec["expect"].partition("error containing ")[2]
         if may_compile and (run.returncode == 0 or not word):
             self.assertEqual(run.returncode, 0, run.stderr)
-            self.assertTrue(json.loads(run.stdout)["kernels"])
+            report = json.loads(run.stdout)
+            if report["front_end"] == "nvcc":
+                self.check_without_nvcc(command, folder)
+            if "libcu++'s" not in report["front_end_reason"] or report["front_end"] == "nvcc":
+                self.check_report(spec, report)
         else:
             self.assertEqual(run.returncode, 1, run.stderr)
             self.assertIn(word, run.stderr)
+
+    def check_report(self, spec: dict[str, str], report: dict) -> None:
+        kernels = {kernel["name"].replace(" ", "") for kernel in report["kernels"]}
+        self.assertTrue(kernels)
+        self.assertLessEqual(set(items(spec, "kernels")), kernels)
+        sizes = {f"{symbol['name']}={symbol['size']}" for symbol in report["symbols"]}
+        self.assertLessEqual(set(items(spec, "sizes")), sizes)
+
+    def check_without_nvcc(self, command: tuple[str, ...], folder: Path) -> None:
+        """It gets an error with the line and the way out, or else libcu++'s types."""
+        run = self.execute(*command, cwd=folder, status=None, env={"NVCC_CCBIN": "/absent/gcc"})
+        if run.returncode == 0:
+            self.assertIn("libcu++'s", json.loads(run.stdout)["front_end_reason"])
+        else:
+            self.assertRegex(run.stderr, r"\(\d+\): .*error")
+            self.assertIn("nvcc has no host compiler; install g++", run.stderr)
 
 
 def test_of(folder: Path) -> Callable[[Reported], None]:

@@ -8,6 +8,8 @@
 //   // kernels: N        and likewise symbols; else there is at least one kernel
 //   // kernel names: A ; B   all the kernels, sorted
 //   // since: VERSION    an older or partial toolkit may lack something, if the error says so
+//   // needs nvcc: TEXT  nvcc compiles it, and with NVRTC alone the error holds the text
+//   // prefers nvcc: WHY nvcc compiles it, for this reason, but NVRTC will do
 //   // nvcc: no          it is written for NVRTC, or counts on more than nvcc gives
 #include "support.hpp"
 #include "support/tools.hpp"
@@ -69,7 +71,7 @@ std::vector<std::string> shell_words(std::string_view line) {
     return words;
 }
 
-kiln::CompileResult compile_input(const Input& input) {
+kiln::CompileResult compile_input(const Input& input, jitkiln_front_end front_end) {
     kiln::CompileRequest request =
         test::request(input.files.at("kernel.cu"), shell_words(input.get("options")));
     const kiln::BuildOptions build = kiln::read_build_options(request.options.typed, false);
@@ -80,7 +82,7 @@ kiln::CompileResult compile_input(const Input& input) {
             request.names.emplace_back(kiln::trim(name));
         }
     }
-    kiln::CompileResult result = test::compiled(request);
+    kiln::CompileResult result = test::compiled(request, front_end);
     CHECK(result.lowered_names.size() == request.names.size());
     return result;
 }
@@ -110,9 +112,31 @@ void check_result(const Input& input, const kiln::CompileResult& result) {
     }
 }
 
-void check_input(const Input& input) {
+void check_with_nvrtc_alone(const Input& input) {
     try {
-        check_result(input, compile_input(input));
+        check_result(input, compile_input(input, JITKILN_FRONT_END_NVRTC));
+        CHECK(!input.has("needs nvcc"));
+    } catch (const kiln::Error& error) {
+        INFO(error.message);
+        REQUIRE((input.has("needs nvcc") || input.has("since")));
+        CHECK_THAT(error.message, test::has(input.get("needs nvcc")) && test::has("nvcc"));
+    }
+}
+
+void check_input(const Input& input) {
+    const bool is_for_nvcc = input.has("needs nvcc") || input.has("prefers nvcc");
+    if (is_for_nvcc && !input.has("error")) {
+        check_with_nvrtc_alone(input);
+    }
+    if (is_for_nvcc && !test::has_nvcc()) {
+        return;
+    }
+    try {
+        const kiln::CompileResult result = compile_input(input, JITKILN_FRONT_END_AUTO);
+        check_result(input, result);
+        INFO(result.front_end_reason);
+        CHECK((input.has("since") || is_for_nvcc == (result.front_end == JITKILN_FRONT_END_NVCC)));
+        CHECK_THAT(result.front_end_reason, test::has(input.get("prefers nvcc")));
     } catch (const kiln::Error& error) {
         if (input.has("since") && kiln::contains(error.message, "is one of CUDA's headers")) {
             WARN(error.message);
@@ -149,26 +173,12 @@ TEST_CASE("names that nvcc supplies need no include, and give way to the source'
     for_each_input("implicit", check_input);
 }
 
-TEST_CASE("host code beside the kernels does no harm") {
+TEST_CASE("host code means what it does under nvcc") {
     for_each_input("host_code", check_input);
 }
 
-TEST_CASE("leaving out host code never changes what device code means") {
-    for_each_input("left_out", check_input);
-}
-
-TEST_CASE("a helper with no annotation is private to its source") {
-    const std::string helper = GENERATE("float helper", "extern float helper",
-                                        "extern \"C\" float helper", "float HELPER");
-    kiln::CompileRequest request = test::request(
-        fmt::format("{}(float x) {{ return x < 1 ? x : x * {}(x - 1); }}\n"
-                    "__global__ void k(float (**o)(float)) {{ *o = {}; }}\n",
-                    helper, helper.substr(helper.size() - 6), helper.substr(helper.size() - 6)));
-    request.relocatable = true;
-    request.format = JITKILN_FORMAT_PTX;
-    const std::string ptx(test::compiled(request).image.view());
-    CHECK_THAT(ptx, test::has("\n.func"));
-    CHECK_THAT(ptx, !test::has(".weak .func") && !test::has(".visible .func"));
+TEST_CASE("what NVRTC would read otherwise than nvcc is cured, or goes to nvcc") {
+    for_each_input("differences", check_input);
 }
 
 TEST_CASE("options are taken as nvcc takes them") {
@@ -192,7 +202,7 @@ TEST_CASE("nvcc accepts the inputs that must compile", "[.nvcc]") {
                      {test::find_tool(test::toolkit().root, "nvcc").value(), "kernel.cu"});
         CHECK_NOTHROW(test::run_tool(words));
     };
-    for (const char* kind : {"headers", "implicit", "host_code", "left_out", "options"}) {
+    for (const char* kind : {"headers", "implicit", "host_code", "differences", "options"}) {
         for_each_input(kind, check);
     }
 }

@@ -1,6 +1,7 @@
 // Name expressions, and the parameter types that probes tell.
 #include "support.hpp"
 
+#include "compile/nvrtc_run.hpp"
 #include "compile/signature.hpp"
 
 #include <algorithm>
@@ -49,8 +50,9 @@ TEST_CASE("kernels and variables are found by name in each format") {
         {"app::scale<float, 2>", "&plain", "app::taps", "&app::visits", "(void (*)(float*))twice"});
     request.format = GENERATE(as<jitkiln_format>(), JITKILN_FORMAT_CUBIN, JITKILN_FORMAT_PTX,
                               JITKILN_FORMAT_LTO_IR);
-    request.exact = GENERATE(false, true);
-    const kiln::CompileResult result = compiled(request);
+    const jitkiln_front_end front_end = GENERATE(from_range(test::front_ends()));
+    request.exact = front_end == JITKILN_FRONT_END_NVRTC && GENERATE(false, true);
+    const kiln::CompileResult result = compiled(request, front_end);
     CHECK(result.lowered_names ==
           std::map<std::string, std::string>{{"app::scale<float, 2>", "_ZN3app5scaleIfLi2EEEvPT_"},
                                              {"&plain", "plain"},
@@ -73,11 +75,12 @@ TEST_CASE("an optional name is left out only if it is not declared") {
     kiln::CompileRequest request =
         with_names({"plain", "absent<int>", "other::k", "app::absent", "app::visits"});
     request.names_are_optional = true;
+    const jitkiln_front_end front_end = GENERATE(from_range(test::front_ends()));
     CHECK(
-        compiled(request).lowered_names ==
+        compiled(request, front_end).lowered_names ==
         std::map<std::string, std::string>{{"plain", "plain"}, {"app::visits", "_ZN3app6visitsE"}});
     request.names = {"app::scale<Pair, 1>"};
-    CHECK_THAT(error_of(request), has("no operator \"*=\""));
+    CHECK_THAT(error_of(request, front_end), has("no operator \"*=\""));
 }
 
 TEST_CASE("parameters have their types, whether or not the name of the kernel tells them") {
@@ -95,7 +98,8 @@ TEST_CASE("parameters have their types, whether or not the name of the kernel te
         #else
         KERNEL void not_chosen(int) {}
         #endif
-        MAKE(macro))"));
+        MAKE(macro))"),
+                                                GENERATE(from_range(test::front_ends())));
     CHECK(result.log == "");
     for (const char* name : {"mangled", "unmangled", "chosen", "macro_made"}) {
         INFO(name);
@@ -127,6 +131,40 @@ TEST_CASE("probes and the prelude leave the image as NVRTC alone makes it") {
     kiln::NvrtcInput raw{"kernel.cu", source, {}, {"-arch=compute_90"}, {}, JITKILN_FORMAT_PTX};
     raw.options.emplace_back(relocatable ? "-rdc=true" : "-rdc=false");
     CHECK(compiled(request).image.view() == kiln::run_nvrtc(test::toolkit(), raw).image.view());
+}
+
+TEST_CASE("the compiler tells which variables are const, however they are declared") {
+    const test::WorkingFolder folder;
+    folder.write("a.h",
+                 "namespace lib { __constant__ const float gain = 2; __device__ int count; }\n");
+    kiln::CompileRequest request = test::request(R"(
+        #include "a.h"
+        #define DECLARE(name, qualifier) __device__ qualifier int name##_made = 1;
+        typedef const int Fixed;
+        DECLARE(fixed, const) DECLARE(free, )
+        __constant__ Fixed hidden = 1;
+        __constant__ const int table[2] = {1, 2};
+        __device__ const float* pointer;
+        __device__ const volatile int seen = 1;
+        static __device__ int own = 1;
+        #if 0
+        __device__ const int absent = 1;
+        #endif
+        __global__ void k(const volatile void** o) {
+            o[0] = &fixed_made, o[1] = &free_made, o[2] = &hidden, o[3] = table, o[4] = &pointer;
+            o[5] = &seen, o[6] = &own, o[7] = &lib::gain, o[8] = &lib::count;
+        })");
+    std::vector<std::string> names;
+    const auto front_end = GENERATE(from_range(test::front_ends()));
+    for (const kiln::SymbolInfo& symbol : compiled(request, front_end).reflection.symbols) {
+        names.push_back(symbol.name + (symbol.is_const ? " const" : ""));
+    }
+    CHECK(names == std::vector<std::string>{"fixed_made const", "free_made", "hidden const",
+                                            "lib::count", "lib::gain const", "own", "pointer",
+                                            "seen", "table const"});
+    request.format = JITKILN_FORMAT_LTO_IR;
+    CHECK_THAT(compiled(request, front_end).const_variables,
+               Catch::Matchers::Contains(std::vector<std::string>{"hidden", "lib::gain", "table"}));
 }
 
 TEST_CASE("only the name of a probe is read as a signature") {

@@ -1,5 +1,7 @@
 #include "support.hpp"
 
+#include "build/front_end.hpp"
+
 #include <filesystem>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -25,14 +27,27 @@ kiln::CompileRequest request(const std::string& text, std::vector<std::string> o
     return made;
 }
 
-kiln::CompileResult compiled(const kiln::CompileRequest& request) {
-    kiln::FileTrace trace(std::filesystem::current_path());
-    return kiln::compile(toolkit(), request, trace);
+bool has_nvcc() {
+    std::string why_not;
+    return kiln::find_nvcc(toolkit(), why_not).has_value();
 }
 
-std::string error_of(const kiln::CompileRequest& request) {
+std::vector<jitkiln_front_end> front_ends() {
+    std::vector<jitkiln_front_end> all{JITKILN_FRONT_END_NVRTC, JITKILN_FRONT_END_NVCC};
+    all.resize(has_nvcc() ? 2 : 1);
+    return all;
+}
+
+kiln::CompileResult compiled(const kiln::CompileRequest& request, jitkiln_front_end front_end) {
+    static const auto compiler = std::make_shared<kiln::Compiler>(build_path("jitkiln-worker"));
+    compiler->configure([](kiln::Settings& settings) { settings.cache_mode = JITKILN_CACHE_OFF; });
+    kiln::Steps steps(compiler->engine(), {std::filesystem::current_path()});
+    return *kiln::compile_sources(steps, {request}, front_end, 1).at(0);
+}
+
+std::string error_of(const kiln::CompileRequest& request, jitkiln_front_end front_end) {
     try {
-        compiled(request);
+        compiled(request, front_end);
     } catch (const kiln::Error& error) {
         return error.message;
     }

@@ -12,10 +12,19 @@ const kiln::Toolkit& toolkit();
 /// Of kernel.cu, for sm_90.
 kiln::CompileRequest request(const std::string& text, std::vector<std::string> options = {});
 
-kiln::CompileResult compiled(const kiln::CompileRequest& request);
+/// Whether the toolkit has nvcc, and a host compiler for it.
+bool has_nvcc();
+
+/// In a worker, with no cache.
+kiln::CompileResult compiled(const kiln::CompileRequest& request,
+                             jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO);
 
 /// The message of the error, or "" if it compiles.
-std::string error_of(const kiln::CompileRequest& request);
+std::string error_of(const kiln::CompileRequest& request,
+                     jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO);
+
+/// NVRTC, and nvcc if there is one.
+std::vector<jitkiln_front_end> front_ends();
 
 /// A scratch folder that is the working directory until the end of the scope.
 class WorkingFolder : public Scratch {

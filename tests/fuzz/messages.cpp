@@ -34,11 +34,11 @@ std::vector<std::string> fuzz_seeds() {
     compiled.reflection.kernels.emplace_back().params.resize(2);
     LinkResult linked;
     linked.reflection.symbols.resize(1);
-    Request request{{}, "/", StepCall::of<CompileStep>(compile)};
+    Request request{{}, "/", StepCall::of<NvrtcStep>(compile)};
     request.toolkit.include_paths = {"/include"};
     Reply reply;
     reply.error.emplace(JITKILN_ERROR_COMPILE, "failed").diagnostics.resize(1);
-    reply.reads = {{{"a.h", {}}}, {"b.h"}, {"c.h"}, "a reason"};
+    reply.reads = {{{"a.h", {}}}, {"b.h"}, {"c.h"}, "a reason", {"gcc"}};
     return {encode(request), encode(reply),    encode(compile),
             encode(link),    encode(compiled), encode(linked)};
 }

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/tokens.hpp"
-#include "compile/nvrtc_options.hpp"
+#include "compile/front_end.hpp"
 #include "support/fuzz.hpp"
 
 #include <algorithm>
@@ -24,9 +24,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (const bool exact : {false, true}) {
         try {
             const std::vector<kiln::Option> read = kiln::read_command_line(words, exact);
-            const kiln::NvrtcOptions options(kiln::read_compile_options(read, exact));
+            const kiln::CompileOptions options = kiln::read_compile_options(read, exact);
             // No value may add code, or swallow the line after it.
-            const std::string text = options.definitions + "end";
+            const std::string text = kiln::definitions_of(options).text + "end";
             const kiln::Tokens tokens = kiln::read_tokens(text);
             const auto is_code = [](const kiln::Token& token) {
                 return token.kind != kiln::Token::directive;

@@ -20,7 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             std::abort();
         }
     }
-    const kiln::Error error = kiln::compile_error("a.cu", kiln::read_messages(text), {});
+    const kiln::Error error =
+        kiln::compile_error("a.cu", kiln::read_messages(std::string(text)), {});
     if (kiln::valid_utf8(error.log) != error.log) {
         std::abort();
     }

@@ -1,61 +1,42 @@
-// Any bytes as a source: its encoding, its outline, and changes that must keep each line in place.
-#include "base/error.hpp"
-#include "compile/encoding.hpp"
-#include "compile/source_file.hpp"
+// Any bytes as a source: its encoding, and each look that a compile takes at its text.
+#include "compile/differences.hpp"
+#include "compile/guesses.hpp"
+#include "compile/ptx_answers.hpp"
 #include "support/fuzz.hpp"
 
-#include <algorithm>
 #include <cstdlib>
-
-namespace {
-
-bool lies_in(std::string_view part, std::string_view whole) {
-    return part.empty() || (part.begin() >= whole.begin() && part.end() <= whole.end());
-}
-
-void check_outline(const std::string& text) {
-    kiln::SourceFile file("a.cu", kiln::Blob(text));
-    for (const kiln::Include& include : file.directives().includes) {
-        if (!lies_in(include.with_quotes(), file.text())) {
-            std::abort();
-        }
-    }
-    for (const kiln::Declaration& declaration : file.declarations()) {
-        if (declaration.text.empty() || !lies_in(declaration.text, file.text()) ||
-            !lies_in(declaration.head, declaration.text) ||
-            !lies_in(declaration.body, declaration.text) ||
-            file.declaration_at(declaration.text.data()) == nullptr) {
-            std::abort();
-        }
-        file.remove(declaration.text);
-        file.insert(declaration.text.end(), ";");
-    }
-    if (std::ranges::count(file.changed_text(), '\n') != std::ranges::count(text, '\n')) {
-        std::abort();
-    }
-}
-
-} // namespace
 
 std::vector<std::string> fuzz_seeds() {
     return {
-        "#ifndef A\n#define A \\\n 1\n#include <a.h>\n#elif 0\n#endif\nauto s = R\"x(})x\"; /* c "
-        "*/ // d\r\n",
-        "namespace a::b { extern \"C\" { template <class T> [[x]] void f(T) { '}'; } } }\nM(x)\n"
-        "struct S : B<int> { public: S() : x{1} {} ~S(); bool operator()(); } s; enum E : int { e "
-        "};",
+        "#ifndef A\n#define A \\\n 1\n#include <a.h>\n#elif __has_include(<b>)\n#endif\n"
+        "auto s = R\"x(})x\"; /* c */ // d\r\nusing namespace std; _Pragma(\"push_macro\") L\"\"",
+        "namespace a::b { extern \"C\" { __global__ void f(int) { '}'; } } }\nM(x)\n"
+        "struct S : B<int> { S() : x{1} {} } s; int main() { f<<<1, 1>>>(); }",
+        ".func (.param .b64 r) __jitkiln_answer_0_()\n{\nmov.u64 %rd1, k;\n}\n",
         std::string("\xFF\xFEi\0n\0t\0 \0x\0;\0=\xD8\0\xDE", 18)};
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    const std::string bytes(reinterpret_cast<const char*>(data), size);
-    check_outline(bytes);
+    using namespace kiln;
+    CompileRequest request;
+    request.name = "dir/a.cu";
+    request.text = Blob(std::string(reinterpret_cast<const char*>(data), size));
+    request.headers["dir/a.h"] = Blob("\n");
+    find_sign_of_host_code(request);
+    read_answers(request.text.view(), {"&k"});
+    if (without_answer_functions(request.text.view()).size() > size) {
+        std::abort();
+    }
     try {
-        const std::string text = kiln::clean_text(bytes, "a.cu").value_or(bytes);
-        if (text.find_first_of(std::string("\r\0", 2)) != std::string::npos) {
+        const Toolkit toolkit;
+        FileRecord files(false);
+        const SeenTexts texts(toolkit, request, files);
+        if (texts.source().view().find_first_of(std::string("\r\0", 2)) != std::string::npos) {
             std::abort();
         }
-    } catch (const kiln::Error&) {
+        guess_declarations(texts);
+        doubt_from_texts(texts, request.options, {}, files);
+    } catch (const Error&) {
         return 0;
     }
     return 0;

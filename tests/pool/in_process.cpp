@@ -19,7 +19,7 @@ TEST_CASE("in-process, a program that is all in memory may be cached") {
     InProcess rig;
     auto request = test::source("#include \"a.h\"\n" + saxpy);
     request.headers = {{"a.h", kiln::Blob("#include <b.h>\n")}, {"b.h", kiln::Blob("\n")}};
-    CHECK(rig.run<kiln::CompileStep>(request).reads.uncacheable.empty());
+    CHECK(rig.run<kiln::NvrtcStep>(request).reads.uncacheable.empty());
     CHECK(rig.pool->workers_started() == 0);
 }
 

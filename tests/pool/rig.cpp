@@ -35,7 +35,7 @@ Rig::Rig(const std::string& worker, kiln::Clock::duration idle_time) {
 
 Ran<kiln::CompileResult> Rig::compile(const std::string& text,
                                       const std::vector<std::string>& options) {
-    return run<kiln::CompileStep>(source(text, options));
+    return run<kiln::NvrtcStep>(source(text, options));
 }
 
 std::string Rig::ptx(const std::string& text, const std::vector<std::string>& options) {
@@ -55,7 +55,7 @@ void Rig::release(const std::string& name) const {
 
 std::future<kiln::Error> Rig::start(const std::string& text) {
     const kiln::Request request{toolkit, directory,
-                                kiln::StepCall::of<kiln::CompileStep>(source(text))};
+                                kiln::StepCall::of<kiln::NvrtcStep>(source(text))};
     return std::async(std::launch::async, [this, request, now = settings] {
         return error_of([&] { pool->run(request, now); });
     });

@@ -147,7 +147,7 @@ TEST_CASE_METHOD(Rig, "a family's specialization values reach instances of any a
     CHECK(radius_of("each<float>") == 8);
 }
 
-TEST_CASE_METHOD(Rig, "no way of writing reaches a const variable", "[.]") {
+TEST_CASE_METHOD(Rig, "no way of writing reaches a const variable") {
     jitkiln::Program made = program(R"(
         __constant__ const int fixed_gain = 3;
         __device__ const int fixed_table[4] = {1, 2, 3, 4};

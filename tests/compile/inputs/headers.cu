@@ -61,6 +61,7 @@ namespace app {
 __global__ void k(uint32_t* o) { *o = UINT32_C(1); }
 }
 //// all C++ headers that every libcu++ has
+// prefers nvcc: std::make_tuple
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -121,8 +122,8 @@ __global__ void k(unsigned* o, int n) {
 #include <numbers>
 __global__ void k(float* o) { *o = std::numbers::pi_v<float> + std::numbers::e; }
 //// the spaceship operator
+// needs nvcc: compare
 // options: -std=c++20 --expt-relaxed-constexpr
-// error: compare
 #include <compare>
 struct V { int a; __device__ auto operator<=>(const V&) const = default; };
 __global__ void k(V* v, int* o) { *o = v[0] < v[1]; }
@@ -155,6 +156,7 @@ __global__ void k(float* f) {
            std::move(f[0]) + cuda::std::move(f[1]) + std::numeric_limits<float>::infinity() + FLT_EPSILON + FP_NAN;
 }
 //// using namespace std
+// needs nvcc: overloaded
 // options: --expt-relaxed-constexpr
 #include <algorithm>
 #include <cmath>
@@ -218,6 +220,7 @@ __global__ void k(std::atomic<int>* a, cuda::atomic<uint64_t, cuda::thread_scope
     std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 //// specializing templates of std
+// needs nvcc: specialized
 #include <limits>
 #include <type_traits>
 #include <tuple>
@@ -229,6 +232,7 @@ template <> struct tuple_size<Fixed> : integral_constant<size_t, 1> {};
 template <> struct std::tuple_element<0, Fixed> { using type = int; };
 __global__ void k(int* o, Fixed f) { auto [raw] = f; *o = std::numeric_limits<Fixed>::digits + raw; }
 //// a hash for the host's tables
+// needs nvcc: hash
 #include <functional>
 #include <unordered_map>
 struct Key { int a; };
@@ -291,6 +295,7 @@ __global__ void k(float4* o, CUdeviceptr p) { *o = make_float4(CUDART_PI_F, CUDA
 #include <cuda_occupancy.h>
 __global__ void k(cufftComplex* o) { o->x = 1; }
 //// containers of Thrust and CUB's device level that are only included
+// needs nvcc: Thrust
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
 #include <cub/device/device_reduce.cuh>
@@ -346,6 +351,7 @@ __global__ void k(int* o) { *o = MINE + ALSO_MINE; }
 #include_next <utility>
 #define ALSO_MINE 2
 //// an old dialect
+// since: 12040
 // options: -std=c++11
 #include <cmath>
 #include <cstdint>
@@ -357,6 +363,7 @@ __global__ void k(int* o) { *o = MINE + ALSO_MINE; }
 #include <type_traits>
 __global__ void k(float* o) { *o = std::sqrt(*o) + std::is_integral<std::int8_t>::value; }
 //// C++14
+// since: 12040
 // options: -std=c++14
 #include <type_traits>
 #include <utility>
@@ -365,7 +372,7 @@ __global__ void k(std::conditional_t<true, float, int>* o) { *o = std::move(*o);
 // error: Add the folder of 'absent.h'
 #include "absent.h"
 //// a container in a kernel
-// error: 'std::vector' is host-only
+// error: host-only
 #include <vector>
 __global__ void k() { std::vector<int> v; }
 //// a stream in a kernel
@@ -465,7 +472,6 @@ __global__ void k() {}
 #if __WORDSIZE != 64
 #error
 #endif
-inline int on_the_host() { return getchar(); }
 // file: lib/memory.h
 #define LIB 2
 //// one #include that names several headers

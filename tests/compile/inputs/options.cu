@@ -68,8 +68,6 @@ __global__ void k() { int unused; }
 // options: --Werror=all-warnings -Werror cross-execution-space-call -Wno-deprecated-gpu-targets
 #include <cuda/std/climits>
 #include <cfloat>
-static int helper() { return 1; }
-int main() { return helper(); }
 __global__ void k(int* o) { *o = INT_MAX; }
 //// a warning turned off
 // options: -diag-suppress 177,550

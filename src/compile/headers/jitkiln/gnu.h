@@ -12,7 +12,6 @@ template <class _Tp> using __referent_t = typename __referent<_Tp>::__type;
 #define __typeof(...) ::__jitkiln::__referent_t<decltype(__VA_ARGS__)>
 #define __asm__ asm
 #define __volatile__ volatile
-#define __extension__
 #define __builtin_huge_valf() (__INFINITY__)
 #define __builtin_huge_val() ((double)__INFINITY__)
 #define __builtin_inff() (__INFINITY__)

@@ -1,6 +1,17 @@
-// Macros of the host compiler, which preprocesses device code for nvcc. A source that has one of
-// these words gets them all.
+// Macros of the host compiler, which preprocesses device code for nvcc.
 #pragma once
+
+#define __linux__ 1
+#define __linux 1
+#define __gnu_linux__ 1
+#define __unix__ 1
+#define __unix 1
+#if '\xff' > 0
+#define __aarch64__ 1
+#else
+#define __x86_64__ 1
+#define __amd64__ 1
+#endif
 
 #define __ORDER_LITTLE_ENDIAN__ 1234
 #define __ORDER_BIG_ENDIAN__ 4321

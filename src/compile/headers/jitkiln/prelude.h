@@ -1,20 +1,21 @@
 // What nvcc supplies with no include, with the values of a 64-bit Linux host. Every compile reads
-// this, so it holds no template and includes nothing.
+// this, so it holds no template.
 //
 // Here and in the other headers of this folder, each name has lines of its own. If a source defines
 // the name itself, jitkiln takes those lines out.
 #pragma once
+#include <jitkiln/host_macros.h>
+
+// NVRTC's NULL is an int, which takes other overloads than nvcc's.
+#undef NULL
+#define NULL 0L
+#define __extension__
 
 #define INFINITY (__INFINITY__)
 #define NAN (__NAN__)
 #define HUGE_VAL ((double)__INFINITY__)
 #define HUGE_VALF (__INFINITY__)
 #define MAXFLOAT 3.40282347e+38F
-#define FP_NAN 0
-#define FP_INFINITE 1
-#define FP_ZERO 2
-#define FP_SUBNORMAL 3
-#define FP_NORMAL 4
 #define M_E 2.718281828459045235360
 #define M_LOG2E 1.442695040888963407360
 #define M_LOG10E 0.434294481903251827651

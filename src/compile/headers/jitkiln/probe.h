@@ -1,5 +1,5 @@
-// Tells the parameter types of a kernel through the lowered name of a name expression. The probe is
-// a kernel that is never defined, so it leaves nothing in the image.
+// Gets facts out of the compiler through the lowered names of name expressions: the parameter types
+// of a kernel, and whether a variable is const.
 #if __cplusplus >= 201103L
 namespace __jitkiln {
 
@@ -21,8 +21,30 @@ template <class _Tp> struct __param<_Tp**> { enum { __value = 2 }; };
 template <class _Tp> struct __param<_Tp* const*> { enum { __value = 6 }; };
 
 template <int...> struct __codes;
+#ifdef __CUDACC_RTC__
+// These kernels are never defined, so they leave nothing in the image.
 template <class _Signature> __global__ void __probe();
 template <class = void> __global__ void __nothing();
+#define __JITKILN_NOTHING &::__jitkiln::__nothing<>
+#else
+template <class _Signature> __device__ void __probe() {}
+#define __JITKILN_NOTHING nullptr
+#endif
+
+// 0 for a guess that names nothing, 1 for a const variable and 2 for any other.
+template <class _Tp> struct __constness { enum { __value = 2 }; };
+template <class _Tp> struct __constness<const _Tp*> { enum { __value = 1 }; };
+template <class _Tp> struct __constness<const volatile _Tp*> { enum { __value = 2 }; };
+template <class _Tp> struct __variable : __constness<_Tp*> {};
+template <class _Tp> struct __variable<_Tp&> { enum { __value = 1 }; };
+
+// A name that is overloaded, a template or no function at all gives nothing, and no error.
+template <class, class... _Params>
+__device__ constexpr auto __kernel(void (*__address)(_Params...)) -> void (*)(_Params...) { return __address; }
+#define __JITKILN_GUESS(slot, ...)                                                                 \
+    template <class _Tp> __device__ constexpr auto slot(_Tp, int)                                  \
+        -> decltype(::__jitkiln::__kernel<_Tp>(__VA_ARGS__)) { return __VA_ARGS__; }               \
+    template <class _Tp> __device__ constexpr auto slot(_Tp, long) -> void (*)() { return __JITKILN_NOTHING; }
 
 // The first is for a variable.
 template <class _Tp> struct __signature { typedef void __type; };

@@ -10,7 +10,8 @@ struct alignas(16) __max_align { long long __words[4]; };
 
 // Overloads that give the type in which an argument is computed.
 template <class _Tp> struct __exactly {};
-template <class _Tp> __device__ auto __real(__exactly<_Tp>) -> decltype((_Tp*)0 + _Tp(), 0.0);
+template <class _Tp, int = 1 / !(__is_class(_Tp) || __is_union(_Tp))>
+__device__ auto __real(__exactly<_Tp>) -> decltype((_Tp*)0 + _Tp(), 0.0);
 __device__ float __real(__exactly<float>);
 __device__ double __real(__exactly<double>);
 template <class _Tp> using __real_t = decltype(__jitkiln::__real(__exactly<_Tp>()));
@@ -118,4 +119,14 @@ template <class _Tp, class _Up, class _Vp, class _Wp = __common_t<__common_t<_Tp
 
 } // namespace __jitkiln
 }
+
+// All of them but pow and the four tests.
+#define __JITKILN_FOR_EACH_PROMOTED(X) \
+    X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atan2) X(atanh) X(cbrt) X(ceil) X(copysign) \
+    X(cos) X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(fabs) X(fdim) X(floor) X(fma) \
+    X(fmax) X(fmin) X(fmod) X(fpclassify) X(frexp) X(hypot) X(ilogb) X(isgreater) \
+    X(isgreaterequal) X(isless) X(islessequal) X(islessgreater) X(isnormal) X(isunordered) \
+    X(ldexp) X(lgamma) X(llrint) X(llround) X(log) X(log10) X(log1p) X(log2) X(logb) X(lrint) \
+    X(lround) X(nearbyint) X(nextafter) X(remainder) X(rint) X(round) X(scalbln) X(scalbn) \
+    X(sin) X(sinh) X(sqrt) X(tan) X(tanh) X(tgamma) X(trunc)
 #endif

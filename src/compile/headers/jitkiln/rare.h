@@ -27,6 +27,12 @@ typedef unsigned long __uint64_t;
 typedef decltype(nullptr) nullptr_t;
 typedef __jitkiln::__max_align max_align_t;
 
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#define __assert_fail(text, file, line, function) __assertfail(text, file, line, function, 1)
 #define HUGE_VALL ((long double)__INFINITY__)
 #ifndef alloca
 #define alloca(size) __builtin_alloca(size)

@@ -1,9 +1,8 @@
 // The C library in namespace std. These are the functions that NVRTC has built in, which are the
 // ones that nvcc calls, and cost far less to declare than <cuda/std/cmath>.
 #pragma once
-#include <jitkiln/promotions.h>
+#include <jitkiln/math.h>
 
-// NVRTC's own pow(float, int), isnan and its kin have other types than the standard's.
 extern "C++" {
 namespace std {
 
@@ -112,71 +111,21 @@ using ::pow;
 #else
 typedef decltype(nullptr) nullptr_t;
 typedef __jitkiln::__max_align max_align_t;
-using __jitkiln::__math::acos;
-using __jitkiln::__math::acosh;
-using __jitkiln::__math::asin;
-using __jitkiln::__math::asinh;
-using __jitkiln::__math::atan;
-using __jitkiln::__math::atan2;
-using __jitkiln::__math::atanh;
-using __jitkiln::__math::cbrt;
-using __jitkiln::__math::ceil;
-using __jitkiln::__math::copysign;
-using __jitkiln::__math::cos;
-using __jitkiln::__math::cosh;
-using __jitkiln::__math::erf;
-using __jitkiln::__math::erfc;
-using __jitkiln::__math::exp;
-using __jitkiln::__math::exp2;
-using __jitkiln::__math::expm1;
-using __jitkiln::__math::fabs;
-using __jitkiln::__math::fdim;
-using __jitkiln::__math::floor;
-using __jitkiln::__math::fma;
-using __jitkiln::__math::fmax;
-using __jitkiln::__math::fmin;
-using __jitkiln::__math::fmod;
-using __jitkiln::__math::fpclassify;
-using __jitkiln::__math::frexp;
-using __jitkiln::__math::hypot;
-using __jitkiln::__math::ilogb;
+using ::fpclassify; using ::isnormal; using ::isunordered;
+using ::isgreater; using ::isgreaterequal; using ::isless; using ::islessequal; using ::islessgreater;
+#ifdef __JITKILN_NO_RENAMED_MATH
 using __jitkiln::__math::isfinite;
-using __jitkiln::__math::isgreater;
-using __jitkiln::__math::isgreaterequal;
 using __jitkiln::__math::isinf;
-using __jitkiln::__math::isless;
-using __jitkiln::__math::islessequal;
-using __jitkiln::__math::islessgreater;
 using __jitkiln::__math::isnan;
-using __jitkiln::__math::isnormal;
-using __jitkiln::__math::isunordered;
-using __jitkiln::__math::ldexp;
-using __jitkiln::__math::lgamma;
-using __jitkiln::__math::llrint;
-using __jitkiln::__math::llround;
-using __jitkiln::__math::log;
-using __jitkiln::__math::log10;
-using __jitkiln::__math::log1p;
-using __jitkiln::__math::log2;
-using __jitkiln::__math::logb;
-using __jitkiln::__math::lrint;
-using __jitkiln::__math::lround;
-using __jitkiln::__math::nearbyint;
-using __jitkiln::__math::nextafter;
 using __jitkiln::__math::pow;
-using __jitkiln::__math::remainder;
-using __jitkiln::__math::rint;
-using __jitkiln::__math::round;
-using __jitkiln::__math::scalbln;
-using __jitkiln::__math::scalbn;
 using __jitkiln::__math::signbit;
-using __jitkiln::__math::sin;
-using __jitkiln::__math::sinh;
-using __jitkiln::__math::sqrt;
-using __jitkiln::__math::tan;
-using __jitkiln::__math::tanh;
-using __jitkiln::__math::tgamma;
-using __jitkiln::__math::trunc;
+#else
+using ::isfinite;
+using ::isinf;
+using ::isnan;
+using ::pow;
+using ::signbit;
+#endif
 #endif
 
 } // namespace std

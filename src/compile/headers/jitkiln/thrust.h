@@ -1,4 +1,0 @@
-// Takes the place of a host-only header of Thrust.
-#pragma once
-
-namespace thrust {}

@@ -1,0 +1,7 @@
+// Follows <cuda/std/climits>, which under NVRTC gives three macros other types than the host does.
+#undef LONG_MAX
+#undef ULONG_MAX
+#undef ULLONG_MAX
+#define LONG_MAX 9223372036854775807L
+#define ULONG_MAX 18446744073709551615UL
+#define ULLONG_MAX 18446744073709551615ULL
