@@ -12,15 +12,16 @@
 using namespace kiln;
 using namespace kiln::capi;
 
-namespace {
-
-const Target& target_of(const jitkiln_binary* binary, std::size_t target) {
+const Target& capi::target_of(const jitkiln_binary* binary, std::size_t target) {
     return at(need(binary, "binary").value->targets(), target, "target");
 }
 
-const KernelInfo& kernel_of(const jitkiln_binary* binary, std::size_t target, std::size_t kernel) {
+const KernelInfo& capi::kernel_of(const jitkiln_binary* binary, std::size_t target,
+                                  std::size_t kernel) {
     return at(target_of(binary, target).reflection.kernels, kernel, "kernel");
 }
+
+namespace {
 
 const std::string& bundle_of(const jitkiln_binary& binary) {
     const std::lock_guard lock(binary.mutex);

@@ -5,6 +5,7 @@
 
 #include "build/job.hpp"
 #include "build/program.hpp"
+#include "types/type.hpp"
 
 struct jitkiln_program : kiln::capi::Counted {
     explicit jitkiln_program(kiln::Program program) : value(std::move(program)) {}
@@ -30,6 +31,13 @@ namespace kiln::capi {
 
 /// Throws JITKILN_ERROR_LIMIT if there are more than `limit` bytes.
 Blob copy_bytes(const void* data, std::size_t size, std::size_t limit, const char* name);
+
+const Target& target_of(const jitkiln_binary* binary, std::size_t target);
+const KernelInfo& kernel_of(const jitkiln_binary* binary, std::size_t target, std::size_t kernel);
+
+/// A layout is a Type. `from_c` refuses NULL.
+const Type& from_c(const jitkiln_layout* layout);
+const jitkiln_layout* to_c(const Type* type);
 
 jitkiln_kernel_info to_c(const KernelInfo& kernel);
 jitkiln_param_info to_c(const Param& param);

@@ -5,6 +5,7 @@ capi_sources = files(
   'guard.cpp',
   'job.cpp',
   'program.cpp',
+  'type.cpp',
 )
 capi_sources += files(
   'device.cpp',

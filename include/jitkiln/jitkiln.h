@@ -58,6 +58,7 @@ typedef struct jitkiln_module jitkiln_module;
 typedef struct jitkiln_kernel jitkiln_kernel;
 typedef struct jitkiln_symbol jitkiln_symbol;
 typedef struct jitkiln_family jitkiln_family;
+typedef struct jitkiln_layout jitkiln_layout;
 
 /* The version of the library in use, as "MAJOR.MINOR.PATCH". The string is static. */
 const char* jitkiln_get_version(void);
@@ -151,7 +152,10 @@ enum {
     JITKILN_SCALAR_FLOAT32 = 14,
     JITKILN_SCALAR_FLOAT64 = 15,
     JITKILN_SCALAR_COMPLEX64 = 16, /* complex numbers are of the kind JITKILN_KIND_STRUCT */
-    JITKILN_SCALAR_COMPLEX128 = 17
+    JITKILN_SCALAR_COMPLEX128 = 17,
+    JITKILN_SCALAR_FLOAT8_E4M3 = 18,
+    JITKILN_SCALAR_FLOAT8_E5M2 = 19,
+    JITKILN_SCALAR_FLOAT8_E8M0 = 20
 };
 
 /* What a value that you pass is, in one word: (size in bytes << 8) | (scalar << 3) | kind. The
@@ -616,6 +620,109 @@ jitkiln_status jitkiln_binary_get_occupancy(const jitkiln_binary* binary, size_t
                                             size_t kernel, uint32_t block_size,
                                             uint32_t shared_bytes, jitkiln_occupancy* occupancy,
                                             jitkiln_error** error);
+
+/* ==== Layout ================================================================================== */
+
+/* A layout is the whole of a device type, with typedefs resolved. It is not reference counted: it
+ * lives as long as the binary that it came from. Pointers can lead from a layout back to itself. */
+typedef int32_t jitkiln_form;
+enum {
+    JITKILN_FORM_UNKNOWN =
+        0,                   /* only the size is known, which is 0 for void or an incomplete type */
+    JITKILN_FORM_NUMBER = 1, /* `scalar`; also bool, __half, bfloat16, fp8 and complex */
+    JITKILN_FORM_ENUM = 2,   /* `scalar` and enumerators */
+    JITKILN_FORM_POINTER = 3, /* `element`; also a reference */
+    JITKILN_FORM_ARRAY = 4,   /* `element` and `element_count`; also std::array */
+    JITKILN_FORM_VECTOR = 5,  /* as an array, often with members too: float4, dim3, __half2 */
+    JITKILN_FORM_STRUCT = 6,  /* members */
+    JITKILN_FORM_UNION = 7,   /* members */
+    JITKILN_FORM_SPAN = 8,    /* `element`, and one dimension */
+    JITKILN_FORM_MDSPAN = 9   /* `element`, and dimensions; with another layout it is a struct */
+};
+
+typedef int32_t jitkiln_order;
+enum {
+    JITKILN_ORDER_NONE = 0,
+    JITKILN_ORDER_ROW_MAJOR = 1,    /* layout_right, and every span */
+    JITKILN_ORDER_COLUMN_MAJOR = 2, /* layout_left */
+    JITKILN_ORDER_STRIDED = 3       /* layout_stride */
+};
+
+typedef struct jitkiln_layout_info {
+    size_t struct_size;
+    const char* name;              /* "" if it is not known */
+    const jitkiln_layout* element; /* NULL if the form has none */
+    size_t size;
+    size_t element_count;
+    size_t member_count;
+    size_t enumerator_count;
+    size_t dimension_count;
+    size_t data_offset; /* of the pointer in a span or an mdspan */
+    jitkiln_form form;
+    uint32_t alignment; /* every value is aligned at least so; 0 if that is not known */
+    jitkiln_scalar scalar;
+    int32_t element_is_const;
+    int32_t has_members;         /* 0 for a struct of which only the size is known */
+    jitkiln_scalar index_scalar; /* of the extents and strides in a span or an mdspan */
+    jitkiln_order order;
+} jitkiln_layout_info;
+
+typedef struct jitkiln_member_info {
+    size_t struct_size;
+    const char* name; /* "" for a base, and for an anonymous struct or union */
+    const jitkiln_layout* layout;
+    size_t offset;
+    int32_t is_base;
+    uint32_t bit_count; /* 0 unless it is a bit-field */
+    uint32_t first_bit; /* of a bit-field, in the byte at `offset`: 0 to 7, from the lowest */
+} jitkiln_member_info;
+
+typedef struct jitkiln_enumerator_info {
+    size_t struct_size;
+    const char* name;
+    int64_t value; /* cast it to uint64_t if the enum's scalar is unsigned */
+} jitkiln_enumerator_info;
+
+typedef struct jitkiln_dimension_info {
+    size_t struct_size;
+    uint64_t fixed_extent;
+    size_t extent_offset; /* unless the extent is fixed */
+    size_t stride_offset; /* only for JITKILN_ORDER_STRIDED; a stride counts elements */
+    int32_t is_fixed;
+} jitkiln_dimension_info;
+
+/* These five may run the compiler the first time, though never for the layout of a parameter that
+ * is a number or a pointer to numbers. A name is "" if there is none or it is not known. For code
+ * that was not built from source, a layout tells only what the info structs above do. */
+jitkiln_status jitkiln_binary_get_param_name(const jitkiln_binary* binary, size_t target,
+                                             size_t kernel, size_t index, const char** name,
+                                             jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_param_layout(const jitkiln_binary* binary, size_t target,
+                                               size_t kernel, size_t index,
+                                               const jitkiln_layout** layout,
+                                               jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_symbol_layout(const jitkiln_binary* binary, size_t target,
+                                                size_t index, const jitkiln_layout** layout,
+                                                jitkiln_error** error);
+jitkiln_status jitkiln_binary_get_spec_layout(const jitkiln_binary* binary, size_t target,
+                                              size_t index, const jitkiln_layout** layout,
+                                              jitkiln_error** error);
+/* `name` is any type that the end of a source could name, such as "Field<float>". A bundle has no
+ * source, and knows only the types that its parameters, symbols and constants lead to. */
+jitkiln_status jitkiln_binary_find_layout(const jitkiln_binary* binary, size_t target,
+                                          const char* name, const jitkiln_layout** layout,
+                                          jitkiln_error** error);
+
+jitkiln_status jitkiln_layout_get_info(const jitkiln_layout* layout, jitkiln_layout_info* info,
+                                       jitkiln_error** error);
+jitkiln_status jitkiln_layout_get_member_info(const jitkiln_layout* layout, size_t index,
+                                              jitkiln_member_info* info, jitkiln_error** error);
+jitkiln_status jitkiln_layout_get_enumerator_info(const jitkiln_layout* layout, size_t index,
+                                                  jitkiln_enumerator_info* info,
+                                                  jitkiln_error** error);
+jitkiln_status jitkiln_layout_get_dimension_info(const jitkiln_layout* layout, size_t index,
+                                                 jitkiln_dimension_info* info,
+                                                 jitkiln_error** error);
 
 /* ==== Module ================================================================================== */
 

@@ -50,6 +50,9 @@ using AskCompiler = std::function<LoweredNames(const std::vector<std::string>&)>
 
 class Compiler;
 struct FoldInputs;
+struct TargetTypes;
+
+std::shared_ptr<TargetTypes> make_target_types();
 
 /// A binary's code for one architecture.
 struct Target {
@@ -67,6 +70,7 @@ struct Target {
     jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO; // AUTO if it has no source
     std::string front_end_reason;
     std::shared_ptr<const FoldInputs> fold_inputs;
+    std::shared_ptr<TargetTypes> types = make_target_types(); // see target_types.hpp
     /// For a program that takes this target as an input: what its images do not tell.
     Signatures signatures;
     std::set<std::string> const_variables; // lowered names, or C++ names from LTO-IR

@@ -9,4 +9,5 @@ core_sources += files(
   'occupancy.cpp',
   'open.cpp',
   'specs.cpp',
+  'target_types.cpp',
 )

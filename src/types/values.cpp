@@ -14,25 +14,18 @@ struct ScalarFacts {
 };
 
 // In the order of jitkiln_scalar.
-constexpr std::array<ScalarFacts, JITKILN_SCALAR_COMPLEX128 + 1> scalars = {{
-    {"", 0, JITKILN_KIND_UNKNOWN},
-    {"bool", 1, JITKILN_KIND_INTEGER},
-    {"int8", 1, JITKILN_KIND_INTEGER},
-    {"uint8", 1, JITKILN_KIND_INTEGER},
-    {"int16", 2, JITKILN_KIND_INTEGER},
-    {"uint16", 2, JITKILN_KIND_INTEGER},
-    {"int32", 4, JITKILN_KIND_INTEGER},
-    {"uint32", 4, JITKILN_KIND_INTEGER},
-    {"int64", 8, JITKILN_KIND_INTEGER},
-    {"uint64", 8, JITKILN_KIND_INTEGER},
-    {"int128", 16, JITKILN_KIND_INTEGER},
-    {"uint128", 16, JITKILN_KIND_INTEGER},
-    {"float16", 2, JITKILN_KIND_FLOAT},
-    {"bfloat16", 2, JITKILN_KIND_FLOAT},
-    {"float32", 4, JITKILN_KIND_FLOAT},
-    {"float64", 8, JITKILN_KIND_FLOAT},
-    {"complex64", 8, JITKILN_KIND_STRUCT},
-    {"complex128", 16, JITKILN_KIND_STRUCT},
+constexpr std::array<ScalarFacts, JITKILN_SCALAR_FLOAT8_E8M0 + 1> scalars = {{
+    {"", 0, JITKILN_KIND_UNKNOWN},          {"bool", 1, JITKILN_KIND_INTEGER},
+    {"int8", 1, JITKILN_KIND_INTEGER},      {"uint8", 1, JITKILN_KIND_INTEGER},
+    {"int16", 2, JITKILN_KIND_INTEGER},     {"uint16", 2, JITKILN_KIND_INTEGER},
+    {"int32", 4, JITKILN_KIND_INTEGER},     {"uint32", 4, JITKILN_KIND_INTEGER},
+    {"int64", 8, JITKILN_KIND_INTEGER},     {"uint64", 8, JITKILN_KIND_INTEGER},
+    {"int128", 16, JITKILN_KIND_INTEGER},   {"uint128", 16, JITKILN_KIND_INTEGER},
+    {"float16", 2, JITKILN_KIND_FLOAT},     {"bfloat16", 2, JITKILN_KIND_FLOAT},
+    {"float32", 4, JITKILN_KIND_FLOAT},     {"float64", 8, JITKILN_KIND_FLOAT},
+    {"complex64", 8, JITKILN_KIND_STRUCT},  {"complex128", 16, JITKILN_KIND_STRUCT},
+    {"float8_e4m3", 1, JITKILN_KIND_FLOAT}, {"float8_e5m2", 1, JITKILN_KIND_FLOAT},
+    {"float8_e8m0", 1, JITKILN_KIND_FLOAT},
 }};
 
 bool is_number(jitkiln_kind kind) {
