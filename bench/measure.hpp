@@ -55,6 +55,10 @@ class RawNvrtc {
 public:
     RawNvrtc(const jitkiln::ToolkitInfo& toolkit, const std::string& architecture);
 
+    void add_options(const Arguments& more) {
+        options_.insert(options_.end(), more.begin(), more.end());
+    }
+
     /// Gives the cubin.
     std::string compile(const std::string& source, const std::string& name = "") const;
 

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import front_ends
+
 HERE = Path(__file__).resolve().parent
 # The kernel of each source, and what it leaves in y[0].
 STARTERS = {"saxpy": ("saxpy", 3.0), "cub": ("cub_sum", 65.0)}
@@ -179,5 +181,7 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
     "warm": (warm, ("warm_saxpy", "warm_cub")),
     "cold": (cold, ()),
     "rebuilds": (rebuilds, ()),
+    "nvcc_file": (front_ends.nvcc_file, ()),
+    "cutlass": (front_ends.cutlass, ()),
     "full_cache": (full_cache, ()),
 }

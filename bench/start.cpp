@@ -43,18 +43,25 @@ void bench::start(const Arguments& arguments) {
     report("result", values[0]);
 }
 
-// cold FILE ARCHITECTURE [raw]: the first build of a process, with an empty cache.
+// cold FILE ARCHITECTURE [raw] [OPTION...]: the first build of a process, with an empty cache.
 void bench::cold(const Arguments& arguments) {
     const std::string source = read_file(arguments.at(0));
     const std::string& target = arguments.at(1);
-    if (arguments.size() > 2) {
-        const RawNvrtc nvrtc(Compiler().toolkit_info(), target);
+    const bool is_raw = arguments.size() > 2 && arguments[2] == "raw";
+    const Arguments options(arguments.begin() + (is_raw ? 3 : 2), arguments.end());
+    if (is_raw) {
+        RawNvrtc nvrtc(Compiler().toolkit_info(), target);
+        nvrtc.add_options(options);
         report("ms", seconds([&] { nvrtc.compile(source); }) * 1e3);
         return;
     }
     Binary binary;
     report("ms", 1e3 * seconds([&] {
-                     binary = Program(Compiler()).add_source(source).add_target(target).build();
+                     Program program = Program(Compiler()).add_source(source).add_target(target);
+                     for (const std::string& option : options) {
+                         program.add_option(option);
+                     }
+                     binary = program.build();
                  }));
 }
 

@@ -100,9 +100,9 @@ need_wheels() {
     12.*) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,nvcc},nvjitlink}"-cu12==$1.*") ;;&
     12.4) wheels+=('nvidia-curand-cu12==10.3.5.*') ;;
     12.9) wheels+=('nvidia-curand-cu12==10.3.10.*') ;;
-    13.0) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,crt},nvjitlink}'==13.0.*'
+    13.0) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,crt,nvcc},nvvm,nvjitlink}'==13.0.*'
         'nvidia-curand==10.4.0.*') ;;
-    newest) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,crt},nvjitlink,curand}) ;;
+    newest) wheels=(nvidia-{cuda-{nvrtc,runtime,cccl,crt,nvcc},nvvm,nvjitlink,curand}) ;;
     esac
     say "installing in .deps/cuda-$1: ${wheels[*]}"
     rm -rf "$folder.partial"

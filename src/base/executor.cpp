@@ -49,8 +49,9 @@ public:
         ready_.push_back({std::move(body)});
         if (!start_thread_if_allowed() && threads_ == 0) {
             ready_.pop_back();
-            fail(JITKILN_ERROR_LIMIT, "cannot start a thread for the job; raise the limit on "
-                                      "processes (ulimit -u) or on address space (ulimit -v)");
+            fail(JITKILN_ERROR_OUT_OF_MEMORY,
+                 "cannot start a thread for the job; raise the limit on "
+                 "processes (ulimit -u) or on address space (ulimit -v)");
         }
     }
 

@@ -256,7 +256,7 @@ private:
         return has_group(groups, "*") ||
                std::ranges::any_of(included_, [&](std::string_view header) {
                    const bool is_cpp = !contains(header, ".") || header == "bits/stdc++.h";
-                   const std::string c_header = fmt::format("{}.h", header.substr(1));
+                   const std::string c_header = fmt::format("{}.h", header).substr(1);
                    if (is_cpp && header.starts_with('c') && standard_headers().contains(c_header)) {
                        return has_group(groups, c_header);
                    }

@@ -79,7 +79,8 @@ private:
     }
 
     bool adapt(const Messages& errors) {
-        if (std::ranges::any_of(errors, is_host_code_error)) {
+        if (!errors.empty() && !errors[0].diagnostic.file.starts_with(planted_folder) &&
+            std::ranges::any_of(errors, is_host_code_error)) {
             return false;
         }
         // A name may fail only because the source has.

@@ -150,8 +150,7 @@ private:
         }
         NvrtcOutput output;
         trace_.with_rules(*this, [&] { output = run_nvrtc(toolkit_, input); });
-        if (contains(output.log, fmt::format("open source file \"{}\"", epilogue_path)) ||
-            contains(output.log, "open source file \"jitkiln/prelude.h\"")) {
+        if (contains(output.log, fmt::format("open source file \"{}", planted_folder))) {
             trace_.record().forbid_caching("jitkiln cannot follow the file calls of " +
                                            toolkit_.nvrtc);
         }

@@ -216,7 +216,7 @@ std::string Prelude::text() const {
     for (const std::string& header : extras_) {
         text += fmt::format("#include <{}>\n", header);
     }
-    return text;
+    return with_own_paths(std::move(text));
 }
 
 Blob Prelude::standard_header(std::string_view name, const Blob& text) const {
@@ -224,7 +224,9 @@ Blob Prelude::standard_header(std::string_view name, const Blob& text) const {
         return withdrawn_.empty() ? text : without_names(text.view(), withdrawn_);
     }
     // An include of a standard header shows that the source counts on the prelude after all.
-    return is_bare_ ? Blob(fmt::format("#include <{}>\n{}", prelude_header, text.view())) : text;
+    return is_bare_ ? Blob(fmt::format("#include <{}{}>\n{}", standard_folder, prelude_header,
+                                       text.view()))
+                    : text;
 }
 
 } // namespace kiln

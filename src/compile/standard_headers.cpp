@@ -81,6 +81,9 @@ Headers make_headers() {
             headers[std::string(name)] = Blob(std::string(bytes));
         }
     }
+    for (auto& [name, text] : headers) {
+        text = Blob(with_own_paths(std::string(text.view())));
+    }
     return headers;
 }
 
@@ -89,6 +92,11 @@ Headers make_headers() {
 const Headers& standard_headers() {
     static const Headers& headers = *new Headers(make_headers());
     return headers;
+}
+
+std::string with_own_paths(std::string text) {
+    replace_all(text, "#include <jitkiln/", fmt::format("#include <{}jitkiln/", standard_folder));
+    return text;
 }
 
 bool is_forwarded_header(std::string_view name) {
@@ -109,7 +117,7 @@ Blob adapt_cuda_header(std::string_view path, const Blob& text, bool host_intege
         return path.ends_with(name) && (path == name || path.rbegin()[std::ssize(name)] == '/');
     };
     const auto ours = [](std::string_view name) {
-        return embedded_file(fmt::format("jitkiln/toolkit/{}", name));
+        return standard_headers().at(fmt::format("jitkiln/toolkit/{}", name)).view();
     };
     if (is("cub/cub.cuh")) {
         return Blob(std::string(ours("cub.cuh")));
@@ -123,7 +131,7 @@ Blob adapt_cuda_header(std::string_view path, const Blob& text, bool host_intege
                                 ours("cstdint.h"), text.view()));
     }
     if (is("__cuda/cstdint_prelude.h")) {
-        return Blob("#include <jitkiln/stdint.h>\n");
+        return Blob(with_own_paths("#include <jitkiln/stdint.h>\n"));
     }
     if (is("cuda/std/climits")) {
         return Blob(fmt::format("{}\n{}", text.view(), ours("climits.h")));

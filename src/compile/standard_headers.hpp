@@ -15,6 +15,9 @@ using Headers = std::map<std::string, Blob, std::less<>>;
 
 const Headers& standard_headers();
 
+/// Spells out the paths in `#include <jitkiln/...>`, so that no include path is searched for them.
+std::string with_own_paths(std::string text);
+
 /// Whether the standard header is forwarded to libcu++, where that has it.
 bool is_forwarded_header(std::string_view name);
 

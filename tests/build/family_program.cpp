@@ -168,3 +168,24 @@ TEST_CASE("threads that want one member build it once, even with no cache", "[th
     CHECK(made.compiler->counters().compiles == 1);
     CHECK(build_in_threads("k<none>") == std::vector<jitkiln_status>(4, JITKILN_ERROR_COMPILE));
 }
+
+TEST_CASE("the instances of a family get one layout of each type") {
+    if (std::string why_not; !find_nvcc(find_toolkit(std::nullopt), why_not)) {
+        skip(why_not);
+        return;
+    }
+    const Program made = program(R"(
+        #ifdef __CUDACC_RTC__
+        typedef int P;
+        #else
+        typedef long P;
+        #endif
+        template <class T> __global__ void k(P) {})");
+    FamilyProgram nvcc_first(made);
+    nvcc_first.build("k<FILE>", 0, {});
+    CHECK(nvcc_first.build("k<int>", 0, {})->targets()[0].reflection.kernels.at(0).params[0].size ==
+          8);
+    FamilyProgram nvrtc_first(made);
+    nvrtc_first.build("k<int>", 0, {});
+    CHECK(status_of([&] { nvrtc_first.build("k<FILE>", 0, {}); }) == JITKILN_ERROR_CONFLICT);
+}

@@ -8,3 +8,8 @@ test('build-core', executable('test-build-core', 'family_program.cpp', 'fold.cpp
     dependencies: [test_dep, core_dep],
     override_options: test_options),
   depends: worker, suite: ['host', 'threads'], timeout: 300)
+
+test('build-front-ends', executable('test-build-front-ends', 'front_ends.cpp',
+    link_with: api_support, dependencies: [test_dep, jitkiln_dep],
+    override_options: test_options),
+  depends: worker, suite: 'host', timeout: 300)

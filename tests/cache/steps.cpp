@@ -248,11 +248,11 @@ TEST_CASE("in this process too, a compile that reads the disk is cached until a 
     CHECK(size_seen(bench.compile(request)) == 2);
 }
 
-TEST_CASE("a failed compile is not cached") {
+TEST_CASE("a refusal is cached only while its cause lasts") {
     Workbench bench;
     const CompileRequest request = request_for(sized_by_header, {"-I."});
-    CHECK_THROWS_AS(bench.compile(request), Error);
-    CHECK(bench.compiler->cache_info().disk_entries == 0);
+    CHECK(bench.compile(request).result->refusal);
+    CHECK(is_hit(bench.compile(request)));
     bench.sources.write("n.h", "#define N 1\n");
     CHECK(size_seen(bench.compile(request)) == 1);
 }

@@ -11,6 +11,7 @@ gpu_sources = files(
   'line_info.cpp',
   'linking.cpp',
   '../link/kinds.cpp',
+  'nvcc.cpp',
   'occupancy.cpp',
   'programs.cpp',
   'shared_memory.cpp',

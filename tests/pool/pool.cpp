@@ -48,7 +48,8 @@ TEST_CASE("one worker, started on demand, compiles, links and examines the toolk
 
 TEST_CASE("a compile error arrives whole, and costs no worker") {
     Rig rig;
-    const auto error = error_of([&] { rig.compile("\n__global__ void k() { oops; }"); });
+    const kiln::Error error =
+        rig.compile("\n__global__ void k() { oops; }").result.refusal.value_or(kiln::Error());
     CHECK(error.status == JITKILN_ERROR_COMPILE);
     CHECK_THAT(error.log, has("oops"));
     CHECK(error.diagnostics.at(0).line == 2);

@@ -44,7 +44,7 @@ bool is_due(long first_argument) {
 
 FAIL_WHEN_DUE(int, chdir)
 FAIL_WHEN_DUE(int, fstat64)
-FAIL_WHEN_DUE(int, fstatat64)
+FAIL_WHEN_DUE(int, stat64)
 FAIL_WHEN_DUE(int, fstatfs64)
-FAIL_WHEN_DUE(int, openat64)
+FAIL_WHEN_DUE(int, open64)
 FAIL_WHEN_DUE(ssize_t, read)

@@ -3,7 +3,7 @@ threaded_nvrtc = shared_module('threaded-nvrtc', 'threaded_nvrtc.cpp', dependenc
   cpp_args: '-fno-sanitize=all')
 
 failing_calls = []
-foreach call : ['chdir', 'fstat64', 'fstatat64', 'fstatfs64', 'openat64', 'read']
+foreach call : ['chdir', 'fstat64', 'fstatfs64', 'open64', 'read', 'stat64']
   failing_calls += '-Wl,--wrap=' + call
 endforeach
 failing_worker = executable('failing-worker', 'failing_worker.cpp',
