@@ -26,9 +26,9 @@ const Diagnostic& first_error(const Error& error) {
 }
 
 // One source, with what each front end has made of it so far.
-class Source {
+class SourceCompile {
 public:
-    Source(Steps& steps, const CompileRequest& request, jitkiln_front_end setting)
+    SourceCompile(Steps& steps, const CompileRequest& request, jitkiln_front_end setting)
         : steps_(steps), request_(request), setting_(setting) {}
 
     Result compile() {
@@ -147,7 +147,7 @@ CompileResults compile_sources(Steps& steps, const std::vector<CompileRequest>& 
                                jitkiln_front_end setting, std::size_t threads) {
     CompileResults results(requests.size());
     parallel_for(requests.size(), threads, [&](std::size_t i) {
-        results[i] = Source(steps, requests[i], setting).compile();
+        results[i] = SourceCompile(steps, requests[i], setting).compile();
     });
     const auto depends_on = [](jitkiln_front_end front_end, const Result& result) {
         return result->front_end == front_end && result->depends_on_front_end;
@@ -174,7 +174,7 @@ CompileResults compile_sources(Steps& steps, const std::vector<CompileRequest>& 
                                   : "another instance of the family";
     parallel_for(requests.size(), threads, [&](std::size_t i) {
         if (owner == JITKILN_FRONT_END_NVCC && depends_on(JITKILN_FRONT_END_NVRTC, results[i])) {
-            results[i] = Source(steps, requests[i], setting).move_to_nvcc(other);
+            results[i] = SourceCompile(steps, requests[i], setting).move_to_nvcc(other);
         }
     });
     return results;
