@@ -365,7 +365,7 @@ jitkiln_status jitkiln_program_set_lto(jitkiln_program* program, int32_t enabled
                                        jitkiln_error** error);
 
 /* Gives NVRTC the text and options as they are: no standard headers, no implicit names, no
- * translation of nvcc's options and no transcoding. */
+ * translation of nvcc's options and no transcoding, and never nvcc. */
 jitkiln_status jitkiln_program_set_exact_nvrtc(jitkiln_program* program, int32_t enabled,
                                                jitkiln_error** error);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/events.hpp"
 
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -11,10 +12,13 @@ namespace {
 struct GreenWork {
     std::mutex mutex;
     std::map<std::uint64_t, StreamMarks> by_owner;
+    std::map<cu::Stream, std::uint64_t> blocking_ids;
 };
 
 GreenWork& green_work() {
-    static auto* const all = new GreenWork;
+    // In static storage, since destroying a stream must not allocate.
+    alignas(GreenWork) static std::array<std::byte, sizeof(GreenWork)> storage;
+    static auto* const all = new (storage.data()) GreenWork;
     return *all;
 }
 
@@ -59,6 +63,25 @@ void LegacyStream::wait_later_for(const Place& green) noexcept {
     } catch (...) {
         green.api.stream_synchronize(green.stream); // the work is under way, so it cannot fail now
     }
+}
+
+void LegacyStream::note_blocking(cu::Stream green, std::uint64_t id) {
+    GreenWork& work = green_work();
+    const std::lock_guard lock(work.mutex);
+    work.blocking_ids[green] = id;
+}
+
+bool LegacyStream::is_blocking(const Place& green) {
+    GreenWork& work = green_work();
+    const std::lock_guard lock(work.mutex);
+    const auto found = work.blocking_ids.find(green.stream);
+    return found != work.blocking_ids.end() && found->second == green.stream_id;
+}
+
+void LegacyStream::forget(cu::Stream stream) {
+    GreenWork& work = green_work();
+    const std::lock_guard lock(work.mutex);
+    work.blocking_ids.erase(stream);
 }
 
 void LegacyStream::trim() {

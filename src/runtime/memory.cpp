@@ -84,11 +84,22 @@ cu::Stream create_stream(int device, std::uint32_t flags) {
     cu::Stream stream = nullptr;
     check(driver().stream_create(&stream, flags != 0 ? cu::stream_non_blocking : 0),
           "create a stream");
+    try {
+        unsigned given = 0;
+        check(driver().stream_flags(stream, &given), "create a stream");
+        if (flags == 0 && (given & cu::stream_non_blocking) != 0) {
+            LegacyStream::note_blocking(stream, Place(stream).stream_id);
+        }
+    } catch (...) {
+        driver().stream_destroy(stream);
+        throw;
+    }
     return stream;
 }
 
 void destroy_stream(cu::Stream stream) {
     if (stream != nullptr) {
+        LegacyStream::forget(stream);
         check(driver().stream_destroy(stream), "destroy the stream");
     }
 }

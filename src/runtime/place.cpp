@@ -37,13 +37,8 @@ void Place::find_owner(std::uint64_t remembered) {
                 (is_green_ ? green_bit : 0) | stream_id << stamp_owner_bits | owner_id, relaxed);
         }
     }
-    if (is_green_ && !capturing) {
-        unsigned flags = 0;
-        if (!is_default_stream(stream)) {
-            check(api.stream_flags(stream, &flags), "use the stream");
-        }
-        is_green_and_blocking_ = (flags & cu::stream_non_blocking) == 0;
-    }
+    is_green_and_blocking_ =
+        is_green_ && !capturing && (is_default_stream(stream) || LegacyStream::is_blocking(*this));
 }
 
 void Place::mark_green_work() const noexcept {

@@ -1,5 +1,7 @@
+#include "base/file.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
+#include "toolkit/driver.hpp"
 #include "toolkit/toolkit.hpp"
 
 using kiln::find_toolkit;
@@ -80,4 +82,14 @@ TEST_CASE_METHOD(CleanEnvironment, "a complete toolkit is preferred to a lone NV
     const test::ScopedVariable conda_prefix("CONDA_PREFIX", scratch / "conda");
     const test::ScopedVariable virtual_env("VIRTUAL_ENV", scratch / "venv");
     CHECK(find_toolkit(std::nullopt).found_by == "VIRTUAL_ENV");
+}
+
+TEST_CASE("a toolkit whose code the driver cannot load is passed over", "[.driver]") {
+    const CleanEnvironment clean;
+    const test::Scratch scratch;
+    lay_out(scratch, "nvidia/cu13");
+    const std::string older = scratch.write("nvidia/cuda_nvrtc/lib/libnvrtc.so.12", "");
+    const bool is_old = kiln::installed_driver_version() / 1000 == 12;
+    CHECK(is_old == kiln::environment("STANDIN_VERSION").has_value());
+    CHECK((find_toolkit(scratch.path()).nvrtc == older) == is_old);
 }

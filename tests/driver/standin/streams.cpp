@@ -149,8 +149,10 @@ int cuStreamGetId(cu::Stream handle, unsigned long long* id) {
 }
 
 int cuStreamGetFlags(cu::Stream handle, unsigned* flags) {
-    return call(__func__,
-                [&] { *flags = find_stream(handle).is_blocking ? 0 : cu::stream_non_blocking; });
+    return call(__func__, [&] {
+        const bool is_blocking = find_stream(handle).is_blocking && green_of(handle) == nullptr;
+        *flags = is_blocking ? 0 : cu::stream_non_blocking;
+    });
 }
 
 int cuStreamWaitEvent(cu::Stream handle, cu::Event waited, unsigned flags) {
