@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "compile/embedded_files.hpp"
+#include "compile/prelude.hpp"
 #include "compile/standard_headers.hpp"
 
 #include <algorithm>
@@ -128,6 +129,9 @@ private:
             body.insert(body.end(), line.begin() + 3, line.end());
         }
         for (std::size_t i = 1; i < line.size(); ++i) {
+            has_wide_literals_ |=
+                has_word("L u U u8", line[i].text) &&
+                (word_at(line, i + 1).starts_with('"') || word_at(line, i + 1) == "#");
             opens_std_ |= line[i].text == "std" && word_at(line, i + 1) != "::" &&
                           word_at(line, i + 1) != "{" && line[i - 1].text != "::";
         }
@@ -156,14 +160,26 @@ private:
     void check_word(const Tokens& line, std::size_t i) {
         const std::string_view word = line[i].text;
         const bool is_qualified = word_at(line, i - 1) == "::";
-        const bool is_std = is_qualified
-                                ? word_at(line, i - 2) == "std" && word_at(line, i - 4) != "cuda"
-                                : opens_std_;
-        if (is_std && (has_word(differing_std_names, word) || word.starts_with("atomic_"))) {
+        const bool is_in_std = is_qualified && word_at(line, i - 2) == "std";
+        const bool is_std = is_in_std ? word_at(line, i - 4) != "cuda" : opens_std_;
+        const auto is_close = [](const Token& token) { return token.text == ">"; };
+        const auto close =
+            std::find_if(&line[i], &line[std::min(i + 16, line.size() - 1)], is_close);
+        const bool is_empty_array = word == "array" && close > &line[i] && close[-1].text == "0";
+        if (is_std && (has_word(differing_std_names, word) || word.starts_with("atomic_") ||
+                       is_empty_array)) {
             add(Doubt::tolerable, word,
                 fmt::format("NVRTC has libcu++'s std::{}, which differs from the host's", word));
         } else if (word == "__underlying_type") {
             add(Doubt::tolerable, word, "under NVRTC a plain enum is an int, and not unsigned");
+        } else if (word == "__PRETTY_FUNCTION__") {
+            add(Doubt::tolerable, word, "NVRTC spells __PRETTY_FUNCTION__ in another way");
+        } else if (std::ranges::count(renamed_math, word) > 0 && word_at(line, i + 1) != "(" &&
+                   word_at(line, i + 1) != ";") {
+            add(Doubt::tolerable, word, fmt::format("under NVRTC {} is a macro", word));
+        } else if (word.starts_with("__") && word.size() > 2 && word[2] >= 'A' && word[2] <= 'Z' &&
+                   used_.insert(word).second && is_macro_of_nvcc_alone(word)) {
+            add(Doubt::tolerable, word, fmt::format("nvcc defines {}, and NVRTC does not", word));
         } else if (word == "push_macro" || word == "pop_macro") {
             add(Doubt::decisive, word, fmt::format("NVRTC ignores #pragma {}", word));
         } else if ((word == "weak" || word == "__weak__") &&
@@ -177,9 +193,17 @@ private:
         const std::string_view prefix = word_at(line, i - 1);
         const bool is_prefixed = (prefix.end() == text.begin() && has_word("L u U u8", prefix)) ||
                                  has_word("LR uR UR u8R", first_word(text));
-        if (is_prefixed && std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; })) {
+        const bool is_beyond_ascii =
+            std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; });
+        if (is_prefixed && is_beyond_ascii) {
             add(Doubt::decisive, text,
                 "NVRTC misreads letters beyond ASCII in this literal, unless they are \\u escapes");
+        } else if (has_wide_literals_ && is_beyond_ascii) {
+            add(Doubt::tolerable, text, "NVRTC would misread this literal if it became a wide one");
+        } else if (has_word(text, "1097") &&
+                   (directive_of(line) == "pragma" || word_at(line, i - 2) == "_Pragma")) {
+            add(Doubt::serious, text,
+                "this hides the warnings about attributes that NVRTC ignores");
         } else if (word_at(line, i - 2) == "_Pragma" &&
                    (has_word(text, "push_macro") || has_word(text, "pop_macro"))) {
             add(Doubt::decisive, text, "NVRTC ignores #pragma push_macro and pop_macro");
@@ -216,6 +240,9 @@ private:
             // A source that asks for __CUDACC_RTC__ elsewhere was meant for NVRTC too.
             add(has_token(seen_->text.view(), nvrtc_macro) ? Doubt::tolerable : Doubt::serious,
                 place, fmt::format("this tests {}, which nvcc defines and NVRTC does not", name));
+        }
+        if (std::ranges::count(renamed_math, name) > 0) {
+            add(Doubt::tolerable, place, fmt::format("under NVRTC {} is a macro", name));
         }
         if (const auto macro = macros_.find(name); macro != macros_.end()) {
             for (const Token& token : macro->second) {
@@ -286,6 +313,8 @@ private:
     std::set<std::string_view> included_;
     std::map<std::string_view, Tokens> macros_;
     std::set<std::string_view> tested_;
+    std::set<std::string_view> used_;
+    bool has_wide_literals_ = false;
     bool opens_std_ = false; // as `using namespace std` does
     const SeenText* seen_ = nullptr;
     Doubt doubt_;

@@ -3,7 +3,7 @@
 template <class T, class U> constexpr bool is = std::is_same<T, U>::value;
 static_assert(is<decltype(pow(1.f, 2)), double> && is<decltype(pow(2, 1.f)), double> && is<decltype(::pow(1.f, 2.f)), float>);
 static_assert(is<decltype(fmax(1.f, 0)), double> && is<decltype(fmod(1u, 2.f)), double> && is<decltype(fma(1.f, 1.f, 1)), double>);
-static_assert(is<decltype(atan2(1.f, 1L)), double> && is<decltype(hypot(1.f, 1.f)), float> && is<decltype(sqrt(2)), double>);
+static_assert(is<decltype(atan2(1.f, 1L)), double> && is<decltype(hypot(1.f, 1.f)), float> && is<decltype(sqrt(2)), double> && is<decltype(remquo(1.f, 2, nullptr)), double>);
 static_assert(is<decltype(isnan(1.f)), bool> && is<decltype(signbit(1.)), bool> && is<decltype(std::isinf(1)), bool>);
 __global__ void k() {}
 //// math that only a header on disk uses
@@ -168,3 +168,21 @@ int main() {}
 // error: kernel.cu(2)
 __global__ void k() {}
 /* the end
+//// a pragma that hides ignored attributes
+// needs nvcc: hides the warnings
+#pragma nv_diag_suppress 1097
+__global__ void k() {}
+//// a macro of the host compiler that is only turned into text
+// prefers nvcc: __GNUC__
+#define TEXT(x) #x
+#define VALUE(x) TEXT(x)
+__global__ void k(const char** o) { *o = VALUE(__GNUC__); }
+//// a literal that a macro makes wide
+// prefers nvcc: wide
+#define WIDE(x) L##x
+__global__ void k(int* o) { *o = sizeof(WIDE("é")); }
+//// another name for std
+// prefers nvcc: std::tuple
+#include <tuple>
+namespace s = std;
+__global__ void k(s::tuple<char, int>) {}

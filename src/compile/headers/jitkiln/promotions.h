@@ -115,6 +115,7 @@ template <class _Tp, class _Up = __real_t<_Tp>> __device__ inline int fpclassify
 template <class _Tp, class _Up = __real_t<_Tp>> __device__ inline bool isnormal(_Tp __x) { return __classify((_Up)__x) == 4; }
 template <class _Tp, class _Up, class _Vp, class _Wp = __common_t<__common_t<_Tp, _Up>, _Vp>> __device__ inline _Wp fma(_Tp __x, _Up __y, _Vp __z) { return ::fma((_Wp)__x, (_Wp)__y, (_Wp)__z); }
 template <class _Tp, class _Up, class _Vp, class _Wp = __common_t<__common_t<_Tp, _Up>, _Vp>> __device__ inline _Wp hypot(_Tp __x, _Up __y, _Vp __z) { return sizeof(_Wp) == 4 ? ::norm3df(__x, __y, __z) : ::norm3d(__x, __y, __z); }
+template <class _Tp, class _Up> __device__ inline __common_t<_Tp, _Up> remquo(_Tp __x, _Up __y, int* __q) { return ::remquo((__common_t<_Tp, _Up>)__x, (__common_t<_Tp, _Up>)__y, __q); }
 } // namespace __math
 
 } // namespace __jitkiln
@@ -128,5 +129,5 @@ template <class _Tp, class _Up, class _Vp, class _Wp = __common_t<__common_t<_Tp
     X(isgreaterequal) X(isless) X(islessequal) X(islessgreater) X(isnormal) X(isunordered) \
     X(ldexp) X(lgamma) X(llrint) X(llround) X(log) X(log10) X(log1p) X(log2) X(logb) X(lrint) \
     X(lround) X(nearbyint) X(nextafter) X(remainder) X(rint) X(round) X(scalbln) X(scalbn) \
-    X(sin) X(sinh) X(sqrt) X(tan) X(tanh) X(tgamma) X(trunc)
+    X(sin) X(sinh) X(sqrt) X(tan) X(tanh) X(tgamma) X(trunc) X(remquo)
 #endif
