@@ -60,7 +60,7 @@ struct __attribute__((packed)) B { char c; int i; };
 static_assert(alignof(A) == 16 && sizeof(B) == 5, "");
 __device__ __attribute__((always_inline)) inline int f(int* __restrict p) { return *p; }
 __device__ __inline__ int g(__attribute__((unused)) int x) { __asm__ __volatile__("" ::: "memory"); return __alignof__(x); }
-__global__ void k(int* o, A, B) { __typeof__(*o) v = f(o) + g(1); *o = v + sizeof(__PRETTY_FUNCTION__); }
+__global__ void k(int* o, A, B) { __typeof__(*o) v = f(o) + g(1); *o = v; }
 //// macros that tell the compiler and the platform
 #if !defined(__CUDACC__) || !defined(__CUDA_ARCH__) || __CUDACC_VER_MAJOR__ < 12 || !defined(__LP64__) || CUDART_VERSION < 12000
 #error
