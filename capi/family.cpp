@@ -10,14 +10,6 @@ struct jitkiln_family : Counted {
     Family value;
 };
 
-namespace {
-
-std::string_view optional_name(const char* name) {
-    return name != nullptr ? text(name, "name") : "";
-}
-
-} // namespace
-
 jitkiln_status jitkiln_family_create(const jitkiln_program* program, jitkiln_family** family,
                                      jitkiln_error** error) {
     return guard(error, [&] {
@@ -38,7 +30,7 @@ jitkiln_status jitkiln_family_get_module(jitkiln_family* family, const char* nam
                                          jitkiln_module** module, jitkiln_error** error) {
     return guard(error, [&] {
         jitkiln_module*& made = result(module, "module");
-        made = new jitkiln_module(need(family, "family").value.module(optional_name(name)));
+        made = new jitkiln_module(need(family, "family").value.module(optional_text(name, "name")));
     });
 }
 
@@ -55,7 +47,7 @@ jitkiln_status jitkiln_family_start(jitkiln_family* family, const char* name, ji
     return guard(error, [&] {
         jitkiln_job*& made = result(job, "job");
         const Family& value = need(family, "family").value;
-        made = new jitkiln_job(value.compiler(), value.prepare(optional_name(name)));
+        made = new jitkiln_job(value.compiler(), value.prepare(optional_text(name, "name")));
     });
 }
 
@@ -86,6 +78,15 @@ jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char*
     return guard(error, [&] {
         need(family, "family")
             .value.write_constant(text(name, "name"), offset, bytes(data, size, "data"));
+    });
+}
+
+jitkiln_status jitkiln_family_write_constant_value(jitkiln_family* family, const char* name,
+                                                   size_t offset, const jitkiln_value* value,
+                                                   jitkiln_error** error) {
+    return guard(error, [&] {
+        need(family, "family")
+            .value.write_constant(text(name, "name"), offset, take(value, "value"));
     });
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/sized_struct.hpp"
 
 #include <atomic>
 #include <span>
@@ -85,17 +86,6 @@ const T& at(const std::vector<T>& items, std::size_t index, const char* what) {
              items.size());
     }
     return items[index];
-}
-
-void copy_in(void* ours, std::size_t our_size, const void* theirs, const char* name);
-void copy_out(void* theirs, const void* ours, std::size_t our_size, const char* name);
-
-/// Reads a sized struct that may be from an older or a newer header.
-template <class Struct>
-Struct take(const Struct* theirs, const char* name) {
-    Struct ours{};
-    copy_in(&ours, sizeof ours, theirs, name);
-    return ours;
 }
 
 /// Fills a sized struct that may be from an older or a newer header.

@@ -13,4 +13,5 @@ capi_sources += files(
   'kernel.cpp',
   'module.cpp',
   'symbol.cpp',
+  'value.cpp',
 )

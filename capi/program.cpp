@@ -5,7 +5,8 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "build/build.hpp"
-#include "types/values.hpp"
+#include "types/records.hpp"
+#include "types/saved_value.hpp"
 
 #include <algorithm>
 
@@ -73,6 +74,22 @@ void check_type(jitkiln_type type, std::string_view spec) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT,
              "specialization constant '{}': {:#x} is no jitkiln_type", spec, type);
     }
+}
+
+SpecDefault spec_default(std::string_view spec, const void* data, jitkiln_type type) {
+    jitkiln_value value{};
+    if (type == JITKILN_TYPE_VALUE) {
+        value = take(static_cast<const jitkiln_value*>(data), "values[i]");
+    } else if (has_record(type)) {
+        value.kind = JITKILN_VALUE_DATA;
+        value.data = data;
+        value.count = 1;
+        value.element = type;
+    } else {
+        check_type(type, spec);
+        return {std::string(bytes(data, size_of(type), "values[i]")), type};
+    }
+    return {save_value(value), JITKILN_TYPE_VALUE};
 }
 
 } // namespace
@@ -323,11 +340,9 @@ jitkiln_status jitkiln_program_set_specs(jitkiln_program* program, const char* c
         std::map<std::string, SpecDefault> defaults;
         for (std::size_t i = 0; i < count; ++i) {
             std::string name = spec_name(array(names, count, "names")[i], "names[i]");
-            const jitkiln_type type = array(types, count, "types")[i];
-            check_type(type, name);
-            const void* data = array(values, count, "values")[i];
-            defaults[std::move(name)] = {std::string(bytes(data, size_of(type), "values[i]")),
-                                         type};
+            SpecDefault given = spec_default(name, array(values, count, "values")[i],
+                                             array(types, count, "types")[i]);
+            defaults[std::move(name)] = std::move(given);
         }
         std::map<std::string, SpecDefault>& all = value.specs.defaults;
         const auto is_new = [&](const auto& entry) { return !all.contains(entry.first); };

@@ -31,14 +31,13 @@ inline SpecChanges spec_changes(const char* const* names, const void* const* val
             array(types, count, "types").data()};
 }
 
-/// A struct of the size that we know, as nearly all are, is used where it lies.
 template <class Use>
 void with_config(const jitkiln_launch_config* config, Use use) {
-    if (need(config, "config").struct_size == sizeof *config) [[likely]] {
-        use(*config);
-    } else {
-        use(take(config, "config"));
-    }
+    with_struct(config, "config", use);
+}
+
+inline std::string_view optional_text(const char* pointer, const char* name) {
+    return pointer != nullptr ? text(pointer, name) : std::string_view();
 }
 
 } // namespace kiln::capi

@@ -2,6 +2,8 @@
 
 #include "runtime/symbol.hpp"
 
+#include <algorithm>
+
 using namespace kiln;
 using namespace kiln::capi;
 
@@ -12,7 +14,7 @@ struct jitkiln_symbol : Counted {
 
 namespace {
 
-std::span<char> room(void* data, size_t size) {
+std::span<char> writable(void* data, size_t size) {
     return array(static_cast<char*>(data), size, "data");
 }
 
@@ -55,7 +57,8 @@ jitkiln_status jitkiln_symbol_write(jitkiln_symbol* symbol, size_t offset, const
 
 jitkiln_status jitkiln_symbol_read(const jitkiln_symbol* symbol, size_t offset, void* data,
                                    size_t size, jitkiln_error** error) {
-    return guard(error, [&] { need(symbol, "symbol").value.read_now(offset, room(data, size)); });
+    return guard(error,
+                 [&] { need(symbol, "symbol").value.read_now(offset, writable(data, size)); });
 }
 
 jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset, const void* data,
@@ -67,8 +70,9 @@ jitkiln_status jitkiln_symbol_write_async(jitkiln_symbol* symbol, size_t offset,
 
 jitkiln_status jitkiln_symbol_read_async(const jitkiln_symbol* symbol, size_t offset, void* data,
                                          size_t size, void* stream, jitkiln_error** error) {
-    return guard(
-        error, [&] { need(symbol, "symbol").value.read(offset, room(data, size), Place(stream)); });
+    return guard(error, [&] {
+        need(symbol, "symbol").value.read(offset, writable(data, size), Place(stream));
+    });
 }
 
 jitkiln_status jitkiln_symbol_write_everywhere(jitkiln_symbol* symbol, size_t offset,
@@ -76,5 +80,30 @@ jitkiln_status jitkiln_symbol_write_everywhere(jitkiln_symbol* symbol, size_t of
                                                jitkiln_error** error) {
     return guard(error, [&] {
         need(symbol, "symbol").value.write_everywhere(offset, bytes(data, size, "data"));
+    });
+}
+
+jitkiln_status jitkiln_symbol_pack(const jitkiln_symbol* symbol, size_t offset,
+                                   const jitkiln_value* value, void* room, size_t room_size,
+                                   const void** data, size_t* size, jitkiln_error** error) {
+    return guard(error, [&] {
+        const void*& found = result(data, "data");
+        size_t& found_size = need(size, "size");
+        const Symbol& variable = need(symbol, "symbol").value;
+        size_t converted_size = 0;
+        const std::string_view packed = pack_variable(
+            variable.target(), variable.info(), offset, take(value, "value"), [&](size_t wanted) {
+                converted_size = wanted;
+                return wanted <= room_size ? static_cast<char*>(room) : nullptr;
+            });
+        found = packed.data();
+        found_size = std::max(packed.size(), converted_size);
+    });
+}
+
+jitkiln_status jitkiln_symbol_write_value(jitkiln_symbol* symbol, const char* path,
+                                          const jitkiln_value* value, jitkiln_error** error) {
+    return guard(error, [&] {
+        need(symbol, "symbol").value.write_value(optional_text(path, "path"), take(value, "value"));
     });
 }

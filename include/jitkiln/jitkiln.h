@@ -1034,6 +1034,135 @@ jitkiln_status jitkiln_family_write_constant(jitkiln_family* family, const char*
                                              size_t offset, const void* data, size_t size,
                                              jitkiln_error** error);
 
+/* ==== Described values ======================================================================== */
+
+/* You say what a value is, and the library decides whether it suits a parameter, a variable or a
+ * specialization constant, and which bytes it becomes. An error names the path, as in p.grid.dx.
+ * Wherever an `element` is asked for, give a jitkiln_scalar or a jitkiln_type. */
+
+enum {
+    /* In the `types` of a launch or of specialization values: values[i] is a jitkiln_value*. */
+    JITKILN_TYPE_VALUE = 7
+};
+
+/* One member of a record. The arrays of these and of jitkiln_value go by their first struct_size.
+ */
+typedef struct jitkiln_field {
+    size_t struct_size;
+    const char* name; /* may be NULL */
+    size_t offset;
+    size_t count;         /* of elements, for an array; 0 means 1 */
+    jitkiln_type element; /* which may be a record; JITKILN_TYPE_BYTES(n) suits any n bytes */
+} jitkiln_field;
+
+enum {
+    JITKILN_RECORD_NO_OFFSETS = 1, /* only the order of the fields is known */
+    JITKILN_RECORD_PARTIAL = 2     /* the record has members that the fields leave out */
+};
+
+/* Gives the type of a struct of the host, which is then compared member by member wherever it is
+ * passed. `name` is for messages and may be NULL. The type is a plain number that needs no release,
+ * holds no size, and is valid in this process only. The same description gives the same number. */
+jitkiln_status jitkiln_record_define(const char* name, size_t size, const jitkiln_field* fields,
+                                     size_t count, uint32_t flags, jitkiln_type* record,
+                                     jitkiln_error** error);
+#define JITKILN_TYPE_POINTER_TO_RECORD(record) ((jitkiln_type)((record) + 1U))
+
+typedef int32_t jitkiln_value_kind;
+enum {
+    JITKILN_VALUE_NULL = 0, /* a null pointer, or an empty span */
+    JITKILN_VALUE_BOOL = 1, /* `integer` is 0 or 1 */
+    /* `integer`; or if `data` is set, its `count` bytes in little-endian two's complement. For a
+     * pointer it is an address. */
+    JITKILN_VALUE_INTEGER = 2,
+    JITKILN_VALUE_REAL = 3,     /* `real`, which is rounded once and must not overflow */
+    JITKILN_VALUE_COMPLEX = 4,  /* `real` and `imaginary` */
+    JITKILN_VALUE_NAME = 5,     /* `data` is the text of an enumerator */
+    JITKILN_VALUE_SEQUENCE = 6, /* `data` is `count` values: elements, or members in their order */
+    JITKILN_VALUE_MAPPING = 7,  /* `data` is `count` values, each with the `name` of a member */
+    JITKILN_VALUE_DATA = 8,     /* `data` is `count` times `element` on the host; 0 is for bytes */
+    JITKILN_VALUE_ARRAY = 9     /* device memory at `address`; an `element` of 0 suits any */
+};
+
+enum {
+    /* Numbers of DATA are converted one by one, as INTEGER and REAL are. Without this they must
+     * have the declared type, by the rules of jitkiln_type. */
+    JITKILN_VALUE_CONVERT = 1,
+    JITKILN_VALUE_READ_ONLY = 2 /* the ARRAY suits only a pointer, span or mdspan of const */
+};
+
+/* A description allocates nothing, and is read only during the call that it is given to. */
+typedef struct jitkiln_value {
+    size_t struct_size;
+    jitkiln_value_kind kind;
+    uint32_t flags;
+    const char* name;
+    int64_t integer;
+    double real;
+    double imaginary;
+    const void* data;
+    size_t count;
+    jitkiln_type element;
+    uint32_t rank; /* the rest is for an ARRAY */
+    uint64_t address;
+    const int64_t* shape;   /* only a span, an mdspan and a tensor map need it */
+    const int64_t* strides; /* in bytes; NULL is contiguous in row-major order */
+    int32_t* may_write;     /* if set, it is told whether device code may write the array */
+} jitkiln_value;
+
+/* In C: JITKILN_VALUE(.kind = JITKILN_VALUE_REAL, .real = 0.5) is a pointer to such a value. */
+#define JITKILN_VALUE(...) (&(jitkiln_value){.struct_size = sizeof(jitkiln_value), __VA_ARGS__})
+
+/* Converts a value to the bytes of parameter `index`, which has `size`. Pass them on as
+ * JITKILN_TYPE_BYTES(size). With a `path` such as "grid.dx" or "weights[2]", this sets only that
+ * member and keeps the other bytes. After a failure the bytes that it was to set are unspecified.
+ */
+jitkiln_status jitkiln_kernel_pack_argument(const jitkiln_kernel* kernel, size_t index,
+                                            const char* path, const jitkiln_value* value,
+                                            void* data, size_t size, jitkiln_error** error);
+
+/* Converts a value to the `*size` bytes to write at `offset` of a variable. DATA and a SEQUENCE of
+ * elements may cover a part of it, and an array of DATA is never converted. If the value's own data
+ * is right as it is, `*data` is that, so this also checks a type before a read. Else `*data` is
+ * `room`, or NULL if `room_size` is too small; then call again. */
+jitkiln_status jitkiln_symbol_pack(const jitkiln_symbol* symbol, size_t offset,
+                                   const jitkiln_value* value, void* room, size_t room_size,
+                                   const void** data, size_t* size, jitkiln_error** error);
+
+/* As jitkiln_symbol_write, for the member at `path`; NULL is the whole variable. */
+jitkiln_status jitkiln_symbol_write_value(jitkiln_symbol* symbol, const char* path,
+                                          const jitkiln_value* value, jitkiln_error** error);
+
+/* As jitkiln_symbol_pack and then jitkiln_family_write_constant. */
+jitkiln_status jitkiln_family_write_constant_value(jitkiln_family* family, const char* name,
+                                                   size_t offset, const jitkiln_value* value,
+                                                   jitkiln_error** error);
+
+/* Converts a value to the numbers of type `scalar` that fill `size` bytes, by the same rules. */
+jitkiln_status jitkiln_value_convert(const jitkiln_value* value, jitkiln_scalar scalar, void* data,
+                                     size_t size, jitkiln_error** error);
+
+enum {
+    JITKILN_TENSOR_MAP_BYTES = 128,
+    JITKILN_TENSOR_MAP_FILL_NAN = 1 /* elements outside the array read as NaN, and not as 0 */
+};
+
+typedef struct jitkiln_tensor_map_config {
+    size_t struct_size;
+    const uint32_t* box;   /* one size for each dimension of the array, in the order of its shape */
+    const uint32_t* steps; /* likewise: take every nth element; NULL takes all */
+    uint32_t swizzle_bytes;      /* 0, 32, 64 or 128 */
+    uint32_t l2_promotion_bytes; /* 0, 64, 128 or 256 */
+    uint32_t flags;
+    uint32_t reserved; /* 0 */
+} jitkiln_tensor_map_config;
+
+/* Makes the JITKILN_TENSOR_MAP_BYTES of a tiled CUtensorMap for an ARRAY, whose last dimension must
+ * be contiguous. Device code gives the coordinates in reverse, with that dimension first. */
+jitkiln_status jitkiln_tensor_map_encode(const jitkiln_value* array,
+                                         const jitkiln_tensor_map_config* config, void* map,
+                                         jitkiln_error** error);
+
 /* ==== Devices, memory and streams, for callers with no other CUDA binding ===================== */
 
 /* 1000 * major + 10 * minor of the newest CUDA that the driver supports. */

@@ -5,6 +5,7 @@ core_sources += files(
   'fmt.cpp',
   'hash.cpp',
   'log.cpp',
+  'sized_struct.cpp',
   'stamp.cpp',
   'text.cpp',
   'tokens.cpp',

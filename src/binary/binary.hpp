@@ -29,7 +29,7 @@ struct SpecDeclaration {
 };
 
 struct SpecDefault {
-    std::string value; // bytes, or text if there is no type
+    std::string value; // bytes; text if there is no type; save_value() for JITKILN_TYPE_VALUE
     jitkiln_type type = 0;
 };
 

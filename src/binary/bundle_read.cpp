@@ -182,7 +182,8 @@ SpecDeclaration read_declaration(const Record& in) {
 std::pair<std::string, SpecDefault> read_default(const Record& in) {
     SpecDefault given{std::string(in.bytes(jkb::spec_default::value)),
                       in.number<jitkiln_type>(jkb::spec_default::type)};
-    require(given.type == 0 || size_of(given.type) == given.value.size(),
+    require(given.type == 0 || given.type == JITKILN_TYPE_VALUE ||
+                size_of(given.type) == given.value.size(),
             "a default has not the size of its type");
     return {in.text(jkb::spec_default::name), std::move(given)};
 }

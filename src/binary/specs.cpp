@@ -4,8 +4,12 @@
 #include "binary/describe.hpp"
 #include "binary/lookup.hpp"
 #include "binary/markers.hpp"
+#include "binary/target_types.hpp"
 #include "image/initial_values.hpp"
-#include "types/values.hpp"
+#include "types/convert.hpp"
+#include "types/letters.hpp"
+#include "types/records.hpp"
+#include "types/saved_value.hpp"
 
 #include <algorithm>
 #include <set>
@@ -88,13 +92,29 @@ SpecConstant declare(DeclaredVariables& variables, const SpecDeclaration& declar
     return spec;
 }
 
-void set_default(SpecConstant& spec, const SpecDefault& given) {
-    if (given.type != 0) {
-        check_spec_type(spec, given.type);
+std::string default_of(const Target& target, const SpecConstant& spec, const SpecDefault& given) {
+    SuitedTypes suited;
+    if (given.type == JITKILN_TYPE_VALUE) {
+        return convert_spec(target, spec, RestoredValue(given.value).get(), suited);
     }
-    std::string value = given.type != 0 ? given.value : about_spec(spec.name, [&] {
-        return parse_value(spec.type, spec.size, given.value);
-    });
+    if (given.type != 0) {
+        compare_spec(target, spec, given.type, suited);
+        return given.value;
+    }
+    const std::string word(trim(given.value));
+    if (spec.type.kind == JITKILN_KIND_INTEGER && spec.type.scalar != JITKILN_SCALAR_BOOL &&
+        !word.empty() && !is_digit(word[0]) && std::ranges::all_of(word, is_name_letter) &&
+        spec_type(target, spec).form == JITKILN_FORM_ENUM) {
+        jitkiln_value name{};
+        name.kind = JITKILN_VALUE_NAME;
+        name.data = word.c_str();
+        return convert_spec(target, spec, name, suited);
+    }
+    return about_spec(spec.name, [&] { return parse_value(spec.type, spec.size, given.value); });
+}
+
+void set_default(const Target& target, SpecConstant& spec, const SpecDefault& given) {
+    std::string value = default_of(target, spec, given);
     if (spec.folded && value != spec.default_value) {
         fail(JITKILN_ERROR_CONFLICT,
              "specialization constant '{}' is folded into the input, so it can have no other value",
@@ -157,7 +177,7 @@ void apply_settings(Target& target, const SpecSettings& settings) {
     check_distinct(target.specs);
     const SpecIndex index(target.specs);
     for (const auto& [name, value] : settings.defaults) {
-        set_default(target.specs[index.find(name)], value);
+        set_default(target, target.specs[index.find(name)], value);
     }
     for (const SpecConstant& spec : target.specs) {
         if (spec.default_value.size() != spec.size) {
@@ -228,11 +248,32 @@ std::size_t find_spec(const std::vector<SpecConstant>& specs, std::string_view n
 }
 
 void check_spec_type(const SpecConstant& spec, jitkiln_type given) {
-    if (!accepts(spec.type, spec.size, given)) {
+    if (!accepts(spec.type, spec.size, without_record(given))) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT,
              "specialization constant '{}': the value is {}, but the constant is {}", spec.name,
-             describe_value(given), describe_type(spec.type, spec.size));
+             describe_value(without_record(given)), describe_type(spec.type, spec.size));
     }
+}
+
+void compare_spec(const Target& target, const SpecConstant& spec, jitkiln_type given,
+                  SuitedTypes& suited) {
+    check_spec_type(spec, given);
+    if (needs_whole_type(spec.type, given)) {
+        about_named("specialization constant", spec.name, "constant",
+                    [&] { compare_value(spec_type(target, spec), given, suited); });
+    }
+}
+
+std::string convert_spec(const Target& target, const SpecConstant& spec, const jitkiln_value& value,
+                         SuitedTypes& suited) {
+    if (is_raw_bytes(value) && value.count == spec.size) {
+        return std::string(data_of(value));
+    }
+    std::string bytes(spec.size, '\0');
+    about_named("specialization constant", spec.name, "constant", [&] {
+        pack_value(value, spec_type(target, spec), bytes.data(), suited, spec.type.kind);
+    });
+    return bytes;
 }
 
 } // namespace kiln

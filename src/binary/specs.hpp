@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/binary.hpp"
+#include "types/compare.hpp"
 
 namespace kiln {
 
@@ -36,5 +37,13 @@ private:
 
 /// Throws JITKILN_ERROR_INVALID_ARGUMENT unless the constant accepts such a value.
 void check_spec_type(const SpecConstant& spec, jitkiln_type given);
+
+/// The same, and member by member if `given` tells its members. This may run the compiler.
+void compare_spec(const Target& target, const SpecConstant& spec, jitkiln_type given,
+                  SuitedTypes& suited);
+
+/// The constant's bytes for a described value. This may run the compiler.
+std::string convert_spec(const Target& target, const SpecConstant& spec, const jitkiln_value& value,
+                         SuitedTypes& suited);
 
 } // namespace kiln

@@ -1,6 +1,6 @@
 #include "runtime/arguments.hpp"
 
-#include "types/values.hpp"
+#include "base/sized_struct.hpp"
 
 namespace kiln {
 
@@ -10,20 +10,50 @@ void detail::fail_argument_count(const LoadedKernel& loaded, std::size_t count) 
          loaded.info.name, wanted, wanted == 1 ? "" : "s", count);
 }
 
-void detail::check_new_argument(LoadedKernel& loaded, const Arguments& arguments,
-                                std::size_t index) {
-    const Param& param = loaded.info.params[index];
-    if (arguments.values[index] == nullptr) {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded,
-               "the address of argument {} is NULL; for a null pointer, pass the address of one",
-               index + 1);
+const void** ArgumentRoom::take_words(std::size_t count) {
+    if (count <= words_.size()) {
+        return words_.data();
     }
-    if (!accepts(param.type, param.size, arguments.types[index])) {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded, "argument {} is {}, but the parameter is {}",
-               index + 1, describe_value(arguments.types[index]),
-               describe_type(param.type, param.size));
+    more_words_ = std::make_unique<const void*[]>(count); // NOLINT(*-avoid-c-arrays)
+    return more_words_.get();
+}
+
+const void* const* detail::check_new_arguments(LoadedKernel& loaded, const Arguments& arguments,
+                                               ArgumentRoom& room) {
+    std::size_t described_bytes = 0;
+    for (std::size_t i = 0; i < arguments.count; ++i) {
+        const jitkiln_type type = arguments.types[i];
+        if (arguments.values[i] == nullptr) {
+            refuse(
+                JITKILN_ERROR_INVALID_ARGUMENT, loaded,
+                "the address of argument {} is NULL; for a null pointer, pass the address of one",
+                i + 1);
+        }
+        if (type == JITKILN_TYPE_VALUE) {
+            described_bytes += loaded.info.params[i].size;
+        } else if (type != loaded.passed_types[i].load(std::memory_order_relaxed)) {
+            loaded.parameters.check(i, type);
+            loaded.passed_types[i].store(type, std::memory_order_relaxed);
+        }
     }
-    loaded.passed_types[index].store(arguments.types[index], std::memory_order_relaxed);
+    if (described_bytes == 0) {
+        return arguments.values;
+    }
+    // The addresses come first, and then the bytes.
+    const void** const values =
+        room.take_words(arguments.count + described_bytes / sizeof(void*) + 1);
+    char* next = reinterpret_cast<char*>(values + arguments.count);
+    for (std::size_t i = 0; i < arguments.count; ++i) {
+        values[i] = arguments.values[i];
+        if (arguments.types[i] == JITKILN_TYPE_VALUE) {
+            with_struct(
+                static_cast<const jitkiln_value*>(values[i]), "values[i]",
+                [&](const jitkiln_value& value) { loaded.parameters.pack(i, {}, value, next); });
+            values[i] = next;
+            next += loaded.info.params[i].size;
+        }
+    }
+    return values;
 }
 
 // A caller who names a stream has chosen the device, and may have enabled peer access.

@@ -1,4 +1,5 @@
-// Checking the arguments of a launch against the kernel's parameters and the launch's context.
+// Checking the arguments of a launch against the kernel's parameters and the launch's context, and
+// converting those that are described.
 #pragma once
 
 #include "runtime/loaded_kernel.hpp"
@@ -13,15 +14,30 @@ struct Arguments {
     const std::uint64_t* stamps = nullptr; // of the memory that they point to, if any is known
 };
 
+/// Where described arguments are converted to. It allocates only for very large ones.
+class ArgumentRoom {
+public:
+    ArgumentRoom() {} // NOLINT(*-member-init, *-equals-default): most launches never use the words
+    const void** take_words(std::size_t count);
+
+private:
+    std::array<const void*, 128> words_;
+    std::unique_ptr<const void*[]> more_words_; // NOLINT(*-avoid-c-arrays)
+};
+
 namespace detail {
 [[noreturn]] void fail_argument_count(const LoadedKernel& loaded, std::size_t count);
-void check_new_argument(LoadedKernel& loaded, const Arguments& arguments, std::size_t index);
+const void* const* check_new_arguments(LoadedKernel& loaded, const Arguments& arguments,
+                                       ArgumentRoom& room);
 void check_other_context(const LoadedKernel& loaded, const Place& place, std::uint64_t stamp,
                          std::size_t index);
 } // namespace detail
 
-inline void check_arguments(LoadedKernel& loaded, const Arguments& arguments, const Place& place) {
-    const auto [values, types, count, stamps] = arguments;
+/// Gives the address of each argument's bytes: the caller's own, or those that it made in `room`.
+[[nodiscard]] inline const void* const* check_arguments(LoadedKernel& loaded,
+                                                        const Arguments& arguments,
+                                                        const Place& place, ArgumentRoom& room) {
+    auto [values, types, count, stamps] = arguments;
     if (count != loaded.passed_types.size()) [[unlikely]] {
         detail::fail_argument_count(loaded, count);
     }
@@ -29,17 +45,16 @@ inline void check_arguments(LoadedKernel& loaded, const Arguments& arguments, co
     for (std::size_t i = 0; i < count; ++i) {
         if (types[i] != passed[i].load(std::memory_order_relaxed) || values[i] == nullptr)
             [[unlikely]] {
-            detail::check_new_argument(loaded, arguments, i);
+            values = detail::check_new_arguments(loaded, arguments, room);
+            break;
         }
     }
-    if (stamps == nullptr) {
-        return;
-    }
-    for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; stamps != nullptr && i < count; ++i) {
         if (stamps[i] != 0 && stamps[i] != place.owner_id) [[unlikely]] {
             detail::check_other_context(loaded, place, stamps[i], i);
         }
     }
+    return values;
 }
 
 } // namespace kiln

@@ -93,8 +93,11 @@ TargetRef Family::any_target() {
     return {program_->build("", capability(), {}), 0};
 }
 
-void Family::set_specs(const SpecChanges& changes) {
+void Family::set_specs(const SpecChanges& given) {
     const TargetRef target = any_target();
+    SuitedTypes suited;
+    const ConvertedSpecs converted(*target, given, suited);
+    const SpecChanges& changes = converted.changes();
     const SpecLayout layout(target->specs);
     OwnValues checked = layout.defaults();
     layout.apply(changes, checked.values);
@@ -173,6 +176,14 @@ std::size_t Family::constant_size(std::string_view name) {
     const SymbolInfo& info = target->reflection.symbols[index];
     check_constant_write(*target, info, 0, 0);
     return info.size;
+}
+
+void Family::write_constant(std::string_view name, std::size_t offset, const jitkiln_value& value) {
+    const auto [target, index] = find_constant(name);
+    std::string room;
+    write_constant(name, offset,
+                   pack_variable(*target, target->reflection.symbols[index], offset, value,
+                                 [&](std::size_t size) { return room.assign(size, '\0').data(); }));
 }
 
 void Family::write_constant(std::string_view name, std::size_t offset, std::string_view bytes) {

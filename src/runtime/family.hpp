@@ -27,6 +27,7 @@ public:
 
     std::size_t constant_size(std::string_view name);
     void write_constant(std::string_view name, std::size_t offset, std::string_view bytes);
+    void write_constant(std::string_view name, std::size_t offset, const jitkiln_value& value);
 
 private:
     struct KnownKernel {

@@ -1,7 +1,6 @@
 #include "runtime/kernel.hpp"
 
 #include "binary/specs.hpp"
-#include "types/values.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -37,7 +36,7 @@ bool fits(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place
 
 [[gnu::noinline]] void submit_in_full(ModuleCopy& copy, LoadedKernel& loaded, const Place& place,
                                       const jitkiln_launch_config& config,
-                                      const Arguments& arguments) {
+                                      const void* const* values) {
     const Launch launch(loaded, config, place);
     if (launch.is_empty()) {
         return;
@@ -45,21 +44,21 @@ bool fits(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place
     if (place.capturing) {
         copy.hold_for_graph(place);
     }
-    launch.submit(arguments);
+    launch.submit(values);
 }
 
 // Most launches have no options, and making a Launch for them would add a tenth to our part.
 [[gnu::always_inline]] inline void submit(ModuleCopy& copy, LoadedKernel& loaded,
                                           const Place& place, const jitkiln_launch_config& config,
-                                          const Arguments& arguments) {
+                                          const void* const* values) {
     if (place.capturing || has_options(loaded, config)) [[unlikely]] {
-        submit_in_full(copy, loaded, place, config, arguments);
+        submit_in_full(copy, loaded, place, config, values);
         return;
     }
     const cu::LaunchConfig shape = shape_of(config);
     check_shape(loaded, shape);
     if (const cu::Result result = place.api.launch(
-            &shape, loaded.function, const_cast<void**>(arguments.values), nullptr)) [[unlikely]] {
+            &shape, loaded.function, const_cast<void**>(values), nullptr)) [[unlikely]] {
         Launch(loaded, config, place).fail_submit(result);
     }
 }
@@ -140,25 +139,26 @@ inline void Kernel::choose_copy(ChosenCopy& chosen, const Place& place,
 void Kernel::launch(const jitkiln_launch_config& config, const Arguments& arguments) {
     const Place place(config.stream, config.stream_stamp);
     const Route& own = module_->route(index_, place);
-    check_arguments(*own.loaded, arguments, place);
+    ArgumentRoom room;
+    const void* const* const values = check_arguments(*own.loaded, arguments, place, room);
 
     if (!module_->layout().is_live()) {
         if (config.spec_count > 0) [[unlikely]] {
             check_unread_values(config);
         }
-        submit(*own.copy, *own.loaded, place, config, arguments);
+        submit(*own.copy, *own.loaded, place, config, values);
         return;
     }
     ChosenCopy chosen{{}, {}, own.copy.get(), own.loaded.get()};
     choose_copy(chosen, place, config);
-    submit(*chosen.copy, *chosen.loaded, place, config, arguments);
+    submit(*chosen.copy, *chosen.loaded, place, config, values);
     chosen.lease.launched(place);
 }
 
 // No code reads them, but a wrong one is still an error.
 [[gnu::noinline]] void Kernel::check_unread_values(const jitkiln_launch_config& config) const {
     Choice unused = choice();
-    module_->layout().apply(changes_of(config), unused.own.values);
+    module_->layout().apply(module_->convert(changes_of(config)).changes(), unused.own.values);
 }
 
 [[gnu::noinline]] bool Kernel::take_shortcut(ChosenCopy& chosen, const Place& place,
@@ -183,7 +183,8 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
     Choice now = choice_;
     const std::uint64_t epoch = epoch_;
     lock.unlock();
-    const bool overridden = module_->layout().apply(changes_of(config), now.own.values);
+    const bool overridden =
+        module_->layout().apply(module_->convert(changes_of(config)).changes(), now.own.values);
 
     const Selection selection = select_code(now, chosen.loaded->context, config, place);
     Route route;
@@ -270,17 +271,20 @@ const LoadedKernel& Kernel::hand_out(void* stream) {
 }
 
 void Kernel::set_specs(const SpecChanges& changes) {
+    const ConvertedSpecs converted = module_->convert(changes);
     const std::lock_guard lock(mutex_);
-    change_values(
-        [&](OwnValues& own) { module_->layout().apply(changes, own.values, &own.is_set); });
+    change_values([&](OwnValues& own) {
+        module_->layout().apply(converted.changes(), own.values, &own.is_set);
+    });
 }
 
 void Kernel::get_spec(std::string_view name, void* value, jitkiln_type type) const {
     const SpecLayout& layout = module_->layout();
     const std::size_t spec = find_spec(layout.specs(), name);
-    check_spec_type(layout.specs()[spec], type);
+    SuitedTypes suited;
+    compare_spec(*module_->target(), layout.specs()[spec], type, suited);
     const auto lock = lock_current();
-    std::memcpy(value, layout.value(choice_.own.values, spec).data(), size_of(type));
+    std::memcpy(value, layout.value(choice_.own.values, spec).data(), layout.specs()[spec].size);
 }
 
 void Kernel::set_mode(jitkiln_spec_mode mode, const std::vector<std::string_view>& names) {

@@ -15,6 +15,7 @@ public:
     const std::shared_ptr<Module>& module() const { return module_; }
     std::size_t index() const { return index_; }
     const KernelInfo& info() const { return module_->target()->reflection.kernels[index_]; }
+    const Parameters& parameters() const { return parameters_; }
     /// In the module's own code, which is what attributes and occupancy are read from.
     LoadedKernel& loaded(const Context& context) const {
         return *module_->route(index_, context).loaded;
@@ -82,6 +83,7 @@ private:
 
     const std::shared_ptr<Module> module_;
     const std::size_t index_;
+    const Parameters parameters_{*module_->target(), index_};
     // The serial of the values in symbol mode, else 0. It spares most launches the lock below.
     mutable std::atomic<std::uint64_t> symbol_serial_{0};
     mutable std::atomic<std::uint64_t> inherited_serial_{0}; // of the module's, as last seen

@@ -248,10 +248,9 @@ cu::Result Launch::with_attributes(Use use) const {
     return use(config);
 }
 
-void Launch::submit(const Arguments& arguments) const {
+void Launch::submit(const void* const* values) const {
     const cu::Result result = with_attributes([&](const cu::LaunchConfig& config) {
-        return place_.api.launch(&config, loaded_.function, const_cast<void**>(arguments.values),
-                                 nullptr);
+        return place_.api.launch(&config, loaded_.function, const_cast<void**>(values), nullptr);
     });
     if (result != cu::success) {
         fail_submit(result);

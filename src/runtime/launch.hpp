@@ -69,7 +69,7 @@ public:
     /// Whether there is nothing to do, as for a launch over no elements.
     bool is_empty() const { return is_empty_; }
 
-    void submit(const Arguments& arguments) const;
+    void submit(const void* const* values) const;
     [[noreturn]] void fail_submit(cu::Result result) const;
     std::uint32_t active_clusters() const;
 

@@ -9,7 +9,7 @@ LoadedKernel::LoadedKernel(std::shared_ptr<const Library> code, const Context& w
                            KernelAttributes& shared_attributes)
     : passed_types(target.reflection.kernels[index].params.size()),
       max_grid(where.device->max_grid), max_block(where.device->max_block),
-      attributes(shared_attributes), library(std::move(code)),
+      attributes(shared_attributes), parameters(target, index), library(std::move(code)),
       info(target.reflection.kernels[index]), context(where),
       program_shared(target.max_shared_bytes) {
     for (std::size_t i = 0; i < passed_types.size(); ++i) {

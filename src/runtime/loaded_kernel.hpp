@@ -2,6 +2,7 @@
 
 #include "runtime/context.hpp"
 #include "runtime/library.hpp"
+#include "runtime/parameters.hpp"
 
 namespace kiln {
 
@@ -29,6 +30,7 @@ struct LoadedKernel {
     std::uint32_t max_threads = 0;
 
     KernelAttributes& attributes; // the module's, so only for callers that hold the module
+    Parameters parameters;        // likewise, and only in the module's own code
     std::shared_ptr<const Library> library;
     KernelInfo info;
     Context context;

@@ -4,6 +4,7 @@ core_sources += files(
   'constants/copy_set.cpp',
   'constants/launch_lock.cpp',
   'constants/module_copy.cpp',
+  'constants/spec_changes.cpp',
   'constants/spec_values.cpp',
   'constants/variants.cpp',
   'context.cpp',
@@ -22,6 +23,8 @@ core_sources += files(
   'memory.cpp',
   'module.cpp',
   'occupancy.cpp',
+  'parameters.cpp',
   'place.cpp',
   'symbol.cpp',
+  'tensor_map.cpp',
 )

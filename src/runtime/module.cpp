@@ -62,8 +62,9 @@ SpecValues Module::spec_values() const {
 }
 
 void Module::set_specs(const SpecChanges& changes) {
+    const ConvertedSpecs converted = convert(changes);
     const std::lock_guard lock(specs_mutex_);
-    layout_.apply(changes, specs_.values, &specs_.is_set);
+    layout_.apply(converted.changes(), specs_.values, &specs_.is_set);
     spec_serial_ = specs_.values.serial;
 }
 

@@ -32,6 +32,9 @@ public:
 
     const TargetRef& target() const { return target_; }
     const SpecLayout& layout() const { return layout_; }
+    ConvertedSpecs convert(const SpecChanges& changes) const {
+        return {*target_, changes, suited_specs_};
+    }
     Log& log() const { return target_.binary->compiler()->log(); }
 
     /// These throw if the module's copy of a variable could come to differ from that of another
@@ -123,6 +126,7 @@ private:
 
     const TargetRef target_;
     const SpecLayout layout_;
+    mutable SuitedTypes suited_specs_;
     const std::optional<FamilyMember> member_;
     std::vector<Kernel> kernels_;
     std::atomic<bool> has_refused_{false};

@@ -1,7 +1,12 @@
 #include "runtime/symbol.hpp"
 
+#include "binary/target_types.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/legacy_stream.hpp"
+#include "types/members.hpp"
+#include "types/variables.hpp"
+
+#include <utility>
 
 namespace kiln {
 
@@ -14,6 +19,20 @@ void check_constant_write(const Target& target, const SymbolInfo& info, std::siz
              info.name);
     }
     check_write(target, info, offset, size);
+}
+
+std::string_view pack_variable(const Target& target, const SymbolInfo& info, std::size_t offset,
+                               const jitkiln_value& value,
+                               const std::function<char*(std::size_t)>& room) {
+    if (is_raw_bytes(value)) {
+        return data_of(value);
+    }
+    check_bounds(info, offset, 0);
+    return about_named("symbol", info.name, "variable", [&]() -> std::string_view {
+        const VariableWrite write(value, symbol_type(target, info), offset);
+        char* const to = write.is_as_given() ? nullptr : room(write.size());
+        return to != nullptr || write.is_as_given() ? write.bytes(to) : std::string_view();
+    });
 }
 
 Symbol::Symbol(std::shared_ptr<Module> module, std::string_view name)
@@ -94,6 +113,22 @@ void Symbol::write_now(std::size_t offset, std::string_view bytes) const {
     const LegacyStream legacy(context_of_stream(nullptr));
     write(offset, bytes, legacy.place());
     check(legacy.finish(), "wait for a write to a symbol");
+}
+
+void Symbol::write_value(std::string_view path, const jitkiln_value& value) const {
+    about_named("symbol", info().name, "variable", [&] {
+        Member part = follow_path(symbol_type(target(), info()), path);
+        const std::uint64_t offset = std::exchange(part.offset, 0);
+        const bool is_bit_field = part.bit_count != 0;
+        std::string bytes(
+            is_bit_field ? (part.first_bit + part.bit_count + 7) / 8 : part.type->size, '\0');
+        if (is_bit_field) {
+            read_now(offset, bytes);
+        }
+        SuitedTypes suited;
+        in_part(part.name, [&] { pack_member(value, part, bytes.data(), suited); });
+        write_now(offset, bytes);
+    });
 }
 
 void Symbol::read_now(std::size_t offset, std::span<char> bytes) const {

@@ -62,6 +62,18 @@ using UserObject = struct UserObjectTag*;
     X(resource_multiprocessors, 1, CU_DEV_RESOURCE_TYPE_SM)                                        \
     X(object_no_destructor_sync, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC)                             \
     X(graph_object_move, 1, CU_GRAPH_USER_OBJECT_MOVE)                                             \
+    X(tensor_uint8, 0, CU_TENSOR_MAP_DATA_TYPE_UINT8)                                              \
+    X(tensor_uint16, 1, CU_TENSOR_MAP_DATA_TYPE_UINT16)                                            \
+    X(tensor_uint32, 2, CU_TENSOR_MAP_DATA_TYPE_UINT32)                                            \
+    X(tensor_int32, 3, CU_TENSOR_MAP_DATA_TYPE_INT32)                                              \
+    X(tensor_uint64, 4, CU_TENSOR_MAP_DATA_TYPE_UINT64)                                            \
+    X(tensor_int64, 5, CU_TENSOR_MAP_DATA_TYPE_INT64)                                              \
+    X(tensor_float16, 6, CU_TENSOR_MAP_DATA_TYPE_FLOAT16)                                          \
+    X(tensor_float32, 7, CU_TENSOR_MAP_DATA_TYPE_FLOAT32)                                          \
+    X(tensor_float64, 8, CU_TENSOR_MAP_DATA_TYPE_FLOAT64)                                          \
+    X(tensor_bfloat16, 9, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16)                                        \
+    X(tensor_not_interleaved, 0, CU_TENSOR_MAP_INTERLEAVE_NONE)                                    \
+    X(tensor_fill_nan, 1, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA)                       \
     X(jit_error_log, 5, CU_JIT_ERROR_LOG_BUFFER)                                                   \
     X(jit_error_log_size, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
 
@@ -157,6 +169,9 @@ struct LaunchConfig {
     X(active_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Function, int,             \
       std::size_t)                                                                                 \
     X(active_clusters, cuOccupancyMaxActiveClusters, int*, Function, const LaunchConfig*)          \
+    X(tensor_map_encode, cuTensorMapEncodeTiled, void*, int, std::uint32_t, void*,                 \
+      const std::uint64_t*, const std::uint64_t*, const std::uint32_t*, const std::uint32_t*, int, \
+      int, int, int)                                                                               \
     X(object_create, cuUserObjectCreate, UserObject*, void*, void (*)(void*), unsigned, unsigned)  \
     X(object_release, cuUserObjectRelease, UserObject, unsigned)                                   \
     X(graph_retain_object, cuGraphRetainUserObject, Graph, UserObject, unsigned, unsigned)

@@ -1,9 +1,18 @@
 core_sources += files(
+  'compare.cpp',
+  'convert.cpp',
+  'device_arrays.cpp',
+  'members.cpp',
+  'mismatch.cpp',
   'names.cpp',
+  'numbers.cpp',
+  'records.cpp',
+  'saved_value.cpp',
   'spelling.cpp',
   'type.cpp',
   'type_bytes.cpp',
   'type_names.cpp',
   'value_text.cpp',
   'values.cpp',
+  'variables.cpp',
 )

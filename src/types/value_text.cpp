@@ -2,22 +2,15 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "types/names.hpp"
+#include "types/numbers.hpp"
 #include "types/values.hpp"
 
-#include <algorithm>
 #include <charconv>
-#include <cmath>
 
 namespace kiln {
 namespace {
 
-__extension__ using Wide = unsigned __int128;
 using Parsed = std::optional<std::string>;
-
-template <class T>
-std::string bytes_of(T value, std::size_t size = sizeof(T)) {
-    return {reinterpret_cast<const char*>(&value), size};
-}
 
 bool strip(std::string_view& text, std::string_view prefix) {
     const bool found = text.starts_with(prefix);
@@ -30,13 +23,13 @@ bool strip_sign(std::string_view& text) {
     return !strip(text, "+") && strip(text, "-");
 }
 
-std::optional<Wide> parse_digits(std::string_view digits, unsigned base) {
-    Wide value = 0;
+std::optional<WideInteger> parse_digits(std::string_view digits, unsigned base) {
+    WideInteger value = 0;
     for (const char& letter : digits) {
         unsigned digit = 0;
         if (std::from_chars(&letter, &letter + 1, digit, static_cast<int>(base)).ec !=
                 std::errc() ||
-            value > (~Wide{0} - digit) / base) {
+            value > (~WideInteger{0} - digit) / base) {
             return std::nullopt;
         }
         value = value * base + digit;
@@ -44,12 +37,7 @@ std::optional<Wide> parse_digits(std::string_view digits, unsigned base) {
     return digits.empty() ? std::nullopt : std::optional(value);
 }
 
-struct IntegerRange {
-    bool below_zero = true;
-    bool top_bit = true;
-};
-
-Parsed parse_integer(std::string_view text, std::uint32_t size, IntegerRange range) {
+std::optional<Quantity> parse_integer(std::string_view text) {
     const bool negative = strip_sign(text);
     const unsigned base = strip(text, "0x") || strip(text, "0X")   ? 16
                           : strip(text, "0b") || strip(text, "0B") ? 2
@@ -59,17 +47,11 @@ Parsed parse_integer(std::string_view text, std::uint32_t size, IntegerRange ran
     if (text.size() - digits.size() > 3 || (base == 10 && digits.size() > 1 && digits[0] == '0')) {
         return std::nullopt;
     }
-    const std::optional<Wide> magnitude = parse_digits(digits, base);
-    if (!magnitude || size > sizeof(Wide)) {
+    const std::optional<WideInteger> magnitude = parse_digits(digits, base);
+    if (!magnitude) {
         return std::nullopt;
     }
-    const Wide half = Wide{1} << (8 * size - 1);
-    const Wide most =
-        negative ? (range.below_zero ? half : 0) : half - 1 + (range.top_bit ? half : 0);
-    if (*magnitude > most) {
-        return std::nullopt;
-    }
-    return bytes_of(negative ? -*magnitude : *magnitude, size);
+    return Quantity{.is_negative = negative, .magnitude = *magnitude};
 }
 
 template <class T>
@@ -88,62 +70,33 @@ std::optional<T> parse_real(std::string_view text) {
     return negative ? -value : value;
 }
 
-template <class T>
-Parsed parse_float(std::string_view text) {
-    const std::optional<T> value = parse_real<T>(text);
-    return value ? Parsed(bytes_of(*value)) : std::nullopt;
-}
-
-// __half has 10 bits of fraction and __nv_bfloat16 has 7. Rounds to the nearest, ties to even.
-Parsed parse_short_float(std::string_view text, int fraction_bits) {
-    const std::optional<double> value = parse_real<double>(text);
-    if (!value) {
-        return std::nullopt;
+std::optional<Quantity> parse_quantity(std::string_view text, jitkiln_scalar scalar) {
+    // An integer that the host declared, or a pointer, has no scalar.
+    if (scalar == JITKILN_SCALAR_NONE || scalar == JITKILN_SCALAR_BOOL) {
+        const bool is_zero =
+            text == "false" || (text == "nullptr" && scalar == JITKILN_SCALAR_NONE);
+        return parse_integer(text == "true" ? "1" : is_zero ? "0" : text);
     }
-    const int bias = (1 << (14 - fraction_bits)) - 1;
-    const int infinity = (2 * bias + 1) << fraction_bits;
-    int bits = std::isnan(*value) ? 0x7fff : infinity;
-    if (std::isfinite(*value)) {
-        const int exponent = std::max(std::ilogb(*value), 1 - bias);
-        const double scaled = std::ldexp(std::fabs(*value), fraction_bits - exponent);
-        const int rounded = static_cast<int>(scaled - std::remainder(scaled, 1.0));
-        // The leading one of `rounded` adds to the exponent, which also serves subnormal numbers.
-        bits = ((exponent + bias - 1) << fraction_bits) + rounded;
-        if (bits >= infinity) {
-            return std::nullopt;
-        }
+    if (is_integer_scalar(scalar)) {
+        return parse_integer(text);
     }
-    return bytes_of(static_cast<std::uint16_t>(bits + (std::signbit(*value) ? 0x8000 : 0)));
+    // Through a double, the digits of a float would be rounded twice.
+    if (const auto single =
+            scalar == JITKILN_SCALAR_FLOAT32 ? parse_real<float>(text) : std::nullopt) {
+        return real_quantity(*single);
+    }
+    const std::optional<double> real = parse_real<double>(text);
+    return real ? std::optional(real_quantity(*real)) : std::nullopt;
 }
 
 Parsed parse_number(std::string_view text, jitkiln_scalar scalar, std::uint32_t size) {
-    switch (scalar) {
-    case JITKILN_SCALAR_BOOL:
-        return text == "true" || text == "1"    ? Parsed(bytes_of(true))
-               : text == "false" || text == "0" ? Parsed(bytes_of(false))
-                                                : std::nullopt;
-    case JITKILN_SCALAR_INT8:
-    case JITKILN_SCALAR_INT16:
-    case JITKILN_SCALAR_INT32:
-    case JITKILN_SCALAR_INT64:
-    case JITKILN_SCALAR_INT128:
-        return parse_integer(text, size, {.top_bit = false});
-    case JITKILN_SCALAR_FLOAT16:
-        return parse_short_float(text, 10);
-    case JITKILN_SCALAR_BFLOAT16:
-        return parse_short_float(text, 7);
-    case JITKILN_SCALAR_FLOAT32:
-        return parse_float<float>(text);
-    case JITKILN_SCALAR_FLOAT64:
-        return parse_float<double>(text);
-    case JITKILN_SCALAR_NONE: // an integer that the host declared, or a pointer
-        return parse_integer(text == "true"                         ? "1"
-                             : text == "false" || text == "nullptr" ? "0"
-                                                                    : text,
-                             size, {});
-    default:
-        return parse_integer(text, size, {.below_zero = false});
+    const std::optional<Quantity> number = parse_quantity(text, scalar);
+    if (number && scalar == JITKILN_SCALAR_NONE) {
+        scalar = integer_scalar_for(*number, size);
     }
+    std::string bytes(scalar_size(scalar), '\0');
+    const bool fits = number && store_number(*number, scalar, bytes.data()) == Fit::fits;
+    return fits ? Parsed(std::move(bytes)) : std::nullopt;
 }
 
 Parsed parse_hex(std::string_view digits, std::uint32_t size) {
@@ -152,11 +105,11 @@ Parsed parse_hex(std::string_view digits, std::uint32_t size) {
     }
     std::string bytes;
     for (; !digits.empty(); digits.remove_prefix(2)) {
-        const std::optional<Wide> byte = parse_digits(digits.substr(0, 2), 16);
+        const std::optional<WideInteger> byte = parse_digits(digits.substr(0, 2), 16);
         if (!byte) {
             return std::nullopt;
         }
-        bytes += bytes_of(*byte, 1);
+        bytes += static_cast<char>(*byte);
     }
     return bytes;
 }
@@ -172,11 +125,7 @@ Layout layout_of(const ValueType& type, std::uint32_t total) {
         return {type.scalar, 1};
     }
     jitkiln_scalar scalar = type.scalar != JITKILN_SCALAR_NONE ? type.scalar : type.element;
-    scalar = scalar != JITKILN_SCALAR_NONE ? scalar : element_of_type(type.name);
-    if (scalar == JITKILN_SCALAR_COMPLEX64 || scalar == JITKILN_SCALAR_COMPLEX128) {
-        scalar =
-            scalar == JITKILN_SCALAR_COMPLEX64 ? JITKILN_SCALAR_FLOAT32 : JITKILN_SCALAR_FLOAT64;
-    }
+    scalar = part_of(scalar != JITKILN_SCALAR_NONE ? scalar : element_of_type(type.name));
     const std::uint32_t size = scalar_size(scalar);
     return {scalar, size != 0 && total % size == 0 ? total / size : 0};
 }

@@ -1,7 +1,10 @@
 #include "types/values.hpp"
 
+#include "types/numbers.hpp"
+
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace kiln {
@@ -43,6 +46,9 @@ bool are_alike(jitkiln_scalar declared, jitkiln_scalar given, bool signs_count) 
     }
     const ScalarFacts& a = scalars.at(declared);
     const ScalarFacts& b = scalars.at(given);
+    if (is_float8(declared) != is_float8(given)) {
+        return a.size == b.size && signs_count; // a pointer to bytes suits fp8
+    }
     return a.kind == JITKILN_KIND_INTEGER && b.kind == JITKILN_KIND_INTEGER && a.size == b.size &&
            (!signs_count || a.size == 1);
 }
@@ -53,10 +59,19 @@ std::uint32_t scalar_size(jitkiln_scalar scalar) {
     return scalars.at(scalar).size;
 }
 
+const char* scalar_name(jitkiln_scalar scalar) {
+    return scalars.at(scalar).name;
+}
+
+jitkiln_type type_of_scalar(jitkiln_scalar scalar) {
+    const ScalarFacts& facts = scalars.at(scalar);
+    return JITKILN_TYPE(facts.kind, std::max(facts.size, 1U), scalar);
+}
+
 bool is_valid_type(jitkiln_type type) {
     const jitkiln_kind kind = kind_of(type);
     const std::uint32_t size = size_of(type);
-    if (size == 0 || kind > JITKILN_KIND_STRUCT || scalar_of(type) > JITKILN_SCALAR_COMPLEX128) {
+    if (size == 0 || kind > JITKILN_KIND_STRUCT || scalar_of(type) > JITKILN_SCALAR_FLOAT8_E8M0) {
         return false;
     }
     const ScalarFacts& scalar = scalars[scalar_of(type)];
@@ -83,6 +98,13 @@ bool accepts(const ValueType& declared, std::uint32_t size, jitkiln_type given) 
         return false;
     }
     const jitkiln_kind kind = kind_of(given);
+    // To a caller or a bundle that does not know fp8, it is a struct.
+    if ((kind == JITKILN_KIND_STRUCT && scalar_of(given) == JITKILN_SCALAR_NONE &&
+         is_float8(declared.scalar)) ||
+        (kind == JITKILN_KIND_FLOAT && is_float8(scalar_of(given)) &&
+         declared.kind == JITKILN_KIND_STRUCT && declared.scalar == JITKILN_SCALAR_NONE)) {
+        return true;
+    }
     return kind == JITKILN_KIND_UNKNOWN || declared.kind == JITKILN_KIND_UNKNOWN ||
            (kind == declared.kind &&
             are_alike(telling_scalar(declared), scalar_of(given), kind == JITKILN_KIND_POINTER));
@@ -101,7 +123,7 @@ std::string describe_value(jitkiln_type given) {
     case JITKILN_KIND_INTEGER:
         return sized + " integer";
     case JITKILN_KIND_FLOAT:
-        return size == 2 && scalar.size != 0 ? fmt::format("a {}", scalar.name) : sized + " float";
+        return size <= 2 && scalar.size != 0 ? fmt::format("a {}", scalar.name) : sized + " float";
     case JITKILN_KIND_STRUCT:
         return scalar.size == 0 ? sized + " struct"
                                 : fmt::format("an array of {} {}", size / scalar.size, scalar.name);

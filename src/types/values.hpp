@@ -23,6 +23,12 @@ inline std::uint32_t size_of(jitkiln_type type) {
 /// 0 for JITKILN_SCALAR_NONE.
 std::uint32_t scalar_size(jitkiln_scalar scalar);
 
+/// "float32"
+const char* scalar_name(jitkiln_scalar scalar);
+
+/// The type of one such number; one byte for JITKILN_SCALAR_NONE.
+jitkiln_type type_of_scalar(jitkiln_scalar scalar);
+
 /// Whether a value can be of this type: its kind, size and scalar agree.
 bool is_valid_type(jitkiln_type type);
 

@@ -455,6 +455,43 @@ public:
         SWEEP(family_write_constant, it, "table", offset_, &number_, 4);
     }
 
+    void values() {
+        const Family family(program_);
+        const Kernel kernel = family.kernel("k");
+        const jitkiln::Symbol symbol = family.module().symbol("table");
+        jitkiln_value value{};
+        value.struct_size = sizeof value;
+        value.kind = JITKILN_VALUE_DATA;
+        value.data = &good_type_;
+        value.count = 4;
+        const jitkiln_field field{sizeof field, "n", 0, 1, JITKILN_SCALAR_INT32};
+        Arg flags(JITKILN_RECORD_PARTIAL);
+        flags.refused = {4, UINT32_MAX};
+        Arg four(4);
+        four.refused = {0, 3};
+        SWEEP(record_define, or_null("S"), four, &field, 1, flags, &number_);
+        SWEEP(kernel_pack_argument, kernel.raw(), index_, or_null(""), &value, &number_, four);
+        SWEEP(symbol_pack, symbol.raw(), 4, &value, or_null(&number_), 4, &pointer_, &size_);
+        SWEEP(family_write_constant_value, family.raw(), "table", offset_, &value);
+        SWEEP(value_convert, &value, choice(JITKILN_SCALAR_INT32, {0, -1, INT_MAX}), &number_,
+              four);
+        const Table table{};
+        value.data = table.data();
+        value.count = sizeof table;
+        SWEEP(symbol_write_value, symbol.raw(), or_null(""), &value);
+
+        const std::int64_t extent = 16;
+        const std::uint32_t box = 16;
+        const jitkiln::Buffer<char> buffer(extent);
+        const jitkiln_tensor_map_config config{sizeof config, &box, nullptr, 0, 0, 0, 0};
+        std::array<char, JITKILN_TENSOR_MAP_BYTES> map{};
+        value.kind = JITKILN_VALUE_ARRAY;
+        value.address = buffer.address().value;
+        value.rank = 1;
+        value.shape = &extent;
+        SWEEP(tensor_map_encode, &value, sized(&config), map.data());
+    }
+
     void devices() {
         const jitkiln::Buffer<int> buffer(2);
         const auto address = static_cast<std::int64_t>(buffer.address().value);
@@ -551,6 +588,7 @@ TEST_CASE_METHOD(Rig, "every function of the header refuses bad arguments and ta
     sweep.modules_and_symbols();
     sweep.kernels();
     sweep.families();
+    sweep.values();
     sweep.devices();
     CHECK(sweep.functions_left() == "");
 }

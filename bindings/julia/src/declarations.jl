@@ -9,6 +9,7 @@ abstract type jitkiln_module end
 abstract type jitkiln_kernel end
 abstract type jitkiln_symbol end
 abstract type jitkiln_family end
+abstract type jitkiln_layout end
 
 const jitkiln_status = Int32
 const jitkiln_severity = Int32
@@ -21,9 +22,12 @@ const jitkiln_front_end = Int32
 const jitkiln_cache_outcome = Int32
 const jitkiln_format = Int32
 const jitkiln_space = Int32
+const jitkiln_form = Int32
+const jitkiln_order = Int32
 const jitkiln_attribute = Int32
 const jitkiln_cache_preference = Int32
 const jitkiln_spec_mode = Int32
+const jitkiln_value_kind = Int32
 const jitkiln_log_callback = Ptr{Cvoid}
 const jitkiln_shared_bytes_callback = Ptr{Cvoid}
 
@@ -75,6 +79,9 @@ const JITKILN_SCALAR_FLOAT32 = jitkiln_scalar(14)
 const JITKILN_SCALAR_FLOAT64 = jitkiln_scalar(15)
 const JITKILN_SCALAR_COMPLEX64 = jitkiln_scalar(16)
 const JITKILN_SCALAR_COMPLEX128 = jitkiln_scalar(17)
+const JITKILN_SCALAR_FLOAT8_E4M3 = jitkiln_scalar(18)
+const JITKILN_SCALAR_FLOAT8_E5M2 = jitkiln_scalar(19)
+const JITKILN_SCALAR_FLOAT8_E8M0 = jitkiln_scalar(20)
 const JITKILN_TYPE_POINTER = jitkiln_type(0x801)
 const JITKILN_TYPE_INT8 = jitkiln_type(0x102)
 const JITKILN_TYPE_INT16 = jitkiln_type(0x202)
@@ -112,6 +119,20 @@ const JITKILN_LIMITED_BY_REGISTERS = UInt32(2)
 const JITKILN_LIMITED_BY_SHARED = UInt32(4)
 const JITKILN_LIMITED_BY_BLOCKS = UInt32(8)
 const JITKILN_LIMITED_BY_BARRIERS = UInt32(16)
+const JITKILN_FORM_UNKNOWN = jitkiln_form(0)
+const JITKILN_FORM_NUMBER = jitkiln_form(1)
+const JITKILN_FORM_ENUM = jitkiln_form(2)
+const JITKILN_FORM_POINTER = jitkiln_form(3)
+const JITKILN_FORM_ARRAY = jitkiln_form(4)
+const JITKILN_FORM_VECTOR = jitkiln_form(5)
+const JITKILN_FORM_STRUCT = jitkiln_form(6)
+const JITKILN_FORM_UNION = jitkiln_form(7)
+const JITKILN_FORM_SPAN = jitkiln_form(8)
+const JITKILN_FORM_MDSPAN = jitkiln_form(9)
+const JITKILN_ORDER_NONE = jitkiln_order(0)
+const JITKILN_ORDER_ROW_MAJOR = jitkiln_order(1)
+const JITKILN_ORDER_COLUMN_MAJOR = jitkiln_order(2)
+const JITKILN_ORDER_STRIDED = jitkiln_order(3)
 const JITKILN_CURRENT_DEVICE = Int32(-1)
 const JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK = jitkiln_attribute(0)
 const JITKILN_ATTRIBUTE_SHARED_SIZE_BYTES = jitkiln_attribute(1)
@@ -141,6 +162,23 @@ const JITKILN_LAUNCH_PROGRAM_SHARED = UInt32(16)
 const JITKILN_SPEC_MODE_SYMBOL = jitkiln_spec_mode(0)
 const JITKILN_SPEC_MODE_FOLDED = jitkiln_spec_mode(1)
 const JITKILN_SPEC_MODE_ADAPTIVE = jitkiln_spec_mode(2)
+const JITKILN_TYPE_VALUE = UInt32(7)
+const JITKILN_RECORD_NO_OFFSETS = UInt32(1)
+const JITKILN_RECORD_PARTIAL = UInt32(2)
+const JITKILN_VALUE_NULL = jitkiln_value_kind(0)
+const JITKILN_VALUE_BOOL = jitkiln_value_kind(1)
+const JITKILN_VALUE_INTEGER = jitkiln_value_kind(2)
+const JITKILN_VALUE_REAL = jitkiln_value_kind(3)
+const JITKILN_VALUE_COMPLEX = jitkiln_value_kind(4)
+const JITKILN_VALUE_NAME = jitkiln_value_kind(5)
+const JITKILN_VALUE_SEQUENCE = jitkiln_value_kind(6)
+const JITKILN_VALUE_MAPPING = jitkiln_value_kind(7)
+const JITKILN_VALUE_DATA = jitkiln_value_kind(8)
+const JITKILN_VALUE_ARRAY = jitkiln_value_kind(9)
+const JITKILN_VALUE_CONVERT = UInt32(1)
+const JITKILN_VALUE_READ_ONLY = UInt32(2)
+const JITKILN_TENSOR_MAP_BYTES = UInt32(128)
+const JITKILN_TENSOR_MAP_FILL_NAN = UInt32(1)
 const JITKILN_STREAM_NON_BLOCKING = UInt32(1)
 
 struct jitkiln_diagnostic
@@ -271,6 +309,49 @@ struct jitkiln_occupancy
     limited_by::UInt32
 end
 
+struct jitkiln_layout_info
+    struct_size::Csize_t
+    name::Cstring
+    element::Ptr{jitkiln_layout}
+    size::Csize_t
+    element_count::Csize_t
+    member_count::Csize_t
+    enumerator_count::Csize_t
+    dimension_count::Csize_t
+    data_offset::Csize_t
+    form::jitkiln_form
+    alignment::UInt32
+    scalar::jitkiln_scalar
+    element_is_const::Int32
+    has_members::Int32
+    index_scalar::jitkiln_scalar
+    order::jitkiln_order
+end
+
+struct jitkiln_member_info
+    struct_size::Csize_t
+    name::Cstring
+    layout::Ptr{jitkiln_layout}
+    offset::Csize_t
+    is_base::Int32
+    bit_count::UInt32
+    first_bit::UInt32
+end
+
+struct jitkiln_enumerator_info
+    struct_size::Csize_t
+    name::Cstring
+    value::Int64
+end
+
+struct jitkiln_dimension_info
+    struct_size::Csize_t
+    fixed_extent::UInt64
+    extent_offset::Csize_t
+    stride_offset::Csize_t
+    is_fixed::Int32
+end
+
 struct jitkiln_launch_config
     struct_size::Csize_t
     grid::NTuple{3,UInt32}
@@ -289,6 +370,42 @@ struct jitkiln_launch_config
     spec_count::Csize_t
     stream_stamp::UInt64
     argument_stamps::Ptr{UInt64}
+end
+
+struct jitkiln_field
+    struct_size::Csize_t
+    name::Cstring
+    offset::Csize_t
+    count::Csize_t
+    element::jitkiln_type
+end
+
+struct jitkiln_value
+    struct_size::Csize_t
+    kind::jitkiln_value_kind
+    flags::UInt32
+    name::Cstring
+    integer::Int64
+    real::Float64
+    imaginary::Float64
+    data::Ptr{Cvoid}
+    count::Csize_t
+    element::jitkiln_type
+    rank::UInt32
+    address::UInt64
+    shape::Ptr{Int64}
+    strides::Ptr{Int64}
+    may_write::Ptr{Int32}
+end
+
+struct jitkiln_tensor_map_config
+    struct_size::Csize_t
+    box::Ptr{UInt32}
+    steps::Ptr{UInt32}
+    swizzle_bytes::UInt32
+    l2_promotion_bytes::UInt32
+    flags::UInt32
+    reserved::UInt32
 end
 
 struct jitkiln_device_info
@@ -678,6 +795,66 @@ end
     occupancy::Ptr{jitkiln_occupancy},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_binary_get_param_name(
+    binary::Ptr{jitkiln_binary},
+    target::Csize_t,
+    kernel::Csize_t,
+    index::Csize_t,
+    name::Ptr{Cstring},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_binary_get_param_layout(
+    binary::Ptr{jitkiln_binary},
+    target::Csize_t,
+    kernel::Csize_t,
+    index::Csize_t,
+    layout::Ptr{Ptr{jitkiln_layout}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_binary_get_symbol_layout(
+    binary::Ptr{jitkiln_binary},
+    target::Csize_t,
+    index::Csize_t,
+    layout::Ptr{Ptr{jitkiln_layout}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_binary_get_spec_layout(
+    binary::Ptr{jitkiln_binary},
+    target::Csize_t,
+    index::Csize_t,
+    layout::Ptr{Ptr{jitkiln_layout}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_binary_find_layout(
+    binary::Ptr{jitkiln_binary},
+    target::Csize_t,
+    name::Cstring,
+    layout::Ptr{Ptr{jitkiln_layout}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_layout_get_info(
+    layout::Ptr{jitkiln_layout},
+    info::Ptr{jitkiln_layout_info},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_layout_get_member_info(
+    layout::Ptr{jitkiln_layout},
+    index::Csize_t,
+    info::Ptr{jitkiln_member_info},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_layout_get_enumerator_info(
+    layout::Ptr{jitkiln_layout},
+    index::Csize_t,
+    info::Ptr{jitkiln_enumerator_info},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_layout_get_dimension_info(
+    layout::Ptr{jitkiln_layout},
+    index::Csize_t,
+    info::Ptr{jitkiln_dimension_info},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
 @declare jitkiln_module_load(
     binary::Ptr{jitkiln_binary},
     module_::Ptr{Ptr{jitkiln_module}},
@@ -969,6 +1146,60 @@ end
     offset::Csize_t,
     data::Ptr{Cvoid},
     size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_record_define(
+    name::Cstring,
+    size::Csize_t,
+    fields::Ptr{jitkiln_field},
+    count::Csize_t,
+    flags::UInt32,
+    record::Ptr{jitkiln_type},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_kernel_pack_argument(
+    kernel::Ptr{jitkiln_kernel},
+    index::Csize_t,
+    path::Cstring,
+    value::Ptr{jitkiln_value},
+    data::Ptr{Cvoid},
+    size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_symbol_pack(
+    symbol::Ptr{jitkiln_symbol},
+    offset::Csize_t,
+    value::Ptr{jitkiln_value},
+    room::Ptr{Cvoid},
+    room_size::Csize_t,
+    data::Ptr{Ptr{Cvoid}},
+    size::Ptr{Csize_t},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_symbol_write_value(
+    symbol::Ptr{jitkiln_symbol},
+    path::Cstring,
+    value::Ptr{jitkiln_value},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_family_write_constant_value(
+    family::Ptr{jitkiln_family},
+    name::Cstring,
+    offset::Csize_t,
+    value::Ptr{jitkiln_value},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_value_convert(
+    value::Ptr{jitkiln_value},
+    scalar::jitkiln_scalar,
+    data::Ptr{Cvoid},
+    size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_tensor_map_encode(
+    array::Ptr{jitkiln_value},
+    config::Ptr{jitkiln_tensor_map_config},
+    map::Ptr{Cvoid},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
 @declare jitkiln_get_driver_version(

@@ -43,10 +43,6 @@ bool SpecLayout::apply(const SpecChanges& changes, SpecValues& values,
                        std::vector<bool>* is_set) const {
     bool differs = false;
     for (std::size_t i = 0; i < changes.names.size(); ++i) {
-        if (changes.names[i] == nullptr || changes.values[i] == nullptr) {
-            fail(JITKILN_ERROR_INVALID_ARGUMENT,
-                 "the name or the value of specialization constant {} is NULL", i + 1);
-        }
         const std::size_t index = find_spec(specs_, changes.names[i]);
         const SpecConstant& spec = specs_[index];
         check_spec_type(spec, changes.types[i]);

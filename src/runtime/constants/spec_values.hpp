@@ -1,9 +1,7 @@
 // The values of a module's specialization constants, side by side in one string.
 #pragma once
 
-#include "binary/binary.hpp"
-
-#include <span>
+#include "runtime/constants/spec_changes.hpp"
 
 namespace kiln {
 
@@ -17,13 +15,6 @@ struct SpecValues {
 struct OwnValues {
     SpecValues values;
     std::vector<bool> is_set;
-};
-
-/// Values as the C ABI passes them.
-struct SpecChanges {
-    std::span<const char* const> names;
-    const void* const* values = nullptr;
-    const jitkiln_type* types = nullptr;
 };
 
 class SpecLayout {
@@ -45,7 +36,7 @@ public:
     std::vector<std::size_t> live_among(const std::vector<std::string_view>& names) const;
 
     /// Makes all of the changes, or throws and makes none. Whether any value is new. Marks the
-    /// constants in `is_set`, if that is given.
+    /// constants in `is_set`, if that is given. The changes are those of a ConvertedSpecs.
     bool apply(const SpecChanges& changes, SpecValues& values,
                std::vector<bool>* is_set = nullptr) const;
 

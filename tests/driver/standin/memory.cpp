@@ -113,6 +113,34 @@ int cuPointerGetAttribute(void* value, int which, cu::Address address) {
     });
 }
 
+int cuTensorMapEncodeTiled(void* map, int data_type, std::uint32_t rank, void* address,
+                           const std::uint64_t* extents, const std::uint64_t* strides,
+                           const std::uint32_t* box, const std::uint32_t* steps, int interleave,
+                           int swizzle, int promotion, int fill) {
+    return call(__func__, [&] {
+        usable_context(current_handle());
+        require(reinterpret_cast<std::uintptr_t>(map) % 64 == 0 && rank >= 1 && rank <= 5 &&
+                    interleave == cu::tensor_not_interleaved,
+                cu::invalid_value);
+        standin_tensor_map made{};
+        made.address = reinterpret_cast<std::uintptr_t>(address);
+        for (std::uint32_t i = 0; i < rank; ++i) {
+            made.extents[i] = extents[i];
+            made.strides[i] = i == 0 ? 0 : strides[i - 1];
+            made.box[i] = static_cast<std::uint16_t>(box[i]);
+            made.steps[i] = static_cast<std::uint8_t>(steps[i]);
+            require(made.strides[i] % 16 == 0, cu::invalid_value);
+        }
+        made.rank = static_cast<std::uint8_t>(rank);
+        made.data_type = static_cast<std::uint8_t>(data_type);
+        made.swizzle = static_cast<std::uint8_t>(swizzle);
+        made.promotion = static_cast<std::uint8_t>(promotion);
+        made.fill = static_cast<std::uint8_t>(fill);
+        static_assert(sizeof made == 128);
+        std::memcpy(map, &made, sizeof made);
+    });
+}
+
 int cuMemcpyHtoDAsync_v2(cu::Address to, const void* from, std::size_t size, cu::Stream handle) {
     return call(__func__,
                 [&] { submit_write(handle, to, size, [from](const Stream&) { return from; }); });

@@ -122,6 +122,17 @@ int cuGraphLaunch(void* instance, void* stream);
 int cuGraphExecDestroy(void* instance);
 int cuGraphDestroy(void* graph);
 
+/* The stand-in's CUtensorMap holds what it was made from, in the driver's order and numbers. */
+typedef struct standin_tensor_map {
+    uint64_t address;
+    uint64_t extents[5];
+    uint64_t strides[5]; /* the first is 0 */
+    uint16_t box[5];
+    uint8_t steps[5];
+    uint8_t rank, data_type, swizzle, promotion, fill;
+    uint8_t unused[20];
+} standin_tensor_map;
+
 #ifdef __cplusplus
 }
 #endif

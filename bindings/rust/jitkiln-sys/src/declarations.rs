@@ -12,6 +12,7 @@ opaque!(
     jitkiln_kernel,
     jitkiln_symbol,
     jitkiln_family,
+    jitkiln_layout,
 );
 
 pub type jitkiln_status = i32;
@@ -25,9 +26,12 @@ pub type jitkiln_front_end = i32;
 pub type jitkiln_cache_outcome = i32;
 pub type jitkiln_format = i32;
 pub type jitkiln_space = i32;
+pub type jitkiln_form = i32;
+pub type jitkiln_order = i32;
 pub type jitkiln_attribute = i32;
 pub type jitkiln_cache_preference = i32;
 pub type jitkiln_spec_mode = i32;
+pub type jitkiln_value_kind = i32;
 
 pub const JITKILN_VERSION_MAJOR: u32 = 1;
 pub const JITKILN_VERSION_MINOR: u32 = 0;
@@ -77,6 +81,9 @@ pub const JITKILN_SCALAR_FLOAT32: jitkiln_scalar = 14;
 pub const JITKILN_SCALAR_FLOAT64: jitkiln_scalar = 15;
 pub const JITKILN_SCALAR_COMPLEX64: jitkiln_scalar = 16;
 pub const JITKILN_SCALAR_COMPLEX128: jitkiln_scalar = 17;
+pub const JITKILN_SCALAR_FLOAT8_E4M3: jitkiln_scalar = 18;
+pub const JITKILN_SCALAR_FLOAT8_E5M2: jitkiln_scalar = 19;
+pub const JITKILN_SCALAR_FLOAT8_E8M0: jitkiln_scalar = 20;
 pub const JITKILN_TYPE_POINTER: jitkiln_type = 0x801;
 pub const JITKILN_TYPE_INT8: jitkiln_type = 0x102;
 pub const JITKILN_TYPE_INT16: jitkiln_type = 0x202;
@@ -114,6 +121,20 @@ pub const JITKILN_LIMITED_BY_REGISTERS: u32 = 2;
 pub const JITKILN_LIMITED_BY_SHARED: u32 = 4;
 pub const JITKILN_LIMITED_BY_BLOCKS: u32 = 8;
 pub const JITKILN_LIMITED_BY_BARRIERS: u32 = 16;
+pub const JITKILN_FORM_UNKNOWN: jitkiln_form = 0;
+pub const JITKILN_FORM_NUMBER: jitkiln_form = 1;
+pub const JITKILN_FORM_ENUM: jitkiln_form = 2;
+pub const JITKILN_FORM_POINTER: jitkiln_form = 3;
+pub const JITKILN_FORM_ARRAY: jitkiln_form = 4;
+pub const JITKILN_FORM_VECTOR: jitkiln_form = 5;
+pub const JITKILN_FORM_STRUCT: jitkiln_form = 6;
+pub const JITKILN_FORM_UNION: jitkiln_form = 7;
+pub const JITKILN_FORM_SPAN: jitkiln_form = 8;
+pub const JITKILN_FORM_MDSPAN: jitkiln_form = 9;
+pub const JITKILN_ORDER_NONE: jitkiln_order = 0;
+pub const JITKILN_ORDER_ROW_MAJOR: jitkiln_order = 1;
+pub const JITKILN_ORDER_COLUMN_MAJOR: jitkiln_order = 2;
+pub const JITKILN_ORDER_STRIDED: jitkiln_order = 3;
 pub const JITKILN_CURRENT_DEVICE: i32 = -1;
 pub const JITKILN_ATTRIBUTE_MAX_THREADS_PER_BLOCK: jitkiln_attribute = 0;
 pub const JITKILN_ATTRIBUTE_SHARED_SIZE_BYTES: jitkiln_attribute = 1;
@@ -143,6 +164,23 @@ pub const JITKILN_LAUNCH_PROGRAM_SHARED: u32 = 16;
 pub const JITKILN_SPEC_MODE_SYMBOL: jitkiln_spec_mode = 0;
 pub const JITKILN_SPEC_MODE_FOLDED: jitkiln_spec_mode = 1;
 pub const JITKILN_SPEC_MODE_ADAPTIVE: jitkiln_spec_mode = 2;
+pub const JITKILN_TYPE_VALUE: u32 = 7;
+pub const JITKILN_RECORD_NO_OFFSETS: u32 = 1;
+pub const JITKILN_RECORD_PARTIAL: u32 = 2;
+pub const JITKILN_VALUE_NULL: jitkiln_value_kind = 0;
+pub const JITKILN_VALUE_BOOL: jitkiln_value_kind = 1;
+pub const JITKILN_VALUE_INTEGER: jitkiln_value_kind = 2;
+pub const JITKILN_VALUE_REAL: jitkiln_value_kind = 3;
+pub const JITKILN_VALUE_COMPLEX: jitkiln_value_kind = 4;
+pub const JITKILN_VALUE_NAME: jitkiln_value_kind = 5;
+pub const JITKILN_VALUE_SEQUENCE: jitkiln_value_kind = 6;
+pub const JITKILN_VALUE_MAPPING: jitkiln_value_kind = 7;
+pub const JITKILN_VALUE_DATA: jitkiln_value_kind = 8;
+pub const JITKILN_VALUE_ARRAY: jitkiln_value_kind = 9;
+pub const JITKILN_VALUE_CONVERT: u32 = 1;
+pub const JITKILN_VALUE_READ_ONLY: u32 = 2;
+pub const JITKILN_TENSOR_MAP_BYTES: u32 = 128;
+pub const JITKILN_TENSOR_MAP_FILL_NAN: u32 = 1;
 pub const JITKILN_STREAM_NON_BLOCKING: u32 = 1;
 
 pub type jitkiln_log_callback = Option<
@@ -324,6 +362,61 @@ pub struct jitkiln_occupancy {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
+pub struct jitkiln_layout_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub element: *const jitkiln_layout,
+    pub size: usize,
+    pub element_count: usize,
+    pub member_count: usize,
+    pub enumerator_count: usize,
+    pub dimension_count: usize,
+    pub data_offset: usize,
+    pub form: jitkiln_form,
+    pub alignment: u32,
+    pub scalar: jitkiln_scalar,
+    pub element_is_const: i32,
+    pub has_members: i32,
+    pub index_scalar: jitkiln_scalar,
+    pub order: jitkiln_order,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct jitkiln_member_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub layout: *const jitkiln_layout,
+    pub offset: usize,
+    pub is_base: i32,
+    pub bit_count: u32,
+    pub first_bit: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct jitkiln_enumerator_info {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub value: i64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct jitkiln_dimension_info {
+    pub struct_size: usize,
+    pub fixed_extent: u64,
+    pub extent_offset: usize,
+    pub stride_offset: usize,
+    pub is_fixed: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct jitkiln_launch_config {
     pub struct_size: usize,
     pub grid: [u32; 3],
@@ -342,6 +435,51 @@ pub struct jitkiln_launch_config {
     pub spec_count: usize,
     pub stream_stamp: u64,
     pub argument_stamps: *const u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct jitkiln_field {
+    pub struct_size: usize,
+    pub name: *const c_char,
+    pub offset: usize,
+    pub count: usize,
+    pub element: jitkiln_type,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct jitkiln_value {
+    pub struct_size: usize,
+    pub kind: jitkiln_value_kind,
+    pub flags: u32,
+    pub name: *const c_char,
+    pub integer: i64,
+    pub real: f64,
+    pub imaginary: f64,
+    pub data: *const c_void,
+    pub count: usize,
+    pub element: jitkiln_type,
+    pub rank: u32,
+    pub address: u64,
+    pub shape: *const i64,
+    pub strides: *const i64,
+    pub may_write: *mut i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct jitkiln_tensor_map_config {
+    pub struct_size: usize,
+    pub box: *const u32,
+    pub steps: *const u32,
+    pub swizzle_bytes: u32,
+    pub l2_promotion_bytes: u32,
+    pub flags: u32,
+    pub reserved: u32,
 }
 
 #[repr(C)]
@@ -373,7 +511,14 @@ sized!(
     jitkiln_symbol_info,
     jitkiln_spec_info,
     jitkiln_occupancy,
+    jitkiln_layout_info,
+    jitkiln_member_info,
+    jitkiln_enumerator_info,
+    jitkiln_dimension_info,
     jitkiln_launch_config,
+    jitkiln_field,
+    jitkiln_value,
+    jitkiln_tensor_map_config,
     jitkiln_device_info,
 );
 
@@ -755,6 +900,66 @@ extern "C" {
         occupancy: *mut jitkiln_occupancy,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_param_name(
+        binary: *const jitkiln_binary,
+        target: usize,
+        kernel: usize,
+        index: usize,
+        name: *mut *const c_char,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_param_layout(
+        binary: *const jitkiln_binary,
+        target: usize,
+        kernel: usize,
+        index: usize,
+        layout: *mut *const jitkiln_layout,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_symbol_layout(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        layout: *mut *const jitkiln_layout,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_get_spec_layout(
+        binary: *const jitkiln_binary,
+        target: usize,
+        index: usize,
+        layout: *mut *const jitkiln_layout,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_binary_find_layout(
+        binary: *const jitkiln_binary,
+        target: usize,
+        name: *const c_char,
+        layout: *mut *const jitkiln_layout,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_layout_get_info(
+        layout: *const jitkiln_layout,
+        info: *mut jitkiln_layout_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_layout_get_member_info(
+        layout: *const jitkiln_layout,
+        index: usize,
+        info: *mut jitkiln_member_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_layout_get_enumerator_info(
+        layout: *const jitkiln_layout,
+        index: usize,
+        info: *mut jitkiln_enumerator_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_layout_get_dimension_info(
+        layout: *const jitkiln_layout,
+        index: usize,
+        info: *mut jitkiln_dimension_info,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
     pub fn jitkiln_module_load(
         binary: *const jitkiln_binary,
         module: *mut *mut jitkiln_module,
@@ -1046,6 +1251,60 @@ extern "C" {
         offset: usize,
         data: *const c_void,
         size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_record_define(
+        name: *const c_char,
+        size: usize,
+        fields: *const jitkiln_field,
+        count: usize,
+        flags: u32,
+        record: *mut jitkiln_type,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_kernel_pack_argument(
+        kernel: *const jitkiln_kernel,
+        index: usize,
+        path: *const c_char,
+        value: *const jitkiln_value,
+        data: *mut c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_pack(
+        symbol: *const jitkiln_symbol,
+        offset: usize,
+        value: *const jitkiln_value,
+        room: *mut c_void,
+        room_size: usize,
+        data: *mut *const c_void,
+        size: *mut usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_symbol_write_value(
+        symbol: *mut jitkiln_symbol,
+        path: *const c_char,
+        value: *const jitkiln_value,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_family_write_constant_value(
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        offset: usize,
+        value: *const jitkiln_value,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_value_convert(
+        value: *const jitkiln_value,
+        scalar: jitkiln_scalar,
+        data: *mut c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_tensor_map_encode(
+        array: *const jitkiln_value,
+        config: *const jitkiln_tensor_map_config,
+        map: *mut c_void,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_get_driver_version(
