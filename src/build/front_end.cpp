@@ -110,9 +110,10 @@ private:
             fail_with_note(
                 nvrtc.refusal.value_or(compile_error(request_.name, doubt, {})),
                 fmt::format("{}, but {}. Or keep the line from NVRTC with #ifndef __CUDACC_RTC__.",
-                            nvrtc.refusal ? "If this is host code, or needs the host's compiler or "
-                                            "libraries, nvcc can compile it"
-                                          : "This source needs nvcc",
+                            nvrtc.refusal
+                                ? "If this is host-only code, or needs the host's compiler or "
+                                  "libraries, nvcc can compile it"
+                                : "This source needs nvcc",
                             no_nvcc_));
         }
         // A mistake that both find is no matter of front ends, and NVRTC's errors have the advice.

@@ -31,13 +31,13 @@ constexpr std::string_view host_only_headers =
     "signal.h stdalign.h stdarg.h stdbool.h stddef.h stdio.h stdlib.h string.h strings.h "
     "sys/mman.h "
     "sys/resource.h sys/stat.h sys/time.h sys/types.h time.h unistd.h wctype.h climits "
-    "omp.h math.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
+    "omp.h math.h features.h nvtx3/nvToolsExt.h nvtx3/nvtx3.hpp "
     "channel_descriptor.h driver_functions.h cuda_gl_interop.h version";
 
 // The same, but so rare that they are offered only to a text that includes them.
 constexpr std::string_view rare_host_headers =
     " aio.h arm_neon.h byteswap.h ciso646 complex.h cpuid.h cstdalign ctgmath cxxabi.h endian.h"
-    " err.h execinfo.h features.h fnmatch.h glob.h grp.h libgen.h mpi.h netdb.h numa.h nvToolsExt.h"
+    " err.h execinfo.h fnmatch.h glob.h grp.h libgen.h mpi.h netdb.h numa.h nvToolsExt.h"
     " nvml.h nvrtc.h cuda_profiler_api.h poll.h pwd.h regex.h semaphore.h spawn.h syslog.h"
     " termios.h tgmath.h threads.h uchar.h utime.h ";
 

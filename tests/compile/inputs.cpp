@@ -10,6 +10,7 @@
 //   // since: VERSION    an older or partial toolkit may lack something, if the error says so
 //   // needs nvcc: TEXT  nvcc compiles it, and with NVRTC alone the error holds the text
 //   // prefers nvcc: WHY nvcc compiles it, for this reason, but NVRTC will do
+//   // asks nvcc: yes    NVRTC compiles it, but only once nvcc has refused it
 //   // nvcc: no          it is written for NVRTC, or counts on more than nvcc gives
 #include "support.hpp"
 #include "support/tools.hpp"
@@ -128,7 +129,7 @@ void check_input(const Input& input) {
     if (is_for_nvcc && !input.has("error")) {
         check_with_nvrtc_alone(input);
     }
-    if (is_for_nvcc && !test::has_nvcc()) {
+    if ((is_for_nvcc || input.has("asks nvcc")) && !test::has_nvcc()) {
         return;
     }
     try {

@@ -58,6 +58,7 @@ __global__ void k() {}
 typedef long Word;
 #endif
 //// a test of the host compiler in a source that nvcc refuses
+// asks nvcc: yes
 // nvcc: no
 #ifdef __GNUC__
 #endif
