@@ -43,8 +43,8 @@ core_include = include_directories('src')
 # A library for each folder, so that a unity build joins only the files of one folder.
 core = []
 worker_sources = []
-foreach folder : ['base', 'toolkit', 'trace', 'types', 'image', 'options', 'compile', 'link', 'pool',
-                  'cache', 'binary', 'build', 'runtime']
+foreach folder : ['base', 'cache', 'toolkit', 'trace', 'types', 'image', 'options', 'compile',
+                  'link', 'pool', 'binary', 'build', 'runtime']
   core_sources = []
   subdir('src' / folder)
   core += static_library('kiln-' + folder, core_sources,

@@ -73,6 +73,18 @@ Query Engine::query_for(const Task& task, const StepContext& context) {
             .before_build = [this] { compiler_->pool().admit_job(settings_.worker_count); }};
 }
 
+StepStore Engine::store_for(const StepContext& context, const Digest& toolkit_state) const {
+    // Precompiling takes more memory and time than a compile, and must not break a tight limit.
+    constexpr double ample_seconds = 60;
+    if (settings_.cache_mode == JITKILN_CACHE_OFF || context.memory_limit != 0) {
+        return {};
+    }
+    return {.directory = settings_.cache.directory,
+            .limit = settings_.cache.disk_limit,
+            .may_write = !settings_.cache.read_only && context.time_limit >= ample_seconds,
+            .toolkit = hash(encode(toolkit_key_, toolkit_state))};
+}
+
 Built Engine::run_in_pool(const Task& task, const StepContext& context, const std::stop_token& stop,
                           Encoded& outcome) {
     // Fingerprints come first, so that a tool that is replaced during the run is noticed.
@@ -89,12 +101,12 @@ Built Engine::run_in_pool(const Task& task, const StepContext& context, const st
     }
     std::shared_ptr<const Reply> reply;
     try {
-        reply = std::make_shared<const Reply>(
-            compiler_->pool().run({toolkit(), context.directory, task.call},
-                                  {{context.time_limit, context.memory_limit, stop},
-                                   settings_.worker_count,
-                                   settings_.in_process,
-                                   toolkit_state}));
+        reply = std::make_shared<const Reply>(compiler_->pool().run(
+            {toolkit(), context.directory, task.call, store_for(context, toolkit_state)},
+            {{context.time_limit, context.memory_limit, stop},
+             settings_.worker_count,
+             settings_.in_process,
+             toolkit_state}));
     } catch (const Error&) {
         compiler_->forget_toolkit();
         throw;

@@ -71,6 +71,7 @@ private:
 
     Encoded run(const Task& task, const StepContext& context);
     Query query_for(const Task& task, const StepContext& context);
+    StepStore store_for(const StepContext& context, const Digest& toolkit_state) const;
     Built run_in_pool(const Task& task, const StepContext& context, const std::stop_token& stop,
                       Encoded& outcome);
 

@@ -189,9 +189,13 @@ std::optional<DiskStore::KeptFile> DiskStore::find_file(const Digest& digest, st
     return KeptFile{std::move(path), static_cast<std::uint64_t>(status.st_size)};
 }
 
+std::string DiskStore::kept_path(const Digest& digest, std::string_view name) const {
+    return join_path(path_of(digest, kept_suffix), name);
+}
+
 std::string DiskStore::keep_file(const Digest& digest, std::string_view name,
                                  const std::function<void(const std::string&)>& write) const {
-    std::string path = join_path(path_of(digest, kept_suffix), name);
+    std::string path = kept_path(digest, name);
     Draft draft(new_draft_path(digest));
     write(draft.path());
     struct stat status {};

@@ -47,11 +47,14 @@ public:
                                       bool mark_used) const;
 
     /// Keeps a file for other programs to open, and gives its path. `write` creates it at the path
-    /// of a draft, which is then renamed, so a kept file never changes. `digest` stands for its
-    /// content, and `name` is a plain file name. Kept files count as entries, but never push those
+    /// of a draft, which is then renamed, so a kept file is only ever replaced whole. `digest` is
+    /// its key, and `name` is a plain file name. Kept files count as entries, but never push those
     /// out of their half of the limit. Any process may remove one at any time.
     std::string keep_file(const Digest& digest, std::string_view name,
                           const std::function<void(const std::string& draft)>& write) const;
+
+    /// Where keep_file() puts it.
+    std::string kept_path(const Digest& digest, std::string_view name) const;
 
     /// These three walk the folder.
     Usage usage() const;

@@ -6,6 +6,7 @@
 #include "compile/encoding.hpp"
 #include "compile/front_end.hpp"
 #include "compile/nvrtc_run.hpp"
+#include "compile/precompile.hpp"
 #include "compile/prelude.hpp"
 #include "compile/signature.hpp"
 #include "compile/standard_headers.hpp"
@@ -148,8 +149,7 @@ private:
                     fmt::format("the option '{}' makes NVRTC use files of its own", word));
             }
         }
-        NvrtcOutput output;
-        trace_.with_rules(*this, [&] { output = run_nvrtc(toolkit_, input); });
+        NvrtcOutput output = run_precompiled(input);
         if (contains(output.log, fmt::format("open source file \"{}", planted_folder))) {
             trace_.record().forbid_caching("jitkiln cannot follow the file calls of " +
                                            toolkit_.nvrtc);
@@ -161,6 +161,21 @@ private:
                 read_messages(std::move(output.log), file_names(request_, texts_)), output.image,
                 goal.format == JITKILN_FORMAT_PTX ? std::string(output.image.view()) : output.ptx,
                 std::move(output.lowered_names)};
+    }
+
+    NvrtcOutput run_precompiled(const NvrtcInput& input) {
+        const auto with_rules_apart = [&](FileTrace& trace, const auto& use) {
+            SeenTexts texts(toolkit_, request_, trace.record());
+            Nvrtc twin(toolkit_, request_, texts, trace);
+            twin.prelude_ = prelude_;
+            use(static_cast<HeaderRules&>(twin));
+        };
+        const bool has_includes =
+            has_word(texts_.source().view(), "include") || !request_.options.pre_includes.empty();
+        return run_nvrtc_precompiled({toolkit_, input, preamble_name, trace_, *this,
+                                      request_.exact ? "exact" : prelude_.state(), with_rules_apart,
+                                      has_includes, request_.options.records_directory,
+                                      first_seen_});
     }
 
     NvrtcInput input_for(RunGoal goal) const {
@@ -363,6 +378,7 @@ private:
     Questions* questions_ = nullptr; // of the run under way
     std::vector<Blob> given_;        // the standard headers that NVRTC has read
     Doubt doubt_;
+    std::set<Digest> first_seen_;
 };
 
 } // namespace

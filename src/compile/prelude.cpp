@@ -219,6 +219,10 @@ std::string Prelude::text() const {
     return with_own_paths(std::move(text));
 }
 
+std::string Prelude::state() const {
+    return join({withdrawn_.begin(), withdrawn_.end()}, " ") + (is_bare_ ? "!" : "");
+}
+
 Blob Prelude::standard_header(std::string_view name, const Blob& text) const {
     if (name.starts_with("jitkiln/")) {
         return withdrawn_.empty() ? text : without_names(text.view(), withdrawn_);

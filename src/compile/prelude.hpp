@@ -30,6 +30,8 @@ public:
     std::string text() const;
     /// The text that NVRTC gets for one of the standard headers.
     Blob standard_header(std::string_view name, const Blob& text) const;
+    /// All that decides those texts, and that text() does not show.
+    std::string state() const;
 
 private:
     bool add(std::string_view header);

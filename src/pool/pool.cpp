@@ -7,6 +7,8 @@
 #include "pool/step_table.hpp"
 #include "pool/worker.hpp"
 
+#include <unistd.h>
+
 #include <list>
 
 namespace kiln {
@@ -25,7 +27,7 @@ public:
         return worker_count != 0 ? worker_count : default_capacity_.load();
     }
 
-    Reply run(const Request& request, const StepSettings& settings) {
+    Reply run(Request request, const StepSettings& settings) {
         const bool in_process = settings.in_process && !find_step(request.call.step).needs_worker;
         Turn turn(*this, capacity_for(settings.worker_count), settings.limits.stop);
         if (in_process) {
@@ -34,10 +36,12 @@ public:
         // Two versions of NVRTC do not share a process well.
         const Digest toolkit =
             hash(encode(request.toolkit.nvrtc, request.toolkit.nvjitlink, settings.toolkit_state));
-        // Each round uses up an idle worker, and a new one gives a reply or throws.
+        // Each round uses up an idle worker, and a new one gives a reply or throws, unless the
+        // step's kept file was at fault.
         for (;;) {
             Member& member = turn.take_worker(toolkit, settings.limits.memory);
-            if (std::optional<Reply> reply = member.worker.run(request, settings.limits)) {
+            request.store.is_crowded = is_crowded();
+            if (std::optional<Reply> reply = run_in(member.worker, request, settings.limits)) {
                 // NVRTC keeps some of what it allocates, so a worker that has grown is replaced.
                 constexpr std::uint64_t most_idle_memory = std::uint64_t{1} << 30U;
                 member.idle_memory = member.worker.process().memory();
@@ -141,6 +145,40 @@ private:
         std::uint32_t capacity_;
         Members own_; // at most one
     };
+
+    // A few steps on many cores are quickest if each does all its own work.
+    bool is_crowded() {
+        const std::lock_guard lock(mutex_);
+        const std::size_t steps = turns_ + queue_.size();
+        return steps >= 3 && 4 * steps > capacity_for(0);
+    }
+
+    // Nothing if another worker should take the request, which may have been changed for that.
+    std::optional<Reply> run_in(Worker& worker, Request& request, const StepLimits& limits) {
+        std::string risky_file;
+        try {
+            return worker.run(request, limits, [&](const Notice& notice) {
+                log_->write(JITKILN_SEVERITY_DEBUG, "worker {} {}", worker.process().id(),
+                            notice.text);
+                risky_file = notice.risky_file.empty() ? risky_file : notice.risky_file;
+            });
+        } catch (const Error& error) {
+            const bool has_crashed = error.status == JITKILN_ERROR_CRASHED;
+            if (risky_file.empty() || (!has_crashed && error.status != JITKILN_ERROR_TIMEOUT)) {
+                throw;
+            }
+            if (request.store.may_write) {
+                unlink(risky_file.c_str());
+            }
+            if (!has_crashed || !request.store.crashed_with.empty()) {
+                throw;
+            }
+            log_->write(JITKILN_SEVERITY_DEBUG, "{} starts again without '{}', since {}",
+                        request.call.description, risky_file, error.message);
+            request.store.crashed_with = risky_file;
+            return std::nullopt;
+        }
+    }
 
     // The next two need the lock.
     void dismiss(Members& from, Members::iterator member) {

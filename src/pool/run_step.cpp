@@ -17,11 +17,16 @@ Error current_error(const StepCall& call) {
     }
 }
 
-Reply run_step(const Request& request, const std::string& directory, FileTrace::Scope scope) {
+Reply run_step(const Request& request, const std::string& directory, FileTrace::Scope scope,
+               const Notify& notify) {
     const StepFunctions& step = find_step(request.call.step);
     Reply reply;
     try {
         FileTrace trace(directory, scope);
+        if (notify) {
+            trace.store = request.store;
+            trace.notify = notify;
+        }
         try {
             reply.result = step.run(request.toolkit, request.call.request, trace);
         } catch (const Error&) {

@@ -85,7 +85,7 @@ public:
         }
         if (reply.error) {
             append_lines(reply.error->log, output_);
-        } else if (!output_.empty()) {
+        } else if (!output_.empty() && !reply.notice) {
             const StepCall& call = request_.call;
             try {
                 reply.result =
@@ -202,7 +202,8 @@ Worker::Worker(std::string path)
     }
 }
 
-std::optional<Reply> Worker::run(const Request& request, const StepLimits& limits) {
+std::optional<Reply> Worker::run(const Request& request, const StepLimits& limits,
+                                 const Notify& notify) {
     Exchange exchange(*this, request, limits);
     if (!exchange.deliver()) {
         if (!has_greeted_) {
@@ -211,7 +212,11 @@ std::optional<Reply> Worker::run(const Request& request, const StepLimits& limit
         return std::nullopt;
     }
     has_greeted_ = true;
-    return exchange.receive();
+    Reply reply = exchange.receive();
+    for (; reply.notice; reply = exchange.receive()) {
+        notify(*reply.notice);
+    }
+    return reply;
 }
 
 } // namespace kiln

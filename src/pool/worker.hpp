@@ -14,7 +14,8 @@ public:
     /// Runs a step, and adds what the worker printed meanwhile to its log. Nothing means that the
     /// worker had died while it was idle. Throws CANCELLED, TIMEOUT, OUT_OF_MEMORY, CRASHED or IO,
     /// after which the worker is of no more use.
-    std::optional<Reply> run(const Request& request, const StepLimits& limits);
+    std::optional<Reply> run(const Request& request, const StepLimits& limits,
+                             const Notify& notify);
 
     Process& process() { return process_; }
 

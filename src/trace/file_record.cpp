@@ -27,6 +27,11 @@ const std::pair<const std::string, Blob>* FileRecord::find_planted(const std::st
     return found == planted_.end() ? nullptr : &*found;
 }
 
+const Blob* FileRecord::planted_bytes(const std::string& path) const {
+    const auto* const planted = find_planted(path);
+    return planted != nullptr ? &planted->second : nullptr;
+}
+
 int FileRecord::peek(const std::string& path, struct stat& status) const {
     if (const auto* planted = find_planted(path)) {
         status = {};

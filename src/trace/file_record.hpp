@@ -44,6 +44,9 @@ public:
 
     /// Makes up a file, which hides any on disk. It is part of the request, so it is not recorded.
     void plant(const std::string& path, Blob bytes);
+    const std::map<std::string, Blob>& planted() const { return planted_; }
+    /// Null if the path leads to no such file.
+    const Blob* planted_bytes(const std::string& path) const;
 
     /// Whether the files still are as `reads` found them. If so they join this record.
     bool adopt(const Reads& reads);

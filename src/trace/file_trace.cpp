@@ -2,6 +2,7 @@
 
 #include "base/limits.hpp"
 #include "trace/imports.hpp"
+#include "trace/pch_files.hpp"
 
 #include <fcntl.h>
 #include <stdio_ext.h>
@@ -167,7 +168,7 @@ FileTrace::FileTrace(const std::string& directory, Scope scope)
     : directory_(directory),
       marked_directory_(
           directory.substr(0, directory.find_last_not_of('/') + 1).append(directory_mark)),
-      scope_(scope), record_(!directory.empty()) {
+      scope_(scope), outer_(thread_trace), record_(!directory.empty()) {
     thread_trace = this;
     if (scope_ == Scope::process) {
         process_trace = this;
@@ -175,9 +176,9 @@ FileTrace::FileTrace(const std::string& directory, Scope scope)
 }
 
 FileTrace::~FileTrace() {
-    thread_trace = nullptr;
+    thread_trace = outer_;
     if (scope_ == Scope::process) {
-        process_trace = nullptr;
+        process_trace = outer_;
     }
 }
 
@@ -208,6 +209,9 @@ void FileTrace::note_failure() noexcept {
 
 std::FILE* FileTrace::open_stream(const char* path, const char* mode, bool may_be_header) {
     const std::string name = spelling(path);
+    if (PchFiles* const pch = PchFiles::current(); pch != nullptr && PchFiles::owns(name)) {
+        return pch->open_stream(name, mode);
+    }
     const Access access = decide(name, mode[0] != 'r' || std::strchr(mode, '+') != nullptr);
     if (access != Access::serve) {
         return access == Access::pass ? std::fopen(path, mode) : nullptr;
@@ -234,6 +238,10 @@ int FileTrace::open_descriptor(const char* path, int flags, mode_t mode) {
 
 int FileTrace::get_status(const char* path, struct stat& status) {
     const std::string name = spelling(path);
+    PchFiles* const pch = PchFiles::current();
+    if (pch != nullptr && PchFiles::owns(name)) {
+        return pch->get_status(name, status);
+    }
     // NVRTC asks about its in-memory files too, only to tell them from files on disk.
     if (rules_ != nullptr && rules_->is_in_memory(name)) {
         return record_.peek(name, status);
@@ -242,7 +250,12 @@ int FileTrace::get_status(const char* path, struct stat& status) {
     if (name == "." || path == environment("PWD") || describes_machine(name)) {
         return stat(path, &status);
     }
-    return record_.look_up(name, status);
+    const int result = record_.look_up(name, status);
+    if (result == 0 && pch != nullptr && S_ISREG(status.st_mode) &&
+        record_.planted_bytes(name) == nullptr) {
+        pch->renumber(name, status);
+    }
+    return result;
 }
 
 char* FileTrace::get_directory(char* buffer, std::size_t size) const {

@@ -2,6 +2,7 @@
 // looked for in vain, and lets a step serve files that are not on disk.
 #pragma once
 
+#include "base/step_store.hpp"
 #include "trace/file_record.hpp"
 
 #include <cstdio>
@@ -26,7 +27,8 @@ public:
     virtual Blob prepare(const std::string& path, const Blob& bytes) = 0;
 };
 
-/// Takes the traced calls of the thread that made it, for as long as it lives.
+/// Takes the traced calls of the thread that made it, for as long as it lives. One that is made
+/// meanwhile on that thread takes them over until it ends.
 class FileTrace {
 public:
     /// A process that runs one step at a time gives it the calls of every thread.
@@ -49,6 +51,10 @@ public:
     /// Throws the first failure that a traced call could not report, such as EIO.
     void check() const;
 
+    /// For a step that keeps files of its own, which the record does not list.
+    StepStore store;
+    Notify notify = [](const Notice& /*notice*/) {};
+
 private:
     friend struct TracedCalls;
     struct HeaderStream;
@@ -69,6 +75,7 @@ private:
     std::string directory_;
     std::string marked_directory_;
     Scope scope_;
+    FileTrace* outer_;
     std::mutex mutex_; // held during each traced call
     FileRecord record_;
     std::exception_ptr failure_;

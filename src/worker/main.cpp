@@ -75,6 +75,12 @@ bool await_host(short events) {
     return true;
 }
 
+void notify_host(const Notice& notice) {
+    Reply reply;
+    reply.notice = notice;
+    send_message(host_socket, encode(reply), await_host);
+}
+
 // An idle worker stays in no directory of the user's, which would keep its file system busy.
 class Visit {
 public:
@@ -114,8 +120,8 @@ void serve_requests() {
         try {
             const Visit visit(request.directory);
             pthread_join(start_step_thread([&] {
-                             reply =
-                                 run_step(request, visit.directory(), FileTrace::Scope::process);
+                             reply = run_step(request, visit.directory(), FileTrace::Scope::process,
+                                              notify_host);
                          }),
                          nullptr);
         } catch (...) {
