@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "compile/encoding.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 

@@ -44,6 +44,22 @@ bool may_differ_from_plain(const NvrtcOutput& output, std::string_view preamble)
            contains(output.ptx, prefix_mark) || contains(output.image.view(), prefix_mark);
 }
 
+// After a precompiled header, NVRTC knows its `#pragma once` headers only by their names. It reads
+// one again that comes under another, as through a link.
+bool may_repeat_a_header(const HeaderList& below, const PchRecord& record) {
+    for (std::size_t i = 0; i < below.headers.size(); ++i) {
+        const std::string_view text = below.texts[i].view();
+        const Digest content = hash(text);
+        if ((std::ranges::count(record.reads.files, content, &FileRead::content) > 0 ||
+             std::ranges::count(record.headers, content, &HeaderUse::content) > 0) &&
+            std::ranges::count(record.headers, below.headers[i].path, &HeaderUse::path) == 0 &&
+            has_word(text, "once")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 class PrecompiledRun {
 public:
     explicit PrecompiledRun(const PrecompileTask& task)
@@ -326,7 +342,8 @@ private:
             PchRecord refusal = record;
             refusal.state = PchRecord::refused;
             store_.note(found.key, std::move(refusal));
-        } else if (may_differ_from_plain(*output, task_.preamble)) {
+        } else if (may_differ_from_plain(*output, task_.preamble) ||
+                   may_repeat_a_header(list, record)) {
             tell("compiles again without the precompiled includes");
             output.reset();
         } else if (bytes_of(list.headers) >= std::max(heavy_bytes, bytes_of(record.headers) / 4)) {
@@ -338,22 +355,28 @@ private:
     // Notes the shortest start that brings in nine tenths of the bytes, so a small header that is
     // being edited below CUB stays out of it.
     void note_heavy_start(const HeaderList& list, std::size_t fewest_includes) {
-        PchRecord record;
         std::vector<std::string> paths;
         const std::uint64_t total = bytes_of(list.headers);
         for (std::uint64_t bytes = 0; bytes < total - total / 10;) {
-            HeaderUse header = list.headers[paths.size()];
-            bytes += header.size;
-            paths.push_back(header.path);
-            if (header.content = content_of(header); header.content != Digest()) {
-                record.headers.push_back(std::move(header));
-            }
+            bytes += list.headers[paths.size()].size;
+            paths.push_back(list.headers[paths.size()].path);
         }
         Cut cut{lines_.include_count_for(paths)};
         if (!settings_.may_write || cut.includes < fewest_includes) {
             return;
         }
+        const std::vector<std::string_view> later = lines_.names_included_below(cut);
+        while (paths.size() < list.headers.size() &&
+               !may_name(later, list.headers[paths.size()].path)) {
+            paths.push_back(list.headers[paths.size()].path);
+        }
         // Headers that change between any two builds are never precompiled.
+        PchRecord record;
+        for (const std::string& path : paths) {
+            if (const Digest content = content_of({path}); content != Digest()) {
+                record.headers.push_back({.path = path, .content = content});
+            }
+        }
         const std::set<std::string_view> heavy(paths.begin(), paths.end());
         record.reads.files = task_.trace.record().reads().files;
         std::erase_if(record.reads.files,

@@ -5,6 +5,7 @@
 #include "compile/seen_texts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace kiln {
 namespace {
@@ -54,6 +55,16 @@ bool is_for_back_end(const std::string& option) {
 }
 
 } // namespace
+
+bool may_name(const std::vector<std::string_view>& includes, std::string_view path) {
+    return std::ranges::any_of(includes, [&](std::string_view name) {
+        if (name.empty()) {
+            return true;
+        }
+        name.remove_prefix(contains(name, "./") ? name.rfind("./") + 2 : 1);
+        return path == name || (path.ends_with(name) && path.rbegin()[std::ssize(name)] == '/');
+    });
+}
 
 LeadingLines::LeadingLines(const NvrtcInput& input, std::string preamble)
     : input_(input), preamble_name_(std::move(preamble)) {
@@ -114,17 +125,19 @@ std::size_t LeadingLines::library_include_count() const {
 }
 
 std::size_t LeadingLines::include_count_for(const std::vector<std::string>& paths) const {
-    const auto is_among_them = [&](std::string_view name) {
-        return name.empty() || std::ranges::any_of(paths, [&](std::string_view path) {
-                   return path == name.substr(1) || (path.ends_with(name.substr(1)) &&
-                                                     path[path.size() - name.size()] == '/');
-               });
-    };
     std::size_t count = groups_.size();
-    while (count > 0 && std::ranges::none_of(groups_[count - 1].names, is_among_them)) {
+    while (count > 0 && std::ranges::none_of(paths, [&](const std::string& path) {
+               return may_name(groups_[count - 1].names, path);
+           })) {
         --count;
     }
     return count;
+}
+
+std::vector<std::string_view> LeadingLines::names_included_below(const Cut& cut) const {
+    const std::vector<Line> lines = lines_of(cut);
+    const std::string_view text = input_.text;
+    return included_names({lines.empty() ? text.begin() : lines.back().text.end(), text.end()});
 }
 
 bool LeadingLines::has_quoted_include(std::size_t includes) const {

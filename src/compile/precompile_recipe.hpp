@@ -19,6 +19,9 @@ struct Cut {
     MacroNames above{};       // the macros that stay above them. The others go below
 };
 
+/// Whether one of the includes, each a name with its '<' or '"', may have led to the path.
+bool may_name(const std::vector<std::string_view>& includes, std::string_view path);
+
 /// The directives that a source begins with, and the preamble that NVRTC reads before them.
 class LeadingLines {
 public:
@@ -30,6 +33,7 @@ public:
     std::size_t library_include_count() const;
     /// The fewest leading includes that cover each of them that names one of the paths.
     std::size_t include_count_for(const std::vector<std::string>& paths) const;
+    std::vector<std::string_view> names_included_below(const Cut& cut) const;
     /// Whether one of the first so many may be looked for beside the source.
     bool has_quoted_include(std::size_t includes) const;
 

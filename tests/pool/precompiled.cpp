@@ -48,6 +48,8 @@ struct PchRig : test::Rig {
         CHECK(result.log == kiln::decode<kiln::CompileResult>(plain.result.view()).log);
         CHECK(ours.result.view() == plain.result.view());
         for (kiln::Reads* reads : {&ours.reads, &plain.reads}) {
+            // NVRTC looks at the source's folder as it starts, and a folder is no file.
+            std::erase(reads->absent, folder / "folder");
             for (kiln::FileRead& file : reads->files) {
                 file.stamp = {}; // a file gets one when it is old enough
             }
@@ -63,6 +65,7 @@ struct PchRig : test::Rig {
         reply_to(request, store);
         REQUIRE(attempts() == 0);
         build(request);
+        CAPTURE(logged(" includes"));
         REQUIRE(uses() == 1);
     }
     std::size_t attempts() { return logged("precompiles the includes").size(); }
@@ -240,7 +243,7 @@ __constant__ const int watched = 1;
 #ifdef __GNUC__
 #endif
 )");
-    auto request = test::source("#define SIZE 1\n#include <heavy.h>\n"
+    auto request = test::source("#define MY_LENGTH 1\n#include <heavy.h>\n"
                                 "__device__ void g() { int below; }\n");
     request.watched_words = {"watched"};
     rig.warm_up(request);
@@ -250,8 +253,40 @@ __constant__ const int watched = 1;
     CHECK(result.seen_words == request.watched_words);
     CHECK(result.signatures.contains("in_header"));
 
-    request.text = kiln::Blob(std::string(request.text.view()) + "#define SIZE 2\n");
+    request.text = kiln::Blob(std::string(request.text.view()) + "#define MY_LENGTH 2\n");
     CHECK_THAT(rig.build(request).log, has("declared at line 1)"));
+}
+
+TEST_CASE("what a precompiled header has set stays set below it") {
+    PchRig rig;
+    if (rig.lacks_pch()) {
+        return;
+    }
+    rig.folder.write("late/small.h", R"(#pragma pack(push, 2)
+#pragma nv_diag_suppress 177
+#ifdef __COUNTER__
+enum { counted = __COUNTER__ + __COUNTER__ };
+#endif
+struct Tag {};
+template <class T> __device__ int pick(T, long) { return 111; }
+template <class T> __device__ int call(T tag) { return pick(tag, 0); }
+extern "C" __global__ void early(int* p) { *p = call(Tag()); }
+)");
+    const auto request = test::source(R"(#include <heavy.h>
+struct Packed { char c; double d; };
+#pragma pack(pop)
+struct Loose { char c; double d; };
+__device__ int pick(Tag, int) { return 222; }
+extern "C" __global__ void k(int* p) {
+    int unused;
+    *p = 1000 * sizeof(Packed) + sizeof(Loose);
+#ifdef __COUNTER__
+    p[1] = __COUNTER__;
+#endif
+})");
+    rig.warm_up(request);
+    CHECK_THAT(rig.ptx_of(request), has(" 10016;") && has(" 222;"));
+    CHECK(rig.logged("without the precompiled").empty());
 }
 
 TEST_CASE("includes that cannot be precompiled are compiled plainly, and not tried each time") {
