@@ -13,6 +13,7 @@ namespace bench {
 using Arguments = std::vector<std::string>;
 
 void launches(const Arguments& arguments);
+void steps(const Arguments& arguments);
 void kernels(const Arguments& arguments);
 void start(const Arguments& arguments);
 void cold(const Arguments& arguments);

@@ -99,6 +99,13 @@ def python(bench: Bench) -> None:
     bench.figures["python_cupy_arrays"] = times["jitkiln_cupy"] / times["cupy"]
 
 
+def python_step(bench: Bench) -> None:
+    if missing := [name for name in ("jitkiln", "torch", "cupy") if not can_import(name)]:
+        bench.not_measured["python_step"] = f"{sys.executable} lacks {', '.join(missing)}"
+        return
+    bench.figures.update(parse(bench.run(sys.executable, HERE / "python_step.py")))
+
+
 def median_start(bench: Bench, runs: int, expected: float, *command: str | Path) -> float:
     """The first run fills the cache, and is not counted."""
     cache = bench.new_folder()
@@ -177,6 +184,8 @@ def full_cache(bench: Bench) -> None:
 GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
     "launches": (launches, ("launch", "lookup_launch", "spec_unchanged", "spec_changed")),
     "python": (python, ("python_launch",)),
+    "steps": (whole("steps"), ("step", "step_host", "step_never_repeats", "step_of_one")),
+    "python_step": (python_step, ("python_step",)),
     "kernels": (whole("kernels"), ("folded_kernel", "lto_callback")),
     "warm": (warm, ("warm_saxpy", "warm_cub")),
     "cold": (cold, ()),

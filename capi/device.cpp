@@ -102,6 +102,31 @@ jitkiln_status jitkiln_memory_copy_async(uint64_t to, uint64_t from, size_t size
     return guard(error, [&] { copy_memory(to, from, size, to_stream(stream)); });
 }
 
+jitkiln_status jitkiln_memory_fill(uint64_t address, const void* value, size_t value_size,
+                                   size_t count, jitkiln_error** error) {
+    return guard(error, [&] {
+        fill_memory(address, bytes(value, value_size, "value"), count, std::nullopt);
+    });
+}
+
+jitkiln_status jitkiln_memory_fill_async(uint64_t address, const void* value, size_t value_size,
+                                         size_t count, void* stream, jitkiln_error** error) {
+    return guard(error, [&] {
+        fill_memory(address, bytes(value, value_size, "value"), count, to_stream(stream));
+    });
+}
+
+jitkiln_status jitkiln_pinned_allocate(size_t size, void** data, jitkiln_error** error) {
+    return guard(error, [&] {
+        void*& made = result(data, "data");
+        made = allocate_pinned(size);
+    });
+}
+
+jitkiln_status jitkiln_pinned_free(void* data, jitkiln_error** error) {
+    return guard(error, [&] { deallocate_pinned(data); });
+}
+
 jitkiln_status jitkiln_stream_create(int32_t device, uint32_t flags, void** stream,
                                      jitkiln_error** error) {
     return guard(error, [&] {

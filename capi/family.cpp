@@ -1,14 +1,7 @@
 #include "runtime_handles.hpp"
 
-#include "runtime/family.hpp"
-
 using namespace kiln;
 using namespace kiln::capi;
-
-struct jitkiln_family : Counted {
-    explicit jitkiln_family(const Program& program) : value(program) {}
-    Family value;
-};
 
 jitkiln_status jitkiln_family_create(const jitkiln_program* program, jitkiln_family** family,
                                      jitkiln_error** error) {

@@ -8,7 +8,9 @@ capi_sources = files(
   'type.cpp',
 )
 capi_sources += files(
+  'batch.cpp',
   'device.cpp',
+  'event.cpp',
   'family.cpp',
   'kernel.cpp',
   'module.cpp',

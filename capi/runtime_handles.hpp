@@ -3,7 +3,8 @@
 
 #include "build_handles.hpp"
 
-#include "runtime/kernel.hpp"
+#include "runtime/family.hpp"
+#include "runtime/symbol.hpp"
 
 struct jitkiln_module : kiln::capi::Counted {
     explicit jitkiln_module(std::shared_ptr<kiln::Module> module) : value(std::move(module)) {}
@@ -15,6 +16,16 @@ struct jitkiln_kernel : kiln::capi::Counted {
         : value(std::move(module), index) {}
     explicit jitkiln_kernel(const kiln::Kernel& kernel) : value(kernel) {}
     kiln::Kernel value;
+};
+
+struct jitkiln_symbol : kiln::capi::Counted {
+    explicit jitkiln_symbol(kiln::Symbol symbol) : value(std::move(symbol)) {}
+    kiln::Symbol value;
+};
+
+struct jitkiln_family : kiln::capi::Counted {
+    explicit jitkiln_family(const kiln::Program& program) : value(program) {}
+    kiln::Family value;
 };
 
 namespace kiln::capi {

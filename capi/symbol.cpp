@@ -1,16 +1,9 @@
 #include "runtime_handles.hpp"
 
-#include "runtime/symbol.hpp"
-
 #include <algorithm>
 
 using namespace kiln;
 using namespace kiln::capi;
-
-struct jitkiln_symbol : Counted {
-    explicit jitkiln_symbol(Symbol symbol) : value(std::move(symbol)) {}
-    Symbol value;
-};
 
 namespace {
 

@@ -4,6 +4,8 @@ scale = executable('scale', 'scale.cpp', dependencies: jitkiln_dep,
 test('example-scale', scale, suite: 'gpu')
 test('work queue example', executable('work_queue', 'work_queue.cpp', dependencies: jitkiln_dep),
   suite: 'gpu', depends: worker, timeout: 120)
+test('heat example', executable('heat', 'heat.cpp', dependencies: jitkiln_dep),
+  suite: 'gpu', depends: worker, timeout: 120)
 
 subdir('blas')
 

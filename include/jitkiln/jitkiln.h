@@ -58,6 +58,8 @@ typedef struct jitkiln_module jitkiln_module;
 typedef struct jitkiln_kernel jitkiln_kernel;
 typedef struct jitkiln_symbol jitkiln_symbol;
 typedef struct jitkiln_family jitkiln_family;
+typedef struct jitkiln_batch jitkiln_batch;
+typedef struct jitkiln_event jitkiln_event;
 typedef struct jitkiln_layout jitkiln_layout;
 
 /* The version of the library in use, as "MAJOR.MINOR.PATCH". The string is static. */
@@ -874,8 +876,13 @@ enum {
      * a barrier may depend on its block, so that must be given, unless __launch_bounds__ or
      * __block_size__ states it. No elements launch nothing. */
     JITKILN_LAUNCH_OVER_ELEMENTS = 4,
-    JITKILN_LAUNCH_ALL_SHARED = 8,     /* in place of shared_bytes: the most the kernel can have */
-    JITKILN_LAUNCH_PROGRAM_SHARED = 16 /* in place of shared_bytes: JITKILN_MAX_SHARED_BYTES */
+    JITKILN_LAUNCH_ALL_SHARED = 8,      /* in place of shared_bytes: the most the kernel can have */
+    JITKILN_LAUNCH_PROGRAM_SHARED = 16, /* in place of shared_bytes: JITKILN_MAX_SHARED_BYTES */
+    /* `grid` counts elements along x and y, or x, y and z, and the launch has enough blocks for one
+     * thread for each. A count of 0 launches nothing. The block has up to 256 threads by default,
+     * and must be given for a kernel with shared memory or a barrier. */
+    JITKILN_LAUNCH_OVER_2D = 32,
+    JITKILN_LAUNCH_OVER_3D = 64
 };
 
 typedef struct jitkiln_launch_config {
@@ -1163,6 +1170,63 @@ jitkiln_status jitkiln_tensor_map_encode(const jitkiln_value* array,
                                          const jitkiln_tensor_map_config* config, void* map,
                                          jitkiln_error** error);
 
+/* ==== Batch =================================================================================== */
+
+/* A batch takes launches and copies, and a submit has the effect of making them on a stream, in
+ * order. Runs of launches that come back go out as CUDA graphs, whatever their arguments are, so
+ * keep one batch and fill it again. It remembers 64 graphs, which keep their code loaded. */
+jitkiln_status jitkiln_batch_create(jitkiln_batch** batch, jitkiln_error** error);
+jitkiln_batch* jitkiln_batch_retain(jitkiln_batch* batch);
+void jitkiln_batch_release(jitkiln_batch* batch);
+
+/* These check what a launch checks, and copy the arguments and the specialization values. A stream
+ * in `config` is optional. It chooses the device for the checks, and the submit must have it too.
+ * Memory that the arguments point to must stay until the work has run. */
+jitkiln_status jitkiln_batch_add(jitkiln_batch* batch, jitkiln_kernel* kernel,
+                                 const jitkiln_launch_config* config, const void* const* values,
+                                 const jitkiln_type* types, size_t count, jitkiln_error** error);
+jitkiln_status jitkiln_batch_add_from_family(jitkiln_batch* batch, jitkiln_family* family,
+                                             const char* name, const jitkiln_launch_config* config,
+                                             const void* const* values, const jitkiln_type* types,
+                                             size_t count, jitkiln_error** error);
+
+/* As the calls that end in _async. Values and the data of writes are copied now. The `data` of a
+ * read must stay valid until the stream has done the copy. */
+jitkiln_status jitkiln_batch_add_copy(jitkiln_batch* batch, uint64_t to, uint64_t from, size_t size,
+                                      jitkiln_error** error);
+jitkiln_status jitkiln_batch_add_fill(jitkiln_batch* batch, uint64_t address, const void* value,
+                                      size_t value_size, size_t count, jitkiln_error** error);
+jitkiln_status jitkiln_batch_add_write(jitkiln_batch* batch, uint64_t address, const void* data,
+                                       size_t size, jitkiln_error** error);
+jitkiln_status jitkiln_batch_add_read(jitkiln_batch* batch, uint64_t address, void* data,
+                                      size_t size, jitkiln_error** error);
+jitkiln_status jitkiln_batch_add_symbol_write(jitkiln_batch* batch, jitkiln_symbol* symbol,
+                                              size_t offset, const void* data, size_t size,
+                                              jitkiln_error** error);
+
+/* As jitkiln_stamp_check, now and at the start of each submit until the batch is emptied. It is
+ * for the memory of copies and fills. */
+jitkiln_status jitkiln_batch_require_stamp(jitkiln_batch* batch, uint64_t stamp,
+                                           jitkiln_error** error);
+
+/* The launches that are added from a call with true until the next call may overlap each other.
+ * They all come after earlier work, and later work comes after them all. */
+jitkiln_status jitkiln_batch_set_independent(jitkiln_batch* batch, int32_t independent,
+                                             jitkiln_error** error);
+
+/* How many launches, copies, fills and writes it holds. */
+jitkiln_status jitkiln_batch_get_size(const jitkiln_batch* batch, size_t* size,
+                                      jitkiln_error** error);
+/* Empties it, and keeps its graphs. */
+jitkiln_status jitkiln_batch_clear(jitkiln_batch* batch, jitkiln_error** error);
+
+enum { JITKILN_SUBMIT_KEEP = 1 /* do not empty the batch */ };
+
+/* Puts the work on the stream `times` times, and empties the batch. `stream_stamp` may be 0. If an
+ * item fails, those before it have gone out and the rest have not; the batch is emptied even so. */
+jitkiln_status jitkiln_batch_submit(jitkiln_batch* batch, void* stream, uint64_t stream_stamp,
+                                    uint64_t times, uint32_t flags, jitkiln_error** error);
+
 /* ==== Devices, memory and streams, for callers with no other CUDA binding ===================== */
 
 /* 1000 * major + 10 * minor of the newest CUDA that the driver supports. */
@@ -1216,6 +1280,21 @@ jitkiln_status jitkiln_memory_read_async(uint64_t address, void* data, size_t si
 jitkiln_status jitkiln_memory_copy_async(uint64_t to, uint64_t from, size_t size, void* stream,
                                          jitkiln_error** error);
 
+enum { JITKILN_MAX_FILL_VALUE_BYTES = 256 };
+
+/* Writes a value `count` times. The first is ordered as jitkiln_memory_write is. Both have read
+ * `value` when they return. */
+jitkiln_status jitkiln_memory_fill(uint64_t address, const void* value, size_t value_size,
+                                   size_t count, jitkiln_error** error);
+jitkiln_status jitkiln_memory_fill_async(uint64_t address, const void* value, size_t value_size,
+                                         size_t count, void* stream, jitkiln_error** error);
+
+/* Page-locked host memory, which every device copies to and from at full speed while the host goes
+ * on. It ends with the context that it was made in, and jitkiln_memory_get_stamp takes its address.
+ * A size of 0 gives NULL, and freeing NULL does nothing. */
+jitkiln_status jitkiln_pinned_allocate(size_t size, void** data, jitkiln_error** error);
+jitkiln_status jitkiln_pinned_free(void* data, jitkiln_error** error);
+
 enum { JITKILN_STREAM_NON_BLOCKING = 1 /* not ordered with the legacy default stream */ };
 
 /* The stream is a plain CUstream, which the caller destroys. Destroying NULL does nothing. */
@@ -1229,6 +1308,28 @@ jitkiln_status jitkiln_stream_wait(void* stream, void* other, jitkiln_error** er
 
 /* The ordinal of the device that work on `stream` goes to. */
 jitkiln_status jitkiln_stream_get_device(void* stream, int32_t* device, jitkiln_error** error);
+
+enum { JITKILN_EVENT_NO_TIMING = 1 /* for ordering alone, which is cheaper */ };
+
+/* An event marks a point in a stream of its device. One that has not been recorded counts as
+ * reached. Once its context is gone, using it is JITKILN_ERROR_CONFLICT. */
+jitkiln_status jitkiln_event_create(int32_t device, uint32_t flags, jitkiln_event** event,
+                                    jitkiln_error** error);
+jitkiln_event* jitkiln_event_retain(jitkiln_event* event);
+void jitkiln_event_release(jitkiln_event* event);
+
+/* Moves the event to the end of the work that is on `stream` now. */
+jitkiln_status jitkiln_event_record(jitkiln_event* event, void* stream, jitkiln_error** error);
+/* Makes later work on `stream`, which may be on any device, wait for the event. */
+jitkiln_status jitkiln_stream_wait_event(void* stream, const jitkiln_event* event,
+                                         jitkiln_error** error);
+jitkiln_status jitkiln_event_synchronize(const jitkiln_event* event, jitkiln_error** error);
+jitkiln_status jitkiln_event_is_done(const jitkiln_event* event, int32_t* done,
+                                     jitkiln_error** error);
+/* Waits for both, and gives the GPU's time from `start` to `event`. */
+jitkiln_status jitkiln_event_get_seconds_since(const jitkiln_event* event,
+                                               const jitkiln_event* start, double* seconds,
+                                               jitkiln_error** error);
 
 /* Memory and streams end with their context, as when a device is reset, and the driver then gives
  * their addresses to new ones. To tell, get a stamp when you make one, and check it before each use

@@ -15,14 +15,17 @@
 // versions can share a process.
 #pragma once
 
+#include "cpp/batch.hpp"
 #include "cpp/binary.hpp"
 #include "cpp/compiler.hpp"
 #include "cpp/device.hpp"
 #include "cpp/error.hpp"
+#include "cpp/event.hpp"
 #include "cpp/family.hpp"
 #include "cpp/kernel.hpp"
 #include "cpp/launch.hpp"
 #include "cpp/module.hpp"
 #include "cpp/names.hpp"
+#include "cpp/pinned.hpp"
 #include "cpp/program.hpp"
 #include "cpp/values.hpp"

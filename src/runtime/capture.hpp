@@ -13,6 +13,8 @@ public:
 
     /// Never 0, and never reused.
     std::uint64_t id() const { return id_ + 1; }
+    /// False once it has been invalidated.
+    bool is_active() const { return status_ == cu::capture_active; }
 
     /// Keeps `object` until the graph, its clones and instances, and their launches have all ended.
     /// The driver then lets go of it on a thread of its own, where no CUDA call is allowed.

@@ -11,6 +11,7 @@ namespace kiln {
 namespace {
 
 std::atomic<DriverObject*> released{nullptr};
+std::atomic<DriverObject*> released_quick{nullptr};
 
 bool is_under_sanitizer() {
     const auto is_its_library = [](dl_phdr_info* library, std::size_t, void*) {
@@ -19,28 +20,38 @@ bool is_under_sanitizer() {
     return dl_iterate_phdr(is_its_library, nullptr) != 0;
 }
 
-} // namespace
-
-void UnloadLater::operator()(DriverObject* object) const noexcept {
-    object->next = released.load();
-    while (!released.compare_exchange_weak(object->next, object)) {
-    }
-}
-
-void unload_deferred() {
+void destroy_all(std::atomic<DriverObject*>& list) {
     const Driver* api = running_driver();
-    if (api == nullptr || released.load() == nullptr) {
+    if (api == nullptr || list.load() == nullptr) {
         return;
     }
     const RelaxedCapture relaxed;
-    for (DriverObject* rest = released.exchange(nullptr); rest != nullptr;) {
+    for (DriverObject* rest = list.exchange(nullptr); rest != nullptr;) {
         const std::unique_ptr<DriverObject> object(std::exchange(rest, rest->next));
         object->destroy(*api);
     }
 }
 
+} // namespace
+
+void UnloadLater::operator()(DriverObject* object) const noexcept {
+    std::atomic<DriverObject*>& list = object->is_quick ? released_quick : released;
+    object->next = list.load();
+    while (!list.compare_exchange_weak(object->next, object)) {
+    }
+}
+
+void destroy_deferred_quick() {
+    destroy_all(released_quick);
+}
+
+void unload_deferred() {
+    destroy_all(released_quick); // first, since a graph lets go of its libraries
+    destroy_all(released);
+}
+
 void unload_deferred_before_load() {
-    if (released.load() != nullptr && !is_under_sanitizer()) {
+    if ((released.load() != nullptr || released_quick.load() != nullptr) && !is_under_sanitizer()) {
         unload_deferred();
     }
 }

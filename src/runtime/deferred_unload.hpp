@@ -14,6 +14,7 @@ struct DriverObject {
     virtual void destroy(const Driver& api) = 0;
 
     DriverObject* next = nullptr;
+    bool is_quick = false; // destroying it does not wait for running kernels
 };
 
 /// Takes no lock, allocates nothing and does not call the driver.
@@ -24,6 +25,9 @@ struct UnloadLater {
 using DeferredUnload = std::unique_ptr<DriverObject, UnloadLater>;
 
 void unload_deferred();
+
+/// Destroys only the quick ones. Call it before making another, so that they cannot pile up.
+void destroy_deferred_quick();
 
 /// The same before a load, which may be in the middle of a capture. Under compute-sanitizer an
 /// unload would invalidate that capture whatever its mode, so there this does nothing.

@@ -16,11 +16,12 @@ struct Event::Created : DriverObject {
     cu::Event handle = nullptr;
 };
 
-Event::Event(const Context& context) : created_(new Created) {
+Event::Event(const Context& context, unsigned flags) : created_(new Created) {
     owner_.reset(created_);
+    created_->is_quick = true;
     created_->context = context;
     const ContextScope scope(context);
-    check(driver().event_create(&created_->handle, cu::event_disable_timing), "create an event");
+    check(driver().event_create(&created_->handle, flags), "create an event");
 }
 
 cu::Event Event::handle() const {

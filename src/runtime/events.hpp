@@ -9,7 +9,7 @@ namespace kiln {
 
 class Event {
 public:
-    explicit Event(const Context& context);
+    explicit Event(const Context& context, unsigned flags = cu::event_disable_timing);
 
     cu::Event handle() const;
 

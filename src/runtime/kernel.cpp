@@ -155,7 +155,69 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
     chosen.lease.launched(place);
 }
 
-// No code reads them, but a wrong one is still an error.
+void Kernel::take_snapshot(Snapshot& snapshot, const jitkiln_launch_config& config) const {
+    std::unique_lock lock = lock_current();
+    snapshot.choice = choice_;
+    snapshot.epoch = epoch_;
+    lock.unlock();
+    snapshot.overridden = module_->layout().apply(module_->convert(changes_of(config)).changes(),
+                                                  snapshot.choice.own.values);
+}
+
+std::shared_ptr<LoadedKernel> Kernel::folded_code(const Snapshot& snapshot,
+                                                  const Context& context) const {
+    if (snapshot.choice.mode != JITKILN_SPEC_MODE_FOLDED || snapshot.choice.folded.empty()) {
+        return nullptr;
+    }
+    if (const std::lock_guard lock(mutex_); !snapshot.overridden && epoch_ == snapshot.epoch &&
+                                            shortcut_.route.loaded &&
+                                            shortcut_.route.loaded->context.id == context.id) {
+        return shortcut_.route.loaded;
+    }
+    const DeliverLog deliver(module_->log());
+    return module_->load(index_, context, *await_variant(snapshot.choice, context));
+}
+
+void Kernel::choose_copy(ChosenCopy& chosen, const Snapshot& snapshot, const Place& place,
+                         const jitkiln_launch_config& config) {
+    const Route& own = module_->route(index_, place);
+    chosen.kept = own.copy;
+    chosen.copy = own.copy.get();
+    chosen.loaded = own.loaded.get();
+    if (!place.capturing && snapshot.choice.folded.empty()) {
+        chosen.lease = own.copy->lease_as_it_is(place, snapshot.values().serial);
+    }
+    if (!chosen.lease && !place.capturing && !snapshot.overridden) {
+        const std::lock_guard lock(mutex_);
+        if (epoch_ == snapshot.epoch && lease_shortcut(chosen, snapshot.values(), place, config)) {
+            chosen.kept = shortcut_.route.copy;
+        }
+    }
+    if (!chosen.lease) {
+        search(chosen, snapshot, place, config);
+    }
+}
+
+Route Kernel::prepare(const Snapshot& snapshot, const Place& place,
+                      const jitkiln_launch_config& config) {
+    ChosenCopy chosen{};
+    choose_copy(chosen, snapshot, place, config);
+    return {chosen.kept, {chosen.kept, chosen.loaded}}; // a copy owns its kernels
+}
+
+void Kernel::launch(const Snapshot* snapshot, const Place& place,
+                    const jitkiln_launch_config& config, const void* const* values) {
+    if (snapshot == nullptr) {
+        const Route& own = module_->route(index_, place);
+        submit(*own.copy, *own.loaded, place, config, values);
+        return;
+    }
+    ChosenCopy chosen{};
+    choose_copy(chosen, *snapshot, place, config);
+    submit(*chosen.copy, *chosen.loaded, place, config, values);
+    chosen.lease.launched(place);
+}
+
 [[gnu::noinline]] void Kernel::check_unread_values(const jitkiln_launch_config& config) const {
     Choice unused = choice();
     module_->layout().apply(module_->convert(changes_of(config)).changes(), unused.own.values);
@@ -164,12 +226,18 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
 [[gnu::noinline]] bool Kernel::take_shortcut(ChosenCopy& chosen, const Place& place,
                                              const jitkiln_launch_config& config) {
     const auto lock = lock_current();
+    return lease_shortcut(chosen, choice_.own.values, place, config);
+}
+
+// The caller holds the lock.
+bool Kernel::lease_shortcut(ChosenCopy& chosen, const SpecValues& values, const Place& place,
+                            const jitkiln_launch_config& config) {
     const Route& route = shortcut_.route;
     if (!route.loaded || route.loaded->context.id != place.owner_id ||
         (shortcut_.is_optional_variant && !fits(*route.loaded, config, place))) {
         return false;
     }
-    chosen.lease = route.copy->try_lease({place, choice_.own.values, false});
+    chosen.lease = route.copy->try_lease({place, values, false});
     if (chosen.lease) {
         chosen.copy = route.copy.get();
         chosen.loaded = route.loaded.get();
@@ -179,13 +247,14 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
 
 [[gnu::noinline]] void Kernel::search(ChosenCopy& chosen, const Place& place,
                                       const jitkiln_launch_config& config) {
-    std::unique_lock lock = lock_current();
-    Choice now = choice_;
-    const std::uint64_t epoch = epoch_;
-    lock.unlock();
-    const bool overridden =
-        module_->layout().apply(module_->convert(changes_of(config)).changes(), now.own.values);
+    Snapshot now;
+    take_snapshot(now, config);
+    search(chosen, now, place, config);
+}
 
+void Kernel::search(ChosenCopy& chosen, const Snapshot& snapshot, const Place& place,
+                    const jitkiln_launch_config& config) {
+    const auto& [now, epoch, overridden] = snapshot;
     const Selection selection = select_code(now, chosen.loaded->context, config, place);
     Route route;
     std::tie(route, chosen.lease) =
@@ -194,6 +263,7 @@ void Kernel::launch(const jitkiln_launch_config& config, const Arguments& argume
     chosen.copy = route.copy.get();
     chosen.loaded = route.loaded.get();
     // Waiting for the handle's lock with a lease in hand could deadlock.
+    std::unique_lock lock(mutex_, std::defer_lock);
     if (selection.is_final && !overridden && !place.capturing && lock.try_lock() &&
         epoch_ == epoch) {
         std::swap(shortcut_.route, route);

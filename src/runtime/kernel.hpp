@@ -32,6 +32,22 @@ public:
     void fold(void* stream);
     bool is_folded(void* stream) const;
 
+    // A batch makes a launch later, with the values and the mode that it had when it was added.
+    // These four are for a module with live constants.
+    struct Snapshot;
+    void take_snapshot(Snapshot& snapshot, const jitkiln_launch_config& config) const;
+    /// In folded mode, the variant whose limits hold; else null.
+    std::shared_ptr<LoadedKernel> folded_code(const Snapshot& snapshot,
+                                              const Context& context) const;
+    /// Chooses a copy and gives it the values, but keeps no lease on it.
+    Route prepare(const Snapshot& snapshot, const Place& place,
+                  const jitkiln_launch_config& config);
+    /// The arguments have been checked. With no live constants there is no snapshot.
+    void launch(const Snapshot* snapshot, const Place& place, const jitkiln_launch_config& config,
+                const void* const* values);
+    /// For a module with no live constants: no code reads them, but a wrong one is still an error.
+    void check_unread_values(const jitkiln_launch_config& config) const;
+
 private:
     static constexpr std::uint32_t default_threshold = 100;
 
@@ -73,7 +89,12 @@ private:
     void choose_copy(ChosenCopy& chosen, const Place& place, const jitkiln_launch_config& config);
     bool take_shortcut(ChosenCopy& chosen, const Place& place, const jitkiln_launch_config& config);
     void search(ChosenCopy& chosen, const Place& place, const jitkiln_launch_config& config);
-    void check_unread_values(const jitkiln_launch_config& config) const;
+    void choose_copy(ChosenCopy& chosen, const Snapshot& snapshot, const Place& place,
+                     const jitkiln_launch_config& config);
+    bool lease_shortcut(ChosenCopy& chosen, const SpecValues& values, const Place& place,
+                        const jitkiln_launch_config& config);
+    void search(ChosenCopy& chosen, const Snapshot& snapshot, const Place& place,
+                const jitkiln_launch_config& config);
     Selection select_code(const Choice& choice, const Context& context,
                           const jitkiln_launch_config& config, const Place& place) const;
     std::shared_ptr<FoldedVariant> await_variant(const Choice& choice,
@@ -93,6 +114,14 @@ private:
     mutable Choice choice_;
     mutable Shortcut shortcut_;
     mutable std::uint64_t epoch_ = 0; // counts the changes that void a shortcut
+};
+
+struct Kernel::Snapshot {
+    const SpecValues& values() const { return choice.own.values; }
+
+    Choice choice;
+    std::uint64_t epoch = 0;
+    bool overridden = false; // by values for this launch alone
 };
 
 } // namespace kiln

@@ -105,10 +105,12 @@ void KernelAttributes::attach(const std::shared_ptr<LoadedKernel>& loaded) {
 template <class Change>
 void KernelAttributes::change_all(LoadedKernel& first, Change change) {
     change(first);
+    first.serial = LoadedKernel::next_serial();
     for (const std::weak_ptr<LoadedKernel>& weak : on_device(first).kernels) {
         if (const std::shared_ptr<LoadedKernel> other = weak.lock();
             other && other.get() != &first) {
             change(*other);
+            other->serial = LoadedKernel::next_serial();
         }
     }
 }

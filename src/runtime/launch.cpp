@@ -5,6 +5,7 @@
 #include "types/values.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace kiln {
@@ -12,9 +13,10 @@ namespace {
 
 using Size = std::array<std::uint32_t, 3>;
 
-constexpr std::uint32_t known_flags = JITKILN_LAUNCH_COOPERATIVE | JITKILN_LAUNCH_DEPENDENT |
-                                      JITKILN_LAUNCH_OVER_ELEMENTS | JITKILN_LAUNCH_ALL_SHARED |
-                                      JITKILN_LAUNCH_PROGRAM_SHARED;
+constexpr std::uint32_t over_extents = JITKILN_LAUNCH_OVER_2D | JITKILN_LAUNCH_OVER_3D;
+constexpr std::uint32_t known_flags = over_extents | JITKILN_LAUNCH_COOPERATIVE |
+                                      JITKILN_LAUNCH_DEPENDENT | JITKILN_LAUNCH_OVER_ELEMENTS |
+                                      JITKILN_LAUNCH_ALL_SHARED | JITKILN_LAUNCH_PROGRAM_SHARED;
 
 bool is_given(const std::uint32_t* size) {
     return (size[0] | size[1] | size[2]) != 0;
@@ -70,6 +72,15 @@ void detail::fail_grid(const LoadedKernel& loaded, const unsigned* grid) {
            loaded.context.device->name, text(loaded.max_grid));
 }
 
+std::string_view attributes_of(const LoadedKernel& loaded, const jitkiln_launch_config& config) {
+    const std::size_t count = config.attribute_count;
+    if (count > limits::items || (count > 0 && config.attributes == nullptr)) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded, "there are not {} launch attributes at {}",
+               count, config.attributes);
+    }
+    return {static_cast<const char*>(config.attributes), count * sizeof(cu::LaunchAttribute)};
+}
+
 Launch::Launch(LoadedKernel& loaded, const jitkiln_launch_config& config, const Place& place)
     : loaded_(loaded), config_(config), place_(place), shape_(shape_of(config)) {
     if ((config_.flags & ~known_flags) != 0) {
@@ -78,7 +89,11 @@ Launch::Launch(LoadedKernel& loaded, const jitkiln_launch_config& config, const 
     }
     choose_shared();
     cluster_ = is_given(config_.cluster) ? filled_in(config_.cluster) : required_cluster(loaded_);
-    if ((config_.flags & JITKILN_LAUNCH_OVER_ELEMENTS) != 0) {
+    if ((config_.flags & over_extents) != 0) {
+        choose_tile();
+        detail::check_block(loaded_, shape_.block);
+        cover_extents();
+    } else if ((config_.flags & JITKILN_LAUNCH_OVER_ELEMENTS) != 0) {
         choose_block();
         detail::check_block(loaded_, shape_.block);
         cover_elements();
@@ -119,16 +134,21 @@ void Launch::choose_shared() {
     shape_.shared_bytes = all ? loaded_.shared_limit.load() : loaded_.program_shared;
 }
 
-void Launch::choose_block() {
+bool Launch::take_required_block() {
     const Size& required = loaded_.info.required_block;
-    if (is_given(required.data())) {
-        if (is_given(config_.block) && filled_in(config_.block) != required) {
-            refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
-                   "the block is {}, but the kernel requires {}", text(shape_.block),
-                   text(required));
-        }
-        std::copy(required.begin(), required.end(), shape_.block);
-    } else if (!is_given(config_.block)) {
+    if (!is_given(required.data())) {
+        return false;
+    }
+    if (is_given(config_.block) && filled_in(config_.block) != required) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
+               "the block is {}, but the kernel requires {}", text(shape_.block), text(required));
+    }
+    std::copy(required.begin(), required.end(), shape_.block);
+    return true;
+}
+
+void Launch::choose_block() {
+    if (!take_required_block() && !is_given(config_.block)) {
         shape_.block[0] = default_block();
     }
     if (shape_.block[1] > 1 || shape_.block[2] > 1) {
@@ -140,11 +160,15 @@ void Launch::choose_block() {
 
 // Threads that work together are written for some number of them, and give wrong results with any
 // other.
+const char* Launch::why_block_matters() const {
+    if (loaded_.static_shared > 0 || shape_.shared_bytes > 0) {
+        return "shared memory";
+    }
+    return loaded_.info.barriers > 0 ? "a barrier" : nullptr;
+}
+
 std::uint32_t Launch::default_block() const {
-    const char* const shared = loaded_.static_shared > 0 || shape_.shared_bytes > 0
-                                   ? "shared memory"
-                               : loaded_.info.barriers > 0 ? "a barrier"
-                                                           : nullptr;
+    const char* const shared = why_block_matters();
     if (shared != nullptr && loaded_.info.max_threads == 0) {
         refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
                "it uses {}, so its result may depend on the size of a block; give the block with "
@@ -177,6 +201,59 @@ void Launch::cover_elements() {
     }
     shape_.grid[0] =
         static_cast<std::uint32_t>(loaded_.info.grid_counts_clusters ? groups : groups * width);
+}
+
+Size Launch::extents() const {
+    const bool is_flat = (config_.flags & JITKILN_LAUNCH_OVER_2D) != 0;
+    if (!std::has_single_bit(config_.flags & (over_extents | JITKILN_LAUNCH_OVER_ELEMENTS)) ||
+        config_.elements != 0 || (is_flat && config_.grid[2] > 1)) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
+               "the launch gives its elements in more than one way");
+    }
+    return {config_.grid[0], config_.grid[1], is_flat ? 1 : config_.grid[2]};
+}
+
+// A warp lies along x, where neighbours in memory usually are. Threads that a short axis cannot use
+// go to the others.
+void Launch::choose_tile() {
+    if (take_required_block() || is_given(config_.block)) {
+        return;
+    }
+    if (const char* const shared = why_block_matters()) {
+        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_,
+               "it uses {}, so its result may depend on the shape of a block; give the block with "
+               "the elements",
+               shared);
+    }
+    const Size wanted = extents();
+    std::uint32_t left = std::bit_floor(std::min(loaded_.max_threads, 256U));
+    const auto take = [&](std::size_t axis, std::uint32_t most) {
+        const std::uint32_t count = std::bit_ceil(std::min({wanted[axis], most, left}));
+        left /= count;
+        return count;
+    };
+    shape_.block[0] = take(0, 32);
+    shape_.block[1] = take(1, left);
+    shape_.block[2] = take(2, std::bit_floor(loaded_.max_block[2]));
+    shape_.block[0] *= left;
+}
+
+void Launch::cover_extents() {
+    const Size wanted = extents();
+    is_empty_ = wanted[0] == 0 || wanted[1] == 0 || wanted[2] == 0;
+    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+        const std::uint64_t width = std::max(cluster_[axis], 1U);
+        const std::uint64_t groups =
+            is_empty_ ? 1 : (wanted[axis] - 1) / (width * shape_.block[axis]) + 1;
+        if (groups > loaded_.max_grid[axis] / width) {
+            refuse(JITKILN_ERROR_LIMIT, loaded_,
+                   "{} elements in blocks of {} need more than the grid of {} that {} allows",
+                   text(wanted), text(shape_.block), text(loaded_.max_grid),
+                   loaded_.context.device->name);
+        }
+        shape_.grid[axis] =
+            static_cast<std::uint32_t>(loaded_.info.grid_counts_clusters ? groups : groups * width);
+    }
 }
 
 void Launch::check_cluster() const {
@@ -217,11 +294,7 @@ void Launch::check_cooperative() const {
 template <class Use>
 cu::Result Launch::with_attributes(Use use) const {
     constexpr std::size_t ours = 4;
-    const std::size_t theirs = config_.attribute_count;
-    if (theirs > limits::items || (theirs > 0 && config_.attributes == nullptr)) {
-        refuse(JITKILN_ERROR_INVALID_ARGUMENT, loaded_, "there are not {} launch attributes at {}",
-               theirs, config_.attributes);
-    }
+    const std::size_t theirs = attributes_of(loaded_, config_).size() / sizeof(cu::LaunchAttribute);
     std::array<cu::LaunchAttribute, 16> few;
     std::vector<cu::LaunchAttribute> many(ours + theirs > few.size() ? ours + theirs : 0);
     cu::LaunchAttribute* const all = many.empty() ? few.data() : many.data();

@@ -61,6 +61,9 @@ inline bool has_options(const LoadedKernel& loaded, const jitkiln_launch_config&
             config.attribute_count) != 0;
 }
 
+/// The config's CUlaunchAttribute structs, as bytes, since they may have any alignment.
+std::string_view attributes_of(const LoadedKernel& loaded, const jitkiln_launch_config& config);
+
 /// A launch with its options worked out, which suits the kernel and the device.
 class Launch {
 public:
@@ -69,6 +72,10 @@ public:
     /// Whether there is nothing to do, as for a launch over no elements.
     bool is_empty() const { return is_empty_; }
 
+    const cu::LaunchConfig& shape() const { return shape_; }
+    /// All 0 if there is none.
+    const std::array<std::uint32_t, 3>& cluster() const { return cluster_; }
+
     void submit(const void* const* values) const;
     [[noreturn]] void fail_submit(cu::Result result) const;
     std::uint32_t active_clusters() const;
@@ -76,9 +83,14 @@ public:
 private:
     std::uint32_t threads() const { return shape_.block[0] * shape_.block[1] * shape_.block[2]; }
     void choose_shared();
+    bool take_required_block();
     void choose_block();
+    const char* why_block_matters() const;
     std::uint32_t default_block() const;
+    std::array<std::uint32_t, 3> extents() const;
+    void choose_tile();
     void cover_elements();
+    void cover_extents();
     void check_cluster() const;
     void check_cooperative() const;
     template <class Use>

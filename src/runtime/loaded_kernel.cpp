@@ -30,4 +30,9 @@ LoadedKernel::LoadedKernel(std::shared_ptr<const Library> code, const Context& w
     std::copy(info.cluster.begin(), info.cluster.end(), cluster.begin());
 }
 
+std::uint64_t LoadedKernel::next_serial() {
+    static std::atomic<std::uint64_t> last{0};
+    return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
 } // namespace kiln

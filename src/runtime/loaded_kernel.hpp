@@ -39,6 +39,11 @@ struct LoadedKernel {
     std::uint32_t program_shared = 0;           // JITKILN_MAX_SHARED_BYTES
     std::atomic<std::uint32_t> shared_limit{0}; // the user's limit, else the ceiling
     std::atomic<std::uint32_t> best_block{0};   // with no dynamic shared memory; 0 if not known
+    /// Unique in the process, and new after each change of an attribute. It tells whether a graph
+    /// that was made for the kernel still suits it.
+    std::atomic<std::uint64_t> serial{next_serial()};
+
+    static std::uint64_t next_serial();
 };
 
 /// Throws an error about a launch of the kernel.

@@ -1,5 +1,6 @@
 #include "runtime/memory.hpp"
 
+#include "runtime/fill.hpp"
 #include "runtime/legacy_stream.hpp"
 
 #include <memory>
@@ -53,6 +54,27 @@ void deallocate(cu::Address address) {
     }
 }
 
+void* allocate_pinned(std::size_t size) {
+    const ContextScope scope(context_of_stream(nullptr));
+    void* data = nullptr;
+    if (const cu::Result result =
+            size == 0 ? cu::success : driver().allocate_pinned(&data, size, cu::host_portable)) {
+        fail_driver(result, fmt::format("allocate {} bytes of pinned host memory", size));
+    }
+    return data;
+}
+
+void deallocate_pinned(void* data) {
+    if (data == nullptr) {
+        return;
+    }
+    const ContextScope scope(context_of_address(reinterpret_cast<cu::Address>(data)));
+    const RelaxedCapture relaxed;
+    if (const cu::Result result = driver().free_pinned(data)) {
+        fail_driver(result, fmt::format("free the pinned host memory at {}", data));
+    }
+}
+
 void write_memory(cu::Address to, std::string_view bytes, CopyOrder order) {
     run_copy("write", to, bytes.size(), order, [&](const Driver& api, cu::Stream stream) {
         return api.write_async(to, bytes.data(), bytes.size(), stream);
@@ -69,6 +91,13 @@ void copy_memory(cu::Address to, cu::Address from, std::size_t size, CopyOrder o
     run_copy("copy", from, size, order, [&](const Driver& api, cu::Stream stream) {
         return api.copy_async(to, from, size, stream);
     });
+}
+
+void fill_memory(cu::Address to, std::string_view value, std::size_t count, CopyOrder order) {
+    run_copy("fill", to, fill_size(to, value, count), order,
+             [&](const Driver& api, cu::Stream stream) {
+                 return start_fill(api, to, value, count, stream);
+             });
 }
 
 void synchronize_device(int device) {

@@ -1,5 +1,9 @@
 core_sources += files(
   'arguments.cpp',
+  'batch/batch.cpp',
+  'batch/graph_cache.cpp',
+  'batch/launch_graph.cpp',
+  'batch/launch_run.cpp',
   'capture.cpp',
   'constants/copy_set.cpp',
   'constants/launch_lock.cpp',
@@ -13,6 +17,7 @@ core_sources += files(
   'events.cpp',
   'family.cpp',
   'family_variables.cpp',
+  'fill.cpp',
   'kernel.cpp',
   'kernel_attributes.cpp',
   'known_contexts.cpp',
@@ -27,4 +32,5 @@ core_sources += files(
   'place.cpp',
   'symbol.cpp',
   'tensor_map.cpp',
+  'user_event.cpp',
 )

@@ -45,6 +45,10 @@ public:
     /// Those that work on the stream can use.
     std::uint32_t multiprocessors(const Device& device) const;
 
+    bool is_green() const { return is_green_; }
+    /// Says that this was made only to check a launch, so that the stream is left alone.
+    void expect_no_work() { is_green_and_blocking_ = false; }
+
     const Driver& api;
     cu::Stream stream;
     std::uint64_t owner_id = 0;

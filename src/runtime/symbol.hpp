@@ -15,6 +15,12 @@ public:
 
     cu::Address address(void* stream) const;
 
+    /// Throws if the range is one that write() would refuse.
+    void check_writable(std::size_t offset, std::size_t size) const {
+        check_write(*module_->target(), info(), offset, size);
+        module_->note_access(info(), true);
+    }
+
     /// In stream order.
     void write(std::size_t offset, std::string_view bytes, const Place& place) const;
     void read(std::size_t offset, std::span<char> bytes, const Place& place) const;

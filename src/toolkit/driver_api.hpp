@@ -16,6 +16,8 @@ using Library = struct LibraryTag*;
 using Kernel = struct KernelTag*;
 using Function = struct FunctionTag*;
 using Graph = struct GraphTag*;
+using GraphNode = struct GraphNodeTag*;
+using GraphInstance = struct GraphInstanceTag*;
 using UserObject = struct UserObjectTag*;
 
 // X(our name, value, the name in cuda.h)
@@ -56,6 +58,7 @@ using UserObject = struct UserObjectTag*;
     X(capture_mode_relaxed, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                                     \
     X(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING)                                              \
     X(event_disable_timing, 2, CU_EVENT_DISABLE_TIMING)                                            \
+    X(host_portable, 1, CU_MEMHOSTALLOC_PORTABLE)                                                  \
     X(write_value_32, 2, CU_STREAM_MEM_OP_WRITE_VALUE_32)                                          \
     X(pointer_context, 1, CU_POINTER_ATTRIBUTE_CONTEXT)                                            \
     X(pointer_buffer_id, 7, CU_POINTER_ATTRIBUTE_BUFFER_ID)                                        \
@@ -112,6 +115,16 @@ struct LaunchConfig {
     unsigned attribute_count;
 };
 
+/// CUDA_KERNEL_NODE_PARAMS
+struct KernelNode {
+    Function function;
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared_bytes;
+    void** values;
+    void* unused[3];
+};
+
 // X(our name, the exported name, parameters...). Every driver since CUDA 12.0 has them all.
 #define KILN_REQUIRED_DRIVER_FUNCTIONS(X)                                                          \
     X(init, cuInit, unsigned)                                                                      \
@@ -148,13 +161,23 @@ struct LaunchConfig {
     X(event_record, cuEventRecord, Event, Stream)                                                  \
     X(event_query, cuEventQuery, Event)                                                            \
     X(event_synchronize, cuEventSynchronize, Event)                                                \
+    X(event_elapsed, cuEventElapsedTime, float*, Event, Event)                                     \
     X(event_destroy, cuEventDestroy_v2, Event)                                                     \
     X(allocate, cuMemAlloc_v2, Address*, std::size_t)                                              \
     X(free, cuMemFree_v2, Address)                                                                 \
+    X(allocate_pinned, cuMemHostAlloc, void**, std::size_t, unsigned)                              \
+    X(free_pinned, cuMemFreeHost, void*)                                                           \
     X(pointer_attribute, cuPointerGetAttribute, void*, int, Address)                               \
     X(write_async, cuMemcpyHtoDAsync_v2, Address, const void*, std::size_t, Stream)                \
     X(read_async, cuMemcpyDtoHAsync_v2, void*, Address, std::size_t, Stream)                       \
     X(copy_async, cuMemcpyDtoDAsync_v2, Address, Address, std::size_t, Stream)                     \
+    X(fill_8, cuMemsetD8Async, Address, unsigned char, std::size_t, Stream)                        \
+    X(fill_16, cuMemsetD16Async, Address, unsigned short, std::size_t, Stream)                     \
+    X(fill_32, cuMemsetD32Async, Address, unsigned, std::size_t, Stream)                           \
+    X(fill_rows_8, cuMemsetD2D8Async, Address, std::size_t, unsigned char, std::size_t,            \
+      std::size_t, Stream)                                                                         \
+    X(fill_rows_32, cuMemsetD2D32Async, Address, std::size_t, unsigned, std::size_t, std::size_t,  \
+      Stream)                                                                                      \
     X(library_load, cuLibraryLoadData, Library*, const void*, int*, void**, unsigned, int*,        \
       void**, unsigned)                                                                            \
     X(library_unload, cuLibraryUnload, Library)                                                    \
@@ -172,6 +195,17 @@ struct LaunchConfig {
     X(tensor_map_encode, cuTensorMapEncodeTiled, void*, int, std::uint32_t, void*,                 \
       const std::uint64_t*, const std::uint64_t*, const std::uint32_t*, const std::uint32_t*, int, \
       int, int, int)                                                                               \
+    X(graph_create, cuGraphCreate, Graph*, unsigned)                                               \
+    X(graph_destroy, cuGraphDestroy, Graph)                                                        \
+    X(graph_add_kernel, cuGraphAddKernelNode_v2, GraphNode*, Graph, const GraphNode*, std::size_t, \
+      const KernelNode*)                                                                           \
+    X(graph_add_empty, cuGraphAddEmptyNode, GraphNode*, Graph, const GraphNode*, std::size_t)      \
+    X(node_set_attribute, cuGraphKernelNodeSetAttribute, GraphNode, int, const void*)              \
+    X(graph_instantiate, cuGraphInstantiateWithFlags, GraphInstance*, Graph, unsigned long long)   \
+    X(instance_set_kernel, cuGraphExecKernelNodeSetParams_v2, GraphInstance, GraphNode,            \
+      const KernelNode*)                                                                           \
+    X(instance_launch, cuGraphLaunch, GraphInstance, Stream)                                       \
+    X(instance_destroy, cuGraphExecDestroy, GraphInstance)                                         \
     X(object_create, cuUserObjectCreate, UserObject*, void*, void (*)(void*), unsigned, unsigned)  \
     X(object_release, cuUserObjectRelease, UserObject, unsigned)                                   \
     X(graph_retain_object, cuGraphRetainUserObject, Graph, UserObject, unsigned, unsigned)

@@ -1,5 +1,7 @@
 gpu_sources = files(
   'attributes.cpp',
+  'batch.cpp',
+  'batch_random.cpp',
   'contexts.cpp',
   'differential.cpp',
   'family.cpp',
@@ -15,6 +17,7 @@ gpu_sources = files(
   'occupancy.cpp',
   'programs.cpp',
   'shared_memory.cpp',
+  'solver_tools.cpp',
   'specialization.cpp',
   'symbols.cpp',
 )

@@ -492,6 +492,53 @@ public:
         SWEEP(tensor_map_encode, &value, sized(&config), map.data());
     }
 
+    void batches() {
+        const jitkiln::Batch batch;
+        const Module module = binary_.load();
+        const Kernel kernel = module.kernel("k");
+        const jitkiln::Symbol symbol = module.symbol("table");
+        const Family family(program_);
+        const jitkiln::Buffer<int> buffer(2);
+        const auto address = static_cast<std::int64_t>(buffer.address().value);
+        jitkiln_batch* const it = batch.raw();
+        SWEEP(batch_create, made(jitkiln_batch_release));
+        SWEEP_HANDLE(batch, it);
+        SWEEP(batch_add, it, kernel.raw(), sized(&config_.raw()), values_, types_, 1);
+        SWEEP(batch_add_from_family, it, family.raw(), "k", sized(&config_.raw()), values_, types_,
+              1);
+        SWEEP(batch_add_copy, it, address, address + 4, 4);
+        SWEEP(batch_add_fill, it, address, &number_, value_size(), 2);
+        SWEEP(batch_add_write, it, address, &number_, 4);
+        SWEEP(batch_add_read, it, address, &number_, 4);
+        SWEEP(batch_add_symbol_write, it, symbol.raw(), offset_, &number_, 4);
+        SWEEP(batch_require_stamp, it, static_cast<std::int64_t>(buffer.stamp()));
+        SWEEP(batch_set_independent, it, 1);
+        SWEEP(batch_get_size, it, &size_);
+        SWEEP(batch_submit, it, stream_, 0L, 2, only_flag(JITKILN_SUBMIT_KEEP));
+        SWEEP(batch_clear, it);
+        jitkiln::synchronize();
+        SWEEP(memory_fill, address, &number_, value_size(), 2);
+        SWEEP(memory_fill_async, address, &number_, value_size(), 2, stream_);
+    }
+
+    void events() {
+        const jitkiln::Event event;
+        jitkiln_event* const it = event.raw();
+        double seconds = 0;
+        SWEEP(event_create, device_, only_flag(JITKILN_EVENT_NO_TIMING),
+              made(jitkiln_event_release));
+        SWEEP_HANDLE(event, it);
+        SWEEP(event_record, it, stream_);
+        SWEEP(stream_wait_event, stream_, it);
+        SWEEP(event_synchronize, it);
+        SWEEP(event_is_done, it, &number_);
+        SWEEP(event_get_seconds_since, it, it, &seconds);
+        Arg pinned = made(+[](void* data) { jitkiln_pinned_free(data, nullptr); });
+        pinned.kind = Arg::Kind::pointer;
+        SWEEP(pinned_allocate, 8, pinned);
+        SWEEP(pinned_free, or_null(null_));
+    }
+
     void devices() {
         const jitkiln::Buffer<int> buffer(2);
         const auto address = static_cast<std::int64_t>(buffer.address().value);
@@ -507,11 +554,9 @@ public:
         SWEEP(memory_write_async, address, &number_, 4, stream_);
         SWEEP(memory_read_async, address, &number_, 4, stream_);
         SWEEP(memory_copy_async, address, address + 4, 4, stream_);
-        Arg flags(JITKILN_STREAM_NON_BLOCKING);
-        flags.refused = {2, UINT32_MAX};
         Arg stream = made(+[](void* it) { jitkiln_stream_destroy(it, nullptr); });
         stream.kind = Arg::Kind::pointer;
-        SWEEP(stream_create, device_, flags, stream);
+        SWEEP(stream_create, device_, only_flag(JITKILN_STREAM_NON_BLOCKING), stream);
         SWEEP(stream_destroy, or_null(null_));
         SWEEP(stream_synchronize, stream_);
         SWEEP(stream_wait, stream_, stream_);
@@ -537,6 +582,18 @@ private:
         REQUIRE(left_.contains(name));
         FunctionSweep(std::move(caller), std::move(args)).run(left_[name]);
         left_.erase(name);
+    }
+
+    static Arg only_flag(std::int64_t flag) {
+        Arg arg(flag);
+        arg.refused = {2, UINT32_MAX};
+        return arg;
+    }
+
+    static Arg value_size() {
+        Arg arg(4);
+        arg.refused = {0, JITKILN_MAX_FILL_VALUE_BYTES + 1};
+        return arg;
     }
 
     static Arg offset_in_table() {
@@ -589,6 +646,8 @@ TEST_CASE_METHOD(Rig, "every function of the header refuses bad arguments and ta
     sweep.kernels();
     sweep.families();
     sweep.values();
+    sweep.batches();
+    sweep.events();
     sweep.devices();
     CHECK(sweep.functions_left() == "");
 }
@@ -604,7 +663,7 @@ TEST_CASE_METHOD(Rig, "the fields of a launch's struct are checked too") {
     };
     const auto invalid = has("INVALID_ARGUMENT");
     const Growth launches("launches");
-    CHECK_THAT(launch_with([](auto& config) { config.flags = 32; }), invalid);
+    CHECK_THAT(launch_with([](auto& config) { config.flags = 1U << 30U; }), invalid);
     CHECK_THAT(launch_with([](auto& config) { config.flags = JITKILN_LAUNCH_OVER_ELEMENTS; }),
                invalid);
     CHECK_THAT(launch_with([](auto& config) { config.elements = 1; }), invalid);

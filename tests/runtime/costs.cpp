@@ -47,6 +47,27 @@ void check_flat(int rounds, const std::function<void()>& round) {
 
 } // namespace
 
+TEST_CASE_METHOD(Rig, "a step of a batch takes no mutex and allocates nothing") {
+    const Kernel plain = load(plain_source).kernel("plain");
+    const Kernel filter = load(spec_source).kernel("filter");
+    const Stream stream;
+    const jitkiln::Buffer<int> out(1);
+    const jitkiln::Batch batch;
+    float scale = 0;
+    const std::function<void()> step = [&] {
+        batch.add(plain, {1, 32}, out, ++scale);
+        batch.add(filter, {1, 32}, out);
+        batch.submit(stream);
+    };
+    for (int i = 0; i < 4; ++i) {
+        step();
+    }
+    const Cost cost = cost_of(step);
+    CHECK(cost[0] == 0);
+    CHECK(cost[1] == 0);
+    CHECK(launched().replayed == 1);
+}
+
 TEST_CASE_METHOD(Rig, "a repeat launch takes no lock and allocates nothing") {
     const Family family(program(plain_source));
     const Kernel plain = family.kernel("plain");

@@ -5,6 +5,7 @@
 #include "support/scratch.hpp"
 
 #include <thread>
+#include <utility>
 
 using namespace test;
 
@@ -270,6 +271,46 @@ TEST_CASE_METHOD(Rig, "a module with state survives each failure") {
         graph.reset();
         filter_step(step, filter, streams[2], 10);
         step([&] { expect(filter.module().symbol("total").read<int>() == 8); });
+    });
+}
+
+TEST_CASE_METHOD(Rig, "a batch survives each failure") {
+    const Binary binary = build(spec_source);
+    const Stream stream = free_stream();
+    jitkiln::Buffer<int> out(1);
+    const Path path = [&](Trial& step) {
+        Kernel filter;
+        std::optional<jitkiln::Batch> batch;
+        step([&] { filter = binary.load().kernel("filter"); });
+        step([&] { batch.emplace(); });
+        for (int round = 1; round <= 4; ++round) {
+            step([&] { batch->clear(); });
+            step([&] { filter.set_spec("radius", round); });
+            step([&] { batch->add_fill(out, round); });
+            step([&] { batch->add(filter, {1, 1}, out); });
+            step([&] { batch->add(filter, Launch(2 * round, 1).cluster(2), out); });
+            expect(batch->size() == 3);
+            step([&] { batch->submit_and_keep(stream); });
+            expect(seen("radius") == round && std::cmp_equal(launched().grid[0], 2 * round));
+        }
+    };
+    sweep_all(path);
+}
+
+TEST_CASE_METHOD(Rig, "events, fills and pinned memory survive each failure") {
+    const Stream stream;
+    jitkiln::Buffer<double> buffer(2);
+    sweep(Trial::Kind::driver_call, [&](Trial& step) {
+        std::optional<jitkiln::Event> event;
+        jitkiln::PinnedBuffer<double> pinned;
+        step([&] { event.emplace(); });
+        step([&] { pinned = jitkiln::PinnedBuffer<double>(2); });
+        step([&] { buffer.fill_async(0.1, stream); });
+        step([&] { buffer.read_async(0, pinned.data(), 2, stream); });
+        step([&] { event->record(stream); });
+        step([&] { event->order_before({}); });
+        step([&] { expect(event->seconds_since(*event) == 0 && pinned[1] == 0.1); });
+        Trial::end(); // a destructor has nobody to report to
     });
 }
 

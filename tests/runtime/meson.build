@@ -8,7 +8,8 @@ runtime_env.prepend('LD_LIBRARY_PATH', standin_folder)
 run_bundle = executable('run-bundle', 'run_bundle.c', dependencies: jitkiln_dep)
 
 test_runtime = executable('test-runtime',
-  'arguments.cpp', 'constants.cpp', 'contexts.cpp', 'family.cpp', 'launches.cpp', 'machines.cpp',
+  'arguments.cpp', 'batch.cpp', 'solver_tools.cpp',
+  'constants.cpp', 'contexts.cpp', 'family.cpp', 'launches.cpp', 'machines.cpp',
   dependencies: runtime_test_dep, override_options: test_options)
 test('runtime', test_runtime,
   env: runtime_env, depends: [worker, run_bundle], suite: ['driver', 'threads'], timeout: 600)

@@ -124,6 +124,18 @@ void* primary_context(int device) {
     return context;
 }
 
+namespace {
+
+// jitkiln calls these functions too, so a failure that was planned for it can fall on ours.
+template <class Call>
+void must_at_last(Call call) {
+    const Growth failures("failures");
+    const int result = call();
+    must(failures() > 0 ? call() : result);
+}
+
+} // namespace
+
 Graph::Graph(StreamRef stream, const std::function<void()>& work) {
     void* graph = nullptr;
     must(cuStreamBeginCapture_v2(stream.raw(), 0));
@@ -136,8 +148,12 @@ Graph::Graph(StreamRef stream, const std::function<void()>& work) {
         throw;
     }
     must(cuStreamEndCapture(stream.raw(), &graph));
-    must(cuGraphInstantiateWithFlags(&instance_, graph, 0));
-    must(cuGraphDestroy(graph));
+    must_at_last([&] { return cuGraphInstantiateWithFlags(&instance_, graph, 0); });
+    cuGraphDestroy(graph);
+}
+
+void Graph::replay(StreamRef stream) const {
+    must_at_last([&] { return cuGraphLaunch(instance_, stream.raw()); });
 }
 
 bool in_own_process() {

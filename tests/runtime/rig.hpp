@@ -20,6 +20,10 @@ int cuCtxPushCurrent_v2(void* context);
 int cuCtxPopCurrent_v2(void** context);
 int cuDevicePrimaryCtxRetain(void** context, int device);
 int cuStreamGetCtx(void* stream, void** context);
+int cuGraphInstantiateWithFlags(void** instance, void* graph, unsigned long long flags);
+int cuGraphLaunch(void* instance, void* stream);
+int cuGraphExecDestroy(void* instance);
+int cuGraphDestroy(void* graph);
 }
 
 namespace test {
@@ -141,7 +145,7 @@ public:
     Graph& operator=(const Graph&) = delete;
     ~Graph() { cuGraphExecDestroy(instance_); }
 
-    void replay(StreamRef stream) const { must(cuGraphLaunch(instance_, stream.raw())); }
+    void replay(StreamRef stream) const;
 
 private:
     void* instance_ = nullptr;

@@ -51,6 +51,9 @@ TEST_CASE("the driver's structs have the layout of cuda.h") {
     CHECK(offsetof(LaunchConfig, shared_bytes) == offsetof(CUlaunchConfig, sharedMemBytes));
     CHECK(offsetof(LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream));
     CHECK(offsetof(LaunchConfig, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
+    CHECK(sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS));
+    CHECK(offsetof(KernelNode, shared_bytes) == offsetof(CUDA_KERNEL_NODE_PARAMS, sharedMemBytes));
+    CHECK(offsetof(KernelNode, values) == offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
     CHECK(sizeof(Resource) == sizeof(CUdevResource));
     CHECK(offsetof(Resource, multiprocessors) == offsetof(CUdevResource, sm.smCount));
     CHECK(sizeof(WordWrite) == sizeof(CUstreamBatchMemOpParams));

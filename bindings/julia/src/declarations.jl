@@ -9,6 +9,8 @@ abstract type jitkiln_module end
 abstract type jitkiln_kernel end
 abstract type jitkiln_symbol end
 abstract type jitkiln_family end
+abstract type jitkiln_batch end
+abstract type jitkiln_event end
 abstract type jitkiln_layout end
 
 const jitkiln_status = Int32
@@ -159,6 +161,8 @@ const JITKILN_LAUNCH_DEPENDENT = UInt32(2)
 const JITKILN_LAUNCH_OVER_ELEMENTS = UInt32(4)
 const JITKILN_LAUNCH_ALL_SHARED = UInt32(8)
 const JITKILN_LAUNCH_PROGRAM_SHARED = UInt32(16)
+const JITKILN_LAUNCH_OVER_2D = UInt32(32)
+const JITKILN_LAUNCH_OVER_3D = UInt32(64)
 const JITKILN_SPEC_MODE_SYMBOL = jitkiln_spec_mode(0)
 const JITKILN_SPEC_MODE_FOLDED = jitkiln_spec_mode(1)
 const JITKILN_SPEC_MODE_ADAPTIVE = jitkiln_spec_mode(2)
@@ -179,7 +183,10 @@ const JITKILN_VALUE_CONVERT = UInt32(1)
 const JITKILN_VALUE_READ_ONLY = UInt32(2)
 const JITKILN_TENSOR_MAP_BYTES = UInt32(128)
 const JITKILN_TENSOR_MAP_FILL_NAN = UInt32(1)
+const JITKILN_SUBMIT_KEEP = UInt32(1)
+const JITKILN_MAX_FILL_VALUE_BYTES = UInt32(256)
 const JITKILN_STREAM_NON_BLOCKING = UInt32(1)
+const JITKILN_EVENT_NO_TIMING = UInt32(1)
 
 struct jitkiln_diagnostic
     struct_size::Csize_t
@@ -1202,6 +1209,95 @@ end
     map::Ptr{Cvoid},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_batch_create(
+    batch::Ptr{Ptr{jitkiln_batch}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_retain(batch::Ptr{jitkiln_batch})::Ptr{jitkiln_batch}
+@declare jitkiln_batch_release(batch::Ptr{jitkiln_batch})::Cvoid
+@declare jitkiln_batch_add(
+    batch::Ptr{jitkiln_batch},
+    kernel::Ptr{jitkiln_kernel},
+    config::Ptr{jitkiln_launch_config},
+    values::Ptr{Ptr{Cvoid}},
+    types::Ptr{jitkiln_type},
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_add_from_family(
+    batch::Ptr{jitkiln_batch},
+    family::Ptr{jitkiln_family},
+    name::Cstring,
+    config::Ptr{jitkiln_launch_config},
+    values::Ptr{Ptr{Cvoid}},
+    types::Ptr{jitkiln_type},
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_add_copy(
+    batch::Ptr{jitkiln_batch},
+    to::UInt64,
+    from::UInt64,
+    size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_add_fill(
+    batch::Ptr{jitkiln_batch},
+    address::UInt64,
+    value::Ptr{Cvoid},
+    value_size::Csize_t,
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_add_write(
+    batch::Ptr{jitkiln_batch},
+    address::UInt64,
+    data::Ptr{Cvoid},
+    size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_add_read(
+    batch::Ptr{jitkiln_batch},
+    address::UInt64,
+    data::Ptr{Cvoid},
+    size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_add_symbol_write(
+    batch::Ptr{jitkiln_batch},
+    symbol::Ptr{jitkiln_symbol},
+    offset::Csize_t,
+    data::Ptr{Cvoid},
+    size::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_require_stamp(
+    batch::Ptr{jitkiln_batch},
+    stamp::UInt64,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_set_independent(
+    batch::Ptr{jitkiln_batch},
+    independent::Int32,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_get_size(
+    batch::Ptr{jitkiln_batch},
+    size::Ptr{Csize_t},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_clear(
+    batch::Ptr{jitkiln_batch},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_batch_submit(
+    batch::Ptr{jitkiln_batch},
+    stream::Ptr{Cvoid},
+    stream_stamp::UInt64,
+    times::UInt64,
+    flags::UInt32,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
 @declare jitkiln_get_driver_version(
     version::Ptr{UInt32},
     error::Ptr{Ptr{jitkiln_error}},
@@ -1260,6 +1356,27 @@ end
     stream::Ptr{Cvoid},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_memory_fill(
+    address::UInt64,
+    value::Ptr{Cvoid},
+    value_size::Csize_t,
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_memory_fill_async(
+    address::UInt64,
+    value::Ptr{Cvoid},
+    value_size::Csize_t,
+    count::Csize_t,
+    stream::Ptr{Cvoid},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_pinned_allocate(
+    size::Csize_t,
+    data::Ptr{Ptr{Cvoid}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_pinned_free(data::Ptr{Cvoid}, error::Ptr{Ptr{jitkiln_error}})::jitkiln_status
 @declare jitkiln_stream_create(
     device::Int32,
     flags::UInt32,
@@ -1279,6 +1396,39 @@ end
 @declare jitkiln_stream_get_device(
     stream::Ptr{Cvoid},
     device::Ptr{Int32},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_event_create(
+    device::Int32,
+    flags::UInt32,
+    event::Ptr{Ptr{jitkiln_event}},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_event_retain(event::Ptr{jitkiln_event})::Ptr{jitkiln_event}
+@declare jitkiln_event_release(event::Ptr{jitkiln_event})::Cvoid
+@declare jitkiln_event_record(
+    event::Ptr{jitkiln_event},
+    stream::Ptr{Cvoid},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_stream_wait_event(
+    stream::Ptr{Cvoid},
+    event::Ptr{jitkiln_event},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_event_synchronize(
+    event::Ptr{jitkiln_event},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_event_is_done(
+    event::Ptr{jitkiln_event},
+    done::Ptr{Int32},
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
+@declare jitkiln_event_get_seconds_since(
+    event::Ptr{jitkiln_event},
+    start::Ptr{jitkiln_event},
+    seconds::Ptr{Float64},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
 @declare jitkiln_memory_get_stamp(

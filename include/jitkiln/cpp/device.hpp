@@ -63,6 +63,7 @@ inline void synchronize(std::int32_t device = current_device) {
     detail::call(jitkiln_device_synchronize, device);
 }
 
+class Batch;
 class Stream;
 
 /// A stream that something else owns: a Stream, a cudaStream_t or a CUstream. The default is the
@@ -207,7 +208,17 @@ public:
                      all(from.size_) * sizeof(T), stream.checked());
     }
 
+    void fill(const T& value) {
+        detail::call(jitkiln_memory_fill, at(0, 0), std::addressof(value), sizeof(T), size_);
+    }
+    void fill_async(const T& value, StreamRef stream) {
+        detail::call(jitkiln_memory_fill_async, at(0, 0), std::addressof(value), sizeof(T), size_,
+                     stream.checked());
+    }
+
 private:
+    friend class Batch;
+
     std::size_t all(std::size_t count) const {
         if (count != size_) {
             throw Error(JITKILN_ERROR_INVALID_ARGUMENT, "a buffer of " + std::to_string(size_) +

@@ -75,6 +75,27 @@ public:
         return launch.flag(JITKILN_LAUNCH_OVER_ELEMENTS, true);
     }
 
+    /// One thread for each element along x and y, or x, y and z. The block is chosen as for
+    /// JITKILN_LAUNCH_OVER_2D, unless block() gives it.
+    template <class X, class Y>
+    static Launch over_2d(X x, Y y) {
+        return over_3d(x, y, 1);
+    }
+    template <class X, class Y, class Z>
+    static Launch over_3d(X x, Y y, Z z) {
+        constexpr const char* complaint =
+            "a number of elements is negative or does not fit in 32 bits";
+        Launch launch;
+        launch.config_.grid[0] = detail::fit<std::uint32_t>(x, complaint);
+        launch.config_.grid[1] = detail::fit<std::uint32_t>(y, complaint);
+        launch.config_.grid[2] = detail::fit<std::uint32_t>(z, complaint);
+        return launch.flag(JITKILN_LAUNCH_OVER_3D, true);
+    }
+
+    Launch& block(Dim3 threads) noexcept {
+        assign(config_.block, threads);
+        return *this;
+    }
     Launch& stream(StreamRef on) noexcept {
         config_.stream = on.raw();
         config_.stream_stamp = on.stamp();

@@ -62,6 +62,8 @@ public:
     }
 
 private:
+    friend class Batch;
+
     jitkiln_symbol_info raw_info() const {
         return detail::get_info<jitkiln_symbol_info>(jitkiln_symbol_get_info, raw());
     }

@@ -44,6 +44,7 @@ void destroy(Handle handle) {
     }
     std::erase_if(all.streams, is_its);
     std::erase_if(all.events, is_its);
+    std::erase_if(all.graphs, is_its);
     std::erase_if(all.memory, is_its);
     all.contexts.erase(handle);
 }

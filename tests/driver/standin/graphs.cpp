@@ -1,6 +1,8 @@
-// Stream capture, graphs, and the user objects that graphs keep.
+// Stream capture, graphs that are captured or built, and the user objects that graphs keep.
 #include "driver/standin/state.hpp"
 
+#include <cstring>
+#include <span>
 #include <utility>
 
 namespace standin {
@@ -36,6 +38,38 @@ void destroy_graph(Handle handle) {
         release(object, 1);
     }
     state().graphs.erase(handle);
+}
+
+std::size_t index_of(const Graph& graph, Handle node) {
+    for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+        if (graph.nodes[i].handle == node) {
+            return i;
+        }
+    }
+    misuse(cu::invalid_value, "the graph has no such node");
+}
+
+cu::GraphNode add_node(Handle handle, Node node, std::span<const cu::GraphNode> after) {
+    Graph& graph = find(state().graphs, handle, "graph");
+    for (cu::GraphNode earlier : after) {
+        node.after.push_back(index_of(graph, earlier));
+    }
+    node.handle = new_handle();
+    return static_cast<cu::GraphNode>(graph.nodes.emplace_back(std::move(node)).handle);
+}
+
+void run_nodes(const Graph& graph, Handle stream_handle, const Stream& stream) {
+    std::vector<std::uint32_t> depths;
+    for (const Node& node : graph.nodes) {
+        std::uint32_t depth = 0;
+        for (const std::size_t earlier : node.after) {
+            depth = std::max(depth, depths[earlier]);
+        }
+        if (node.function != nullptr) {
+            run_node(node, ++depth, stream_handle, stream);
+        }
+        depths.push_back(depth);
+    }
 }
 
 Handle end_capture(Stream& stream) {
@@ -122,18 +156,65 @@ int cuStreamGetCaptureInfo_v2(cu::Stream handle, int* status, std::uint64_t* id,
     });
 }
 
-int cuGraphInstantiateWithFlags(void** instance, void* handle, unsigned long long /*flags*/) {
+int cuGraphCreate(cu::Graph* graph, unsigned flags) {
+    return call(__func__, [&] {
+        require(flags == 0, cu::invalid_value);
+        usable_context(current_handle());
+        *graph = static_cast<cu::Graph>(new_handle());
+        state().graphs[*graph].context = current_handle();
+    });
+}
+
+int cuGraphAddKernelNode_v2(cu::GraphNode* node, cu::Graph graph, const cu::GraphNode* after,
+                            std::size_t count, const cu::KernelNode* params) {
+    return call(__func__, [&] { *node = add_node(graph, make_node(*params, {}), {after, count}); });
+}
+
+int cuGraphAddEmptyNode(cu::GraphNode* node, cu::Graph graph, const cu::GraphNode* after,
+                        std::size_t count) {
+    return call(__func__, [&] { *node = add_node(graph, {}, {after, count}); });
+}
+
+// Only for the newest node of a graph.
+int cuGraphKernelNodeSetAttribute(cu::GraphNode node, int id, const void* value) {
+    return call(__func__, [&] {
+        for (auto& [handle, graph] : state().graphs) {
+            if (!graph.nodes.empty() && graph.nodes.back().handle == node) {
+                cu::LaunchAttribute& added = graph.nodes.back().attributes.emplace_back();
+                added.id = id;
+                std::memcpy(added.value, value, sizeof added.value);
+                return;
+            }
+        }
+        misuse(cu::invalid_value, "there is no such node");
+    });
+}
+
+int cuGraphExecKernelNodeSetParams_v2(cu::GraphInstance instance, cu::GraphNode handle,
+                                      const cu::KernelNode* params) {
+    return call(__func__, [&] {
+        Graph& graph = find(state().graphs, instance, "graph");
+        Node& node = graph.nodes[index_of(graph, handle)];
+        Node changed = make_node(*params, node.attributes);
+        changed.handle = node.handle;
+        changed.after = node.after;
+        node = std::move(changed);
+    });
+}
+
+int cuGraphInstantiateWithFlags(cu::GraphInstance* instance, cu::Graph handle,
+                                unsigned long long /*flags*/) {
     return call(__func__, [&] {
         const Graph& graph = find(state().graphs, handle, "graph");
         for (Handle object : graph.objects) {
             ++state().objects.at(object).references;
         }
-        *instance = new_handle();
+        *instance = static_cast<cu::GraphInstance>(new_handle());
         state().graphs[*instance] = graph;
     });
 }
 
-int cuGraphLaunch(void* instance, void* handle) {
+int cuGraphLaunch(cu::GraphInstance instance, cu::Stream handle) {
     return call(__func__, [&] {
         Graph& graph = find(state().graphs, instance, "graph");
         require(!find_stream(handle).capture, capture_unsupported);
@@ -142,17 +223,18 @@ int cuGraphLaunch(void* instance, void* handle) {
             for (const Work& work : graph.work) {
                 work(stream, true);
             }
+            run_nodes(graph, handle, stream);
             graph.replays.add(stream.clock);
         });
     });
 }
 
-int cuGraphExecDestroy(void* instance) {
+int cuGraphExecDestroy(cu::GraphInstance instance) {
     return call(
         __func__, [&] { destroy_graph(instance); }, OnFailure::work_anyway);
 }
 
-int cuGraphDestroy(void* graph) {
+int cuGraphDestroy(cu::Graph graph) {
     return call(
         __func__, [&] { destroy_graph(graph); }, OnFailure::work_anyway);
 }

@@ -79,10 +79,7 @@ standin_launch facts_of(const Entry& entry, const cu::LaunchConfig& config) {
     return facts;
 }
 
-void check(const Entry& entry, const standin_launch& facts) {
-    if (find_stream(facts.stream).context != facts.context) {
-        misuse(invalid_handle, "the function and the stream are of two contexts");
-    }
+void check(const Entry& entry, const standin_launch& facts, Handle green) {
     if (volume(facts.grid) == 0 || facts.grid[0] > INT32_MAX || facts.grid[1] > 65535 ||
         facts.grid[2] > 65535 || facts.block[2] > 64 ||
         !entry.allows(volume(facts.block), facts.shared_bytes)) {
@@ -101,7 +98,7 @@ void check(const Entry& entry, const standin_launch& facts) {
     }
     require(facts.cooperative == 0 ||
                 volume(facts.grid) <=
-                    entry.multiprocessors(find_stream(facts.stream).green) *
+                    entry.multiprocessors(green) *
                         entry.active_blocks(volume(facts.block), facts.shared_bytes),
             cooperative_too_large);
 }
@@ -128,17 +125,45 @@ void run(Launch launch, Handle function, const Stream& stream) {
     }
 }
 
+void check_context(Handle function, const Stream& stream) {
+    if (Entry(function).function.context != stream.context) {
+        misuse(invalid_handle, "the function and the stream are of two contexts");
+    }
+}
+
+/// All but its arguments.
+Launch describe(const cu::LaunchConfig& config, const Entry& entry, Handle green) {
+    Launch launch;
+    launch.facts = facts_of(entry, config);
+    check(entry, launch.facts, green);
+    launch.code = state().libraries.at(entry.kernel.library).code;
+    launch.attributes.assign(config.attributes, config.attributes + config.attribute_count);
+    return launch;
+}
+
+std::vector<std::string> arguments_of(const Entry& entry, void** values) {
+    std::vector<std::string> arguments;
+    for (const kiln::Param& param : entry.kernel.info->params) {
+        arguments.emplace_back(static_cast<const char*>(*values++), param.size);
+    }
+    return arguments;
+}
+
+Launch describe(Node node, Handle stream) {
+    node.shape.stream = static_cast<cu::Stream>(stream);
+    node.shape.attributes = node.attributes.data();
+    node.shape.attribute_count = node.attributes.size();
+    Launch launch = describe(node.shape, Entry(node.function), nullptr);
+    launch.arguments = std::move(node.arguments);
+    return launch;
+}
+
 void launch(const cu::LaunchConfig& config, Handle function, void** values, void** extra) {
     require(extra == nullptr, cu::not_supported);
     const Entry entry(function);
-    Launch launch;
-    launch.facts = facts_of(entry, config);
-    check(entry, launch.facts);
-    launch.code = state().libraries.at(entry.kernel.library).code;
-    launch.attributes.assign(config.attributes, config.attributes + config.attribute_count);
-    for (const kiln::Param& param : entry.kernel.info->params) {
-        launch.arguments.emplace_back(static_cast<const char*>(*values++), param.size);
-    }
+    check_context(function, find_stream(config.stream));
+    Launch launch = describe(config, entry, find_stream(config.stream).green);
+    launch.arguments = arguments_of(entry, values);
     submit(config.stream, [launch = std::move(launch), function](Stream& stream, bool replayed) {
         Launch each = launch;
         each.facts.replayed = replayed ? 1 : 0;
@@ -171,6 +196,26 @@ std::int64_t copy_out(std::uint64_t number, void* data, std::size_t size, Select
 using Found = std::optional<std::string_view>;
 
 } // namespace
+
+Node make_node(const cu::KernelNode& params, std::vector<cu::LaunchAttribute> attributes) {
+    Node node;
+    std::copy_n(params.grid, 3, node.shape.grid);
+    std::copy_n(params.block, 3, node.shape.block);
+    node.shape.shared_bytes = params.shared_bytes;
+    node.function = params.function;
+    node.arguments = arguments_of(Entry(node.function), params.values);
+    node.attributes = std::move(attributes);
+    describe(node, nullptr);
+    return node;
+}
+
+void run_node(const Node& node, std::uint32_t depth, Handle stream_handle, const Stream& stream) {
+    check_context(node.function, stream);
+    Launch launch = describe(node, stream_handle);
+    launch.facts.replayed = 1;
+    launch.depth = depth;
+    run(std::move(launch), node.function, stream);
+}
 
 extern "C" {
 
@@ -214,6 +259,12 @@ int32_t standin_get_launch(uint64_t number, standin_launch* facts) {
         return Found({reinterpret_cast<const char*>(&launch.facts), sizeof launch.facts});
     };
     return copy_out(number, facts, sizeof *facts, select) > 0 ? 1 : 0;
+}
+
+uint32_t standin_get_depth(uint64_t number) {
+    const Inside inside;
+    const Launch* launch = find_launch(number);
+    return launch != nullptr ? launch->depth : 0;
 }
 
 int64_t standin_get_argument(uint64_t number, uint32_t index, void* data, size_t size) {

@@ -38,6 +38,45 @@ void submit_write(Handle handle, cu::Address to, std::size_t size,
     });
 }
 
+cu::Address allocate(std::size_t size) {
+    usable_context(current_handle());
+    refuse_while_capturing();
+    require(size > 0, cu::invalid_value);
+    require(size <= device_memory_bytes, cu::out_of_memory);
+    Memory memory;
+    memory.context = current_handle();
+    if (state().reuses_handles) {
+        memory.bytes.swap(state().spare_bytes);
+    }
+    memory.bytes.assign(size, '\xcd');
+    return add_memory(std::move(memory));
+}
+
+void deallocate(cu::Address address) {
+    usable_context(current_handle());
+    refuse_while_capturing();
+    const auto found = state().memory.find(address);
+    require(found != state().memory.end() && !found->second.library, cu::invalid_value);
+    state().memory.erase(found);
+}
+
+/// Writes the value `width` times at the start of each row.
+template <class Word>
+void submit_fill(Handle handle, cu::Address to, Word value, std::size_t width,
+                 std::size_t pitch = 0, std::size_t rows = 1) {
+    if (to % sizeof value != 0 || pitch % sizeof value != 0 || width == 0 || rows == 0) {
+        misuse(cu::invalid_value, "the fill is empty or not aligned");
+    }
+    const std::size_t size = (rows - 1) * pitch + width * sizeof value;
+    require(memory_at(to, size) != nullptr, cu::invalid_value);
+    submit(handle, [=](Stream& stream, bool) {
+        char* const start = access(to, size, stream, true);
+        for (std::size_t i = 0; i < rows * width; ++i) {
+            std::memcpy(start + i / width * pitch + i % width * sizeof value, &value, sizeof value);
+        }
+    });
+}
+
 } // namespace
 
 cu::Address add_memory(Memory memory) {
@@ -74,30 +113,43 @@ void note_argument(std::string_view bytes, const Stream& stream) {
 extern "C" {
 
 int cuMemAlloc_v2(cu::Address* address, std::size_t size) {
-    return call(__func__, [&] {
-        usable_context(current_handle());
-        refuse_while_capturing();
-        require(size > 0, cu::invalid_value);
-        require(size <= device_memory_bytes, cu::out_of_memory);
-        Memory memory;
-        memory.context = current_handle();
-        if (state().reuses_handles) {
-            memory.bytes.swap(state().spare_bytes);
-        }
-        memory.bytes.assign(size, '\xcd');
-        *address = add_memory(std::move(memory));
-    });
+    return call(__func__, [&] { *address = allocate(size); });
 }
 
 int cuMemFree_v2(cu::Address address) {
-    const auto release = [&] {
-        usable_context(current_handle());
-        refuse_while_capturing();
-        const auto found = state().memory.find(address);
-        require(found != state().memory.end() && !found->second.library, cu::invalid_value);
-        state().memory.erase(found);
-    };
+    return call(
+        __func__, [&] { deallocate(address); }, OnFailure::work_anyway);
+}
+
+int cuMemHostAlloc(void** data, std::size_t size, unsigned /*flags*/) {
+    return call(__func__, [&] { *data = state().memory.at(allocate(size)).bytes.data(); });
+}
+
+int cuMemFreeHost(void* data) {
+    const auto release = [&] { deallocate(reinterpret_cast<cu::Address>(data)); };
     return call(__func__, release, OnFailure::work_anyway);
+}
+
+int cuMemsetD8Async(cu::Address to, unsigned char value, std::size_t count, cu::Stream handle) {
+    return call(__func__, [&] { submit_fill(handle, to, value, count); });
+}
+
+int cuMemsetD16Async(cu::Address to, unsigned short value, std::size_t count, cu::Stream handle) {
+    return call(__func__, [&] { submit_fill(handle, to, value, count); });
+}
+
+int cuMemsetD32Async(cu::Address to, unsigned value, std::size_t count, cu::Stream handle) {
+    return call(__func__, [&] { submit_fill(handle, to, value, count); });
+}
+
+int cuMemsetD2D8Async(cu::Address to, std::size_t pitch, unsigned char value, std::size_t width,
+                      std::size_t rows, cu::Stream handle) {
+    return call(__func__, [&] { submit_fill(handle, to, value, width, pitch, rows); });
+}
+
+int cuMemsetD2D32Async(cu::Address to, std::size_t pitch, unsigned value, std::size_t width,
+                       std::size_t rows, cu::Stream handle) {
+    return call(__func__, [&] { submit_fill(handle, to, value, width, pitch, rows); });
 }
 
 int cuPointerGetAttribute(void* value, int which, cu::Address address) {

@@ -96,6 +96,10 @@ typedef struct standin_launch {
  * the calling thread. Returns 0 if there is no such launch. */
 int32_t standin_get_launch(uint64_t number, standin_launch* launch);
 
+/* In a graph that was built and not captured: the length of the longest chain of kernels that ends
+ * with this one. Else 0. */
+uint32_t standin_get_depth(uint64_t number);
+
 /* These copy at most `size` bytes to `data`, and return how many there are, or -1 for none. */
 int64_t standin_get_argument(uint64_t number, uint32_t index, void* data, size_t size);
 /* The 64 bytes of the value of the launch attribute with that id. */
@@ -117,10 +121,6 @@ int cuCtxDestroy_v2(void* context);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuStreamBeginCapture_v2(void* stream, int mode); /* 0 is global, 1 thread-local, 2 relaxed */
 int cuStreamEndCapture(void* stream, void** graph);
-int cuGraphInstantiateWithFlags(void** instance, void* graph, unsigned long long flags);
-int cuGraphLaunch(void* instance, void* stream);
-int cuGraphExecDestroy(void* instance);
-int cuGraphDestroy(void* graph);
 
 /* The stand-in's CUtensorMap holds what it was made from, in the driver's order and numbers. */
 typedef struct standin_tensor_map {

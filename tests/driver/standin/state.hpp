@@ -55,8 +55,20 @@ struct Stream;
 /// What is put on a stream. It runs at once, or at each replay of the graph that captured it.
 using Work = std::function<void(Stream& stream, bool replayed)>;
 
+/// Of a graph that is built by hand.
+struct Node {
+    Handle handle = nullptr;
+    std::vector<std::size_t> after; // the indexes of the nodes that it waits for
+    cu::LaunchConfig shape{};
+    Handle function = nullptr; // null for an empty node
+    std::vector<std::string> arguments;
+    std::vector<cu::LaunchAttribute> attributes;
+};
+
 struct Graph {
     std::vector<Work> work;
+    std::vector<Node> nodes;
+    Handle context = nullptr;    // of its nodes
     std::vector<Handle> objects; // one reference to each
     Clock replays;
 };
@@ -116,6 +128,7 @@ struct Event {
     Clock clock;
     std::uint64_t capture = 0; // that it was last recorded in
     bool was_polled = false;
+    std::int64_t time = 0; // in milliseconds, of which each launch takes one
 };
 
 /// An allocation or a variable.
@@ -157,6 +170,7 @@ struct Function {
 
 struct Launch {
     standin_launch facts{};
+    std::uint32_t depth = 0;
     std::shared_ptr<const Code> code;
     std::vector<std::string> arguments;
     std::vector<cu::LaunchAttribute> attributes;
@@ -289,6 +303,11 @@ void abandon_capture(Stream& stream);
 [[noreturn]] void spoil_capture(Stream& stream, int code, const std::string& text);
 /// For calls that a capture in the global or thread-local mode forbids.
 void refuse_while_capturing();
+
+// launches.cpp
+/// Refuses a launch that the driver would refuse.
+Node make_node(const cu::KernelNode& params, std::vector<cu::LaunchAttribute> attributes);
+void run_node(const Node& node, std::uint32_t depth, Handle stream_handle, const Stream& stream);
 
 // memory.cpp
 cu::Address add_memory(Memory memory);

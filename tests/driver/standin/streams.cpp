@@ -188,6 +188,7 @@ int cuEventRecord(cu::Event recorded, cu::Stream handle) {
         submit(handle, [](Stream&, bool) {});
         event = stream.capture ? Event{event.context, {}, stream.capture->id}
                                : Event{event.context, stream.clock};
+        event.time = state().counts["launches"];
     });
 }
 
@@ -202,6 +203,15 @@ int cuEventQuery(cu::Event handle) {
 
 int cuEventSynchronize(cu::Event handle) {
     return call(__func__, [&] { recorded_event(handle).clock.finish(); });
+}
+
+int cuEventElapsedTime(float* milliseconds, cu::Event first, cu::Event second) {
+    return call(__func__, [&] {
+        const Event& start = recorded_event(first);
+        const Event& end = recorded_event(second);
+        require(start.clock.is_finished() && end.clock.is_finished(), cu::not_ready);
+        *milliseconds = static_cast<float>(end.time - start.time);
+    });
 }
 
 int cuEventDestroy_v2(cu::Event handle) {

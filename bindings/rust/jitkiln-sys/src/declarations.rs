@@ -12,6 +12,8 @@ opaque!(
     jitkiln_kernel,
     jitkiln_symbol,
     jitkiln_family,
+    jitkiln_batch,
+    jitkiln_event,
     jitkiln_layout,
 );
 
@@ -161,6 +163,8 @@ pub const JITKILN_LAUNCH_DEPENDENT: u32 = 2;
 pub const JITKILN_LAUNCH_OVER_ELEMENTS: u32 = 4;
 pub const JITKILN_LAUNCH_ALL_SHARED: u32 = 8;
 pub const JITKILN_LAUNCH_PROGRAM_SHARED: u32 = 16;
+pub const JITKILN_LAUNCH_OVER_2D: u32 = 32;
+pub const JITKILN_LAUNCH_OVER_3D: u32 = 64;
 pub const JITKILN_SPEC_MODE_SYMBOL: jitkiln_spec_mode = 0;
 pub const JITKILN_SPEC_MODE_FOLDED: jitkiln_spec_mode = 1;
 pub const JITKILN_SPEC_MODE_ADAPTIVE: jitkiln_spec_mode = 2;
@@ -181,7 +185,10 @@ pub const JITKILN_VALUE_CONVERT: u32 = 1;
 pub const JITKILN_VALUE_READ_ONLY: u32 = 2;
 pub const JITKILN_TENSOR_MAP_BYTES: u32 = 128;
 pub const JITKILN_TENSOR_MAP_FILL_NAN: u32 = 1;
+pub const JITKILN_SUBMIT_KEEP: u32 = 1;
+pub const JITKILN_MAX_FILL_VALUE_BYTES: u32 = 256;
 pub const JITKILN_STREAM_NON_BLOCKING: u32 = 1;
+pub const JITKILN_EVENT_NO_TIMING: u32 = 1;
 
 pub type jitkiln_log_callback = Option<
     unsafe extern "C" fn(
@@ -1307,6 +1314,95 @@ extern "C" {
         map: *mut c_void,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
+    pub fn jitkiln_batch_create(
+        batch: *mut *mut jitkiln_batch,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_retain(batch: *mut jitkiln_batch) -> *mut jitkiln_batch;
+    pub fn jitkiln_batch_release(batch: *mut jitkiln_batch);
+    pub fn jitkiln_batch_add(
+        batch: *mut jitkiln_batch,
+        kernel: *mut jitkiln_kernel,
+        config: *const jitkiln_launch_config,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_add_from_family(
+        batch: *mut jitkiln_batch,
+        family: *mut jitkiln_family,
+        name: *const c_char,
+        config: *const jitkiln_launch_config,
+        values: *const *const c_void,
+        types: *const jitkiln_type,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_add_copy(
+        batch: *mut jitkiln_batch,
+        to: u64,
+        from: u64,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_add_fill(
+        batch: *mut jitkiln_batch,
+        address: u64,
+        value: *const c_void,
+        value_size: usize,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_add_write(
+        batch: *mut jitkiln_batch,
+        address: u64,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_add_read(
+        batch: *mut jitkiln_batch,
+        address: u64,
+        data: *mut c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_add_symbol_write(
+        batch: *mut jitkiln_batch,
+        symbol: *mut jitkiln_symbol,
+        offset: usize,
+        data: *const c_void,
+        size: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_require_stamp(
+        batch: *mut jitkiln_batch,
+        stamp: u64,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_set_independent(
+        batch: *mut jitkiln_batch,
+        independent: i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_get_size(
+        batch: *const jitkiln_batch,
+        size: *mut usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_clear(
+        batch: *mut jitkiln_batch,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_batch_submit(
+        batch: *mut jitkiln_batch,
+        stream: *mut c_void,
+        stream_stamp: u64,
+        times: u64,
+        flags: u32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
     pub fn jitkiln_get_driver_version(
         version: *mut u32,
         error: *mut *mut jitkiln_error,
@@ -1374,6 +1470,27 @@ extern "C" {
         stream: *mut c_void,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
+    pub fn jitkiln_memory_fill(
+        address: u64,
+        value: *const c_void,
+        value_size: usize,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_memory_fill_async(
+        address: u64,
+        value: *const c_void,
+        value_size: usize,
+        count: usize,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_pinned_allocate(
+        size: usize,
+        data: *mut *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_pinned_free(data: *mut c_void, error: *mut *mut jitkiln_error) -> jitkiln_status;
     pub fn jitkiln_stream_create(
         device: i32,
         flags: u32,
@@ -1396,6 +1513,39 @@ extern "C" {
     pub fn jitkiln_stream_get_device(
         stream: *mut c_void,
         device: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_event_create(
+        device: i32,
+        flags: u32,
+        event: *mut *mut jitkiln_event,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_event_retain(event: *mut jitkiln_event) -> *mut jitkiln_event;
+    pub fn jitkiln_event_release(event: *mut jitkiln_event);
+    pub fn jitkiln_event_record(
+        event: *mut jitkiln_event,
+        stream: *mut c_void,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_stream_wait_event(
+        stream: *mut c_void,
+        event: *const jitkiln_event,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_event_synchronize(
+        event: *const jitkiln_event,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_event_is_done(
+        event: *const jitkiln_event,
+        done: *mut i32,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
+    pub fn jitkiln_event_get_seconds_since(
+        event: *const jitkiln_event,
+        start: *const jitkiln_event,
+        seconds: *mut f64,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
     pub fn jitkiln_memory_get_stamp(
