@@ -16,6 +16,7 @@ void launches(const Arguments& arguments);
 void steps(const Arguments& arguments);
 void kernels(const Arguments& arguments);
 void start(const Arguments& arguments);
+void struct_start(const Arguments& arguments);
 void cold(const Arguments& arguments);
 void rebuilds(const Arguments& arguments);
 void hit(const Arguments& arguments);

@@ -153,6 +153,18 @@ def cold(bench: Bench) -> None:
         bench.figures[f"{name}.baseline_ms"] = statistics.median(raw for _, raw in pairs)
 
 
+def struct_cub(bench: Bench) -> None:
+    ours = (bench.program, "struct_start", bench.target, *(["launch"] if bench.has_gpu else []))
+    raw = (bench.program, "cold", "struct_cub.cu", bench.target, "raw")
+    front_ends.compare(
+        bench,
+        "struct_cub",
+        5,
+        lambda: parse(bench.run(*ours))["ms"],
+        lambda: parse(bench.run(*raw))["ms"],
+    )
+
+
 def rebuilds(bench: Bench) -> None:
     whole("rebuilds")(bench)
     # The most that these cores can give a batch: raw NVRTC in 16 processes at once.
@@ -189,6 +201,7 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
     "kernels": (whole("kernels"), ("folded_kernel", "lto_callback")),
     "warm": (warm, ("warm_saxpy", "warm_cub")),
     "cold": (cold, ()),
+    "struct_cub": (struct_cub, ()),
     "rebuilds": (rebuilds, ()),
     "nvcc_file": (front_ends.nvcc_file, ()),
     "cutlass": (front_ends.cutlass, ()),

@@ -24,9 +24,14 @@ const KernelInfo& capi::kernel_of(const jitkiln_binary* binary, std::size_t targ
 namespace {
 
 const std::string& bundle_of(const jitkiln_binary& binary) {
-    const std::lock_guard lock(binary.mutex);
+    std::unique_lock lock(binary.mutex);
     if (binary.bundle.empty()) {
-        binary.bundle = write_bundle(*binary.value);
+        lock.unlock(); // the compiler may run, and the log's callback with it
+        std::string bytes = write_bundle(*binary.value);
+        lock.lock();
+        if (binary.bundle.empty()) {
+            binary.bundle = std::move(bytes);
+        }
     }
     return binary.bundle;
 }

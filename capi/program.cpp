@@ -205,9 +205,14 @@ jitkiln_status jitkiln_program_add_input_binary(jitkiln_program* program,
                                                 jitkiln_error** error) {
     return change(program, error, [&](Program& value) {
         const Binary& input = *need(binary, "binary").value;
-        add(value.inputs,
-            {input.targets().front().images.front().name, Blob(write_bundle(input)), false, {}},
-            "sources and inputs");
+        Input added{input.targets().front().images.front().name,
+                    Blob(write_bundle(input, WithTypes::no)),
+                    false,
+                    {}};
+        for (const Target& target : input.targets()) {
+            added.type_sources.push_back(target.type_sources);
+        }
+        add(value.inputs, std::move(added), "sources and inputs");
     });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/log.hpp"
+#include "binary/type_source.hpp"
 #include "image/reflection.hpp"
 #include "options/code_options.hpp"
 
@@ -70,6 +71,7 @@ struct Target {
     jitkiln_front_end front_end = JITKILN_FRONT_END_AUTO; // AUTO if it has no source
     std::string front_end_reason;
     std::shared_ptr<const FoldInputs> fold_inputs;
+    TypeSources type_sources; // one for each source, with those of the inputs
     std::shared_ptr<TargetTypes> types = make_target_types(); // see target_types.hpp
     /// For a program that takes this target as an input: what its images do not tell.
     Signatures signatures;

@@ -13,7 +13,10 @@ struct Bundle {
 /// Whether the bytes start as a bundle does, though it may be damaged.
 bool is_bundle(std::string_view bytes);
 
-std::string write_bundle(const Binary& binary);
+enum class WithTypes : bool { no, yes };
+
+/// This may run the compiler.
+std::string write_bundle(const Binary& binary, WithTypes with_types = WithTypes::yes);
 
 /// Accepts any bytes. Throws JITKILN_ERROR_BAD_IMAGE with `name`, or JITKILN_ERROR_UNSUPPORTED for
 /// a bundle that needs a later version.

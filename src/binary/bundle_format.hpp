@@ -29,7 +29,7 @@ namespace body { enum : Tag { output = 1, target }; }
 namespace target {
 enum : Tag { architecture = 1, image, log, diagnostic, name, signature, spec, max_shared_bytes,
              fold_inputs, declaration, spec_default, is_stateless, image_options, front_end,
-             front_end_reason, const_variable = 20 };
+             front_end_reason, const_variable = 20, source_types };
 }
 namespace image { enum : Tag { name = 1, format, bytes }; }
 namespace image_options { enum : Tag { option = 1 }; }

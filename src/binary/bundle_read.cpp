@@ -263,6 +263,9 @@ Target read_target(const Record& in, jitkiln_output output) {
     for (const std::string_view name : in.each(jkb::target::const_variable)) {
         target.const_variables.insert(as_text(name));
     }
+    for (const std::string_view types : in.each(jkb::target::source_types)) {
+        target.type_sources.push_back(stored_type_source(types));
+    }
     target.max_shared_bytes =
         in.number<std::uint32_t>(jkb::target::max_shared_bytes, 0, beyond_any_card);
     target.front_end = in.hint(jkb::target::front_end, JITKILN_FRONT_END_NVCC);

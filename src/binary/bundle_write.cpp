@@ -3,6 +3,7 @@
 #include "binary/bundle_format.hpp"
 #include "binary/fold_inputs.hpp"
 #include "binary/lookup.hpp"
+#include "binary/target_types.hpp"
 
 #include <cstring>
 
@@ -162,14 +163,21 @@ void write_fields(Output& out, const Target& target) {
 
 } // namespace
 
-std::string write_bundle(const Binary& binary) {
+std::string write_bundle(const Binary& binary, WithTypes with_types) {
     Output out;
     out.bytes = jkb::magic;
     out.raw(jkb::Header{});
     const std::size_t start = out.bytes.size();
     out.number(jkb::body::output, binary.output());
     for (const Target& target : binary.targets()) {
-        out.record(jkb::body::target, [&] { write_fields(out, target); });
+        out.record(jkb::body::target, [&] {
+            write_fields(out, target);
+            if (with_types == WithTypes::yes) {
+                for (const SourceTypes* types : source_types(target)) {
+                    out.text(jkb::target::source_types, write_source_types(*types));
+                }
+            }
+        });
     }
     const std::string_view body = std::string_view(out.bytes).substr(start);
     const Digest digest = hash(body);

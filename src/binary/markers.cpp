@@ -28,23 +28,6 @@ struct Marker {
     std::string item_type; // of an array's elements, or under an enum
 };
 
-std::vector<std::string> template_arguments(std::string_view name) {
-    std::vector<std::string> arguments;
-    int depth = 0;
-    std::size_t start = 0;
-    for (std::size_t i = 0; i < name.size(); ++i) {
-        if (contains("<({", name.substr(i, 1)) && depth++ == 0) {
-            start = i + 1;
-        }
-        const bool closes = contains(">)}", name.substr(i, 1)) && --depth == 0;
-        if (closes || (name[i] == ',' && depth == 1)) {
-            arguments.emplace_back(trim(name.substr(start, i - start)));
-            start = i + 1;
-        }
-    }
-    return arguments;
-}
-
 // The types stay empty if their names are too long to demangle.
 Marker read_marker(const SymbolInfo& symbol) {
     std::string name = symbol.name.substr(0, symbol.name.find('<'));

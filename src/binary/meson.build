@@ -10,4 +10,5 @@ core_sources += files(
   'open.cpp',
   'specs.cpp',
   'target_types.cpp',
+  'type_source.cpp',
 )

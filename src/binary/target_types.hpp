@@ -19,6 +19,9 @@ const Type& spec_type(const Target& target, const SpecConstant& spec);
 /// kernel that takes only numbers, so ask only when a name is needed.
 const std::string& param_name(const Target& target, const KernelInfo& kernel, std::size_t index);
 
+/// Of the sources that tell theirs.
+std::vector<const SourceTypes*> source_types(const Target& target);
+
 /// Any type that the end of one of the sources can name. Throws JITKILN_ERROR_NOT_FOUND.
 const Type& find_type(const Target& target, std::string_view name);
 

@@ -87,6 +87,9 @@ StepStore Engine::store_for(const StepContext& context, const Digest& toolkit_st
 
 Built Engine::run_in_pool(const Task& task, const StepContext& context, const std::stop_token& stop,
                           Encoded& outcome) {
+    if (context.on_run) {
+        context.on_run();
+    }
     // Fingerprints come first, so that a tool that is replaced during the run is noticed.
     Built built;
     built.libraries = toolkit_libraries(toolkit());

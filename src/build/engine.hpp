@@ -20,6 +20,7 @@ struct StepContext {
     double time_limit = 600;
     std::uint64_t memory_limit = 0;
     std::stop_token stop{};
+    std::function<void()> on_run{}; // called when the cache has no result, before the step runs
 };
 
 template <class Result>
@@ -36,6 +37,7 @@ class Engine {
 public:
     explicit Engine(std::shared_ptr<Compiler> compiler);
 
+    Compiler& compiler() const { return *compiler_; }
     const EffectiveSettings& settings() const { return settings_; }
 
     /// Found on first use.

@@ -3,73 +3,13 @@
 #include "base/once_per_key.hpp"
 #include "base/text.hpp"
 #include "build/build.hpp"
+#include "build/seen_files.hpp"
 #include "types/names.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
 namespace kiln {
-namespace {
-
-// What the builds so far have seen of the disk, by path.
-class Headers {
-public:
-    // Throws JITKILN_ERROR_CONFLICT if a step saw anything else, and adds nothing then.
-    void add(const std::vector<std::function<Reads()>>& steps) {
-        Seen more;
-        for (const std::function<Reads()>& list : steps) {
-            const Reads reads = list();
-            for (const FileRead& file : reads.files) {
-                note(more, file.path, {true, file.content});
-            }
-            for (const std::string& path : reads.present) {
-                note(more, path, {true, std::nullopt});
-            }
-            for (const std::string& path : reads.absent) {
-                note(more, path, {false, std::nullopt});
-            }
-        }
-        for (const auto& [path, file] : more) {
-            note(seen_, path, file);
-        }
-    }
-
-private:
-    struct File {
-        bool exists = false;
-        std::optional<Digest> content;
-    };
-    using Seen = std::unordered_map<std::string, File>;
-
-    static void check(const std::string& path, const File& before, const File& now) {
-        if (before.exists == now.exists &&
-            (!before.content || !now.content || before.content == now.content)) {
-            return;
-        }
-        fail(JITKILN_ERROR_CONFLICT,
-             "the header '{}' has {} since the family's first build, and old and new code must "
-             "not be mixed; create a new family",
-             path,
-             before.exists == now.exists ? "changed"
-             : now.exists                ? "appeared"
-                                         : "gone");
-    }
-
-    void note(Seen& into, const std::string& path, const File& file) const {
-        if (const auto before = seen_.find(path); before != seen_.end()) {
-            check(path, before->second, file);
-        }
-        File& kept = into.emplace(path, file).first->second;
-        check(path, kept, file);
-        kept.content = kept.content ? kept.content : file.content;
-    }
-
-    Seen seen_;
-};
-
-} // namespace
-
 struct FamilyProgram::State {
     using Key = std::pair<std::string, std::uint32_t>; // a member, and the device's capability
 
@@ -144,7 +84,15 @@ struct FamilyProgram::State {
             // With no kernel, nothing was measured and nothing depends on the value.
             now[i] = now[i] != 0 || targets[i].reflection.kernels.empty() ? now[i] : bytes;
         }
-        headers.add(steps.reads());
+        std::vector<Reads> reads;
+        std::ranges::transform(steps.reads(), std::back_inserter(reads),
+                               [](const auto& list) { return list(); });
+        if (const std::optional<std::string> difference = headers.add(reads)) {
+            fail(JITKILN_ERROR_CONFLICT,
+                 "{} since the family's first build, and old and new code must not be mixed; "
+                 "create a new family",
+                 *difference);
+        }
         fixed = std::move(now);
         note_instances(member, targets.front());
         return binary;
@@ -159,7 +107,7 @@ struct FamilyProgram::State {
     std::map<std::string, Instance> by_lowered_name;
     std::map<std::uint32_t, std::vector<std::uint32_t>>
         max_shared_bytes; // by capability and target
-    Headers headers;
+    SeenFiles headers;
 };
 
 FamilyProgram::FamilyProgram(const Program& program) : state_(std::make_unique<State>(program)) {}

@@ -28,8 +28,9 @@ const Diagnostic& first_error(const Error& error) {
 // One source, with what each front end has made of it so far.
 class SourceCompile {
 public:
-    SourceCompile(Steps& steps, const CompileRequest& request, jitkiln_front_end setting)
-        : steps_(steps), request_(request), setting_(setting) {}
+    SourceCompile(Steps& steps, const CompileRequest& request, jitkiln_front_end setting,
+                  TypeSources::value_type* types)
+        : steps_(steps), request_(request), setting_(setting), types_(types) {}
 
     Result compile() {
         if (setting_ == JITKILN_FRONT_END_NVCC) {
@@ -45,7 +46,7 @@ public:
             sign && has_nvcc() && nvcc_accepts()) {
             return by_nvcc(located(*sign));
         }
-        const Result nvrtc = steps_.run<NvrtcStep>(request_);
+        const Result nvrtc = run(request_);
         if (nvrtc->refusal && request_.exact) {
             throw Error(*nvrtc->refusal);
         }
@@ -79,6 +80,15 @@ public:
     }
 
 private:
+    // Of the front ends that accept the source, the last that is tried makes the code.
+    Result run(const CompileRequest& request) {
+        Compiled compiled = compile_source(steps_, request, types_ != nullptr);
+        if (compiled.types) {
+            *types_ = std::move(compiled.types);
+        }
+        return compiled.result;
+    }
+
     bool has_nvcc() {
         if (setting_ == JITKILN_FRONT_END_NVRTC) {
             no_nvcc_ = "the program's front end is set to nvrtc";
@@ -92,7 +102,7 @@ private:
         if (!nvcc_) {
             CompileRequest request = request_;
             request.nvcc = found_.value_or(Nvcc());
-            nvcc_ = steps_.run<NvccStep>(request);
+            nvcc_ = run(request);
         }
         return !nvcc_->refusal;
     }
@@ -137,6 +147,7 @@ private:
     Steps& steps_;
     const CompileRequest& request_;
     jitkiln_front_end setting_;
+    TypeSources::value_type* types_; // null if they are not wanted
     std::optional<Nvcc> found_;
     std::string no_nvcc_; // why not
     Result nvcc_;
@@ -145,11 +156,17 @@ private:
 } // namespace
 
 CompileResults compile_sources(Steps& steps, const std::vector<CompileRequest>& requests,
-                               jitkiln_front_end setting, std::size_t threads) {
+                               jitkiln_front_end setting, std::size_t threads, TypeSources* types) {
+    if (types != nullptr) {
+        types->insert(types->begin(), requests.size(), nullptr);
+    }
+    const auto source = [&](std::size_t i) {
+        return SourceCompile(steps, requests[i], setting,
+                             types != nullptr ? &(*types)[i] : nullptr);
+    };
     CompileResults results(requests.size());
-    parallel_for(requests.size(), threads, [&](std::size_t i) {
-        results[i] = SourceCompile(steps, requests[i], setting).compile();
-    });
+    parallel_for(requests.size(), threads,
+                 [&](std::size_t i) { results[i] = source(i).compile(); });
     const auto depends_on = [](jitkiln_front_end front_end, const Result& result) {
         return result->front_end == front_end && result->depends_on_front_end;
     };
@@ -175,7 +192,7 @@ CompileResults compile_sources(Steps& steps, const std::vector<CompileRequest>& 
                                   : "another instance of the family";
     parallel_for(requests.size(), threads, [&](std::size_t i) {
         if (owner == JITKILN_FRONT_END_NVCC && depends_on(JITKILN_FRONT_END_NVRTC, results[i])) {
-            results[i] = SourceCompile(steps, requests[i], setting).move_to_nvcc(other);
+            results[i] = source(i).move_to_nvcc(other);
         }
     });
     return results;

@@ -130,7 +130,11 @@ void add_input(LoadedProgram& loaded, const std::vector<Option>& options, const 
             fail(JITKILN_ERROR_BAD_IMAGE, "the input '{}' is empty", input.name);
         }
         if (is_bundle(bytes.view())) {
-            loaded.bundles.push_back({input.name, read_bundle(input.name, bytes.view())});
+            Bundle bundle = read_bundle(input.name, bytes.view());
+            for (std::size_t i = 0; i < input.type_sources.size(); ++i) {
+                bundle.targets.at(i).type_sources = input.type_sources[i];
+            }
+            loaded.bundles.push_back({input.name, std::move(bundle)});
             return;
         }
         if (const auto format = detect_format(bytes.view())) {

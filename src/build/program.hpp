@@ -13,6 +13,8 @@ struct Input {
     std::optional<Blob> bytes;
     bool is_source = false; // if not, the content decides
     std::vector<std::string> options;
+    /// For each target of a binary. Its bundle leaves them out, which could take a compile.
+    std::vector<TypeSources> type_sources{};
 };
 
 /// A description of what to build; see the setters in jitkiln.h. A binary is added as its bundle.

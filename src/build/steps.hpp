@@ -15,6 +15,7 @@ public:
           std::atomic<jitkiln_front_end>* layouts = nullptr)
         : engine_(std::move(engine)), context_(std::move(context)), layouts_(layouts) {}
 
+    const std::shared_ptr<Engine>& engine() const { return engine_; }
     const Toolkit& toolkit() { return engine_->toolkit(); }
     const ToolkitFacts& facts() { return engine_->facts(context_); }
     const StepContext& context() const { return context_; }
@@ -23,13 +24,18 @@ public:
     template <class Step>
     std::shared_ptr<const typename Step::Result> run(const typename Step::Request& request) {
         Outcome<typename Step::Result> outcome = engine_->run<Step>(request, context_);
+        note(outcome.cache, std::move(outcome.reads));
+        return std::move(outcome.result);
+    }
+
+    /// For a step that was run on the engine itself.
+    void note(jitkiln_cache_outcome cache, std::function<Reads()> reads) {
         check_not_cancelled(context_.stop);
         static_assert(JITKILN_CACHE_OUTCOME_OFF < JITKILN_CACHE_OUTCOME_HIT &&
                       JITKILN_CACHE_OUTCOME_HIT < JITKILN_CACHE_OUTCOME_MISS);
         const std::lock_guard lock(mutex_);
-        cache_ = std::max(cache_, outcome.cache);
-        reads_.push_back(std::move(outcome.reads));
-        return std::move(outcome.result);
+        cache_ = std::max(cache_, cache);
+        reads_.push_back(std::move(reads));
     }
 
     /// The front end whose layouts of types hold: `wanted`, unless an earlier build of the family

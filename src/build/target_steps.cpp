@@ -179,11 +179,11 @@ TargetCode compile_target(const TargetTask& task, const SharedMacros& macros, ji
         request.format = format;
         request.relocatable = relocatable;
     }
-    const CompileResults results =
-        compile_sources(task.steps, requests, task.program().front_end, task.threads);
-
     TargetCode code{task.inputs, {}};
     Target& target = code.target;
+    const CompileResults results = compile_sources(task.steps, requests, task.program().front_end,
+                                                   task.threads, &target.type_sources);
+
     target.images.insert(target.images.begin(), sources.size(), {});
     target.image_options.insert(target.image_options.begin(), sources.size(), {});
     for (std::size_t i = 0; i < sources.size(); ++i) {

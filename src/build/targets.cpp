@@ -63,6 +63,8 @@ void gather_inputs(TargetTask& task) {
         add_front_end(all, input.front_end, input.front_end_reason);
         all.signatures.insert(input.signatures.begin(), input.signatures.end());
         all.const_variables.insert(input.const_variables.begin(), input.const_variables.end());
+        all.type_sources.insert(all.type_sources.end(), input.type_sources.begin(),
+                                input.type_sources.end());
         merge_settings(all.spec_settings, input.spec_settings);
     }
     all.images.insert(all.images.end(), task.loaded.images.begin(), task.loaded.images.end());

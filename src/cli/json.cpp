@@ -1,5 +1,7 @@
 #include "json.hpp"
 
+#include "types.hpp"
+
 #include <nlohmann/json.hpp>
 
 namespace cli {
@@ -93,6 +95,28 @@ Json image_object(const jitkiln::Image& image) {
         {"name", image.name}, {"format", format_name(image.format)}, {"size", image.data.size()}};
 }
 
+void add_types(Json& json, const jitkiln::Target& target) {
+    const auto add = [](Json& object, const jitkiln::Layout& layout) {
+        if (object.value("type", "").empty()) {
+            object["type"] = layout.name();
+        }
+        TypeDescriber().add_to(object, layout);
+    };
+    for (std::size_t kernel = 0; kernel < json["kernels"].size(); ++kernel) {
+        Json& params = json["kernels"][kernel]["params"];
+        for (std::size_t i = 0; i < params.size(); ++i) {
+            params[i]["name"] = target.param_name(kernel, i);
+            add(params[i], target.param_layout(kernel, i));
+        }
+    }
+    for (std::size_t i = 0; i < json["symbols"].size(); ++i) {
+        add(json["symbols"][i], target.symbol_layout(i));
+    }
+    for (std::size_t i = 0; i < json["spec_constants"].size(); ++i) {
+        add(json["spec_constants"][i], target.spec_layout(i));
+    }
+}
+
 Json target_object(const jitkiln::Target& target, BlockShape block) {
     Json kernels = Json::array();
     for (const jitkiln::KernelInfo& kernel : target.kernels()) {
@@ -145,9 +169,14 @@ Json cache_object(const jitkiln::CacheInfo& cache) {
 
 } // namespace
 
-std::string binary_json(const jitkiln::Binary& binary, BlockShape block) {
-    const Json targets = array_of(
-        binary.targets(), [&](const jitkiln::Target& one) { return target_object(one, block); });
+std::string binary_json(const jitkiln::Binary& binary, BlockShape block, bool with_types) {
+    const Json targets = array_of(binary.targets(), [&](const jitkiln::Target& one) {
+        Json object = target_object(one, block);
+        if (with_types) {
+            add_types(object, one);
+        }
+        return object;
+    });
     Json json = {{"cache", cache_outcome_name(binary.cache_outcome())},
                  {"output", output_name(binary.output())}};
     json.update(targets.at(0));

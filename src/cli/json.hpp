@@ -5,7 +5,7 @@
 
 namespace cli {
 
-std::string binary_json(const jitkiln::Binary& binary, BlockShape block);
+std::string binary_json(const jitkiln::Binary& binary, BlockShape block, bool with_types);
 std::string machine_json(const Machine& machine);
 std::string cache_json(const jitkiln::CacheInfo& cache, std::uint64_t removed_entries);
 std::string error_json(const jitkiln::Error& error);

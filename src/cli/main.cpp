@@ -49,7 +49,10 @@ jitkiln::Compiler make_compiler(const Arguments& arguments) {
 }
 
 std::string report(const jitkiln::Binary& binary, const Arguments& arguments) {
-    return (arguments.json ? binary_json : binary_text)(binary, arguments.block);
+    // The types take a second run of the compiler, and only a bundle would keep them.
+    const std::optional<std::string>& path = arguments.build.output_path;
+    const bool with_types = !path || path->ends_with(".jkb");
+    return (arguments.json ? binary_json : binary_text)(binary, arguments.block, with_types);
 }
 
 ExitStatus compile(const jitkiln::Compiler& compiler, const Arguments& arguments) {

@@ -123,6 +123,16 @@ std::string format_name(jitkiln_format format) {
                    {"cubin", "ptx", "lto-ir", "fatbin", "object", "archive"});
 }
 
+std::string form_name(jitkiln_form form) {
+    return name_of(
+        form, JITKILN_FORM_NUMBER,
+        {"number", "enum", "pointer", "array", "vector", "struct", "union", "span", "mdspan"});
+}
+
+std::string order_name(jitkiln_order order) {
+    return name_of(order, JITKILN_ORDER_ROW_MAJOR, {"row-major", "column-major", "strided"});
+}
+
 std::string kind_name(jitkiln_kind kind) {
     return name_of(kind, JITKILN_KIND_POINTER, {"pointer", "integer", "float", "struct"});
 }

@@ -34,6 +34,8 @@ Words limiter_names(const jitkiln::Occupancy& occupancy);
 std::string cache_mode_name(jitkiln_cache_mode mode);
 std::string cache_outcome_name(jitkiln_cache_outcome outcome);
 std::string format_name(jitkiln_format format);
+std::string form_name(jitkiln_form form);
+std::string order_name(jitkiln_order order);
 std::string front_end_name(jitkiln_front_end front_end);
 std::string kind_name(jitkiln_kind kind);
 std::string output_name(jitkiln_output output);

@@ -1,5 +1,7 @@
 #include "text.hpp"
 
+#include "types.hpp"
+
 #include <cstdio>
 
 namespace cli {
@@ -97,38 +99,82 @@ Words resource_row(const jitkiln::KernelInfo& kernel,
     return row;
 }
 
-std::string parameter_list(const jitkiln::KernelInfo& kernel) {
-    Words types;
+std::string parameter_list(const jitkiln::Target& target, std::size_t index,
+                           const jitkiln::KernelInfo& kernel, bool with_types) {
+    Words parts;
     for (const jitkiln::ParamInfo& param : kernel.params) {
-        types.push_back(param.type_name.empty() ? to_string(param.size) + " bytes"
-                                                : param.type_name);
+        const std::string name = with_types ? target.param_name(index, parts.size()) : "";
+        const std::string type = with_types && param.type_name.empty()
+                                     ? target.param_layout(index, parts.size()).name()
+                                     : param.type_name;
+        parts.push_back((type.empty() ? to_string(param.size) + " bytes" : type) +
+                        (name.empty() ? "" : " " + name));
     }
-    return "(" + join(types, ", ") + ")";
+    return "(" + join(parts, ", ") + ")";
 }
 
-std::string kernel_tables(const jitkiln::Target& target, BlockShape block) {
+std::string type_table(const jitkiln::Layout& layout) {
+    std::vector<Words> rows;
+    for (const jitkiln::Member& member : layout.members()) {
+        const std::string bits =
+            member.bit_count == 0
+                ? ""
+                : " : " + to_string(member.bit_count) + ", from bit " + to_string(member.first_bit);
+        rows.push_back({"", to_string(member.offset), member.layout.name(),
+                        member.is_base ? "(base)" : member.name + bits});
+    }
+    for (const jitkiln::Enumerator& enumerator : layout.enumerators()) {
+        rows.push_back({"", enumerator_value(layout, enumerator), enumerator.name});
+    }
+    return "\n" + form_name(layout.form()) + " " + printable(layout.name()) + ", " +
+           to_string(layout.size()) + " bytes\n" + table("lrll", rows);
+}
+
+std::string type_tables(const jitkiln::Target& target) {
+    std::vector<jitkiln::Layout> types;
+    const std::vector<jitkiln::KernelInfo> kernels = target.kernels();
+    for (std::size_t kernel = 0; kernel < kernels.size(); ++kernel) {
+        for (std::size_t i = 0; i < kernels[kernel].params.size(); ++i) {
+            types.push_back(target.param_layout(kernel, i));
+        }
+    }
+    for (std::size_t i = 0, count = target.symbols().size(); i < count; ++i) {
+        types.push_back(target.symbol_layout(i));
+    }
+    for (std::size_t i = 0, count = target.specs().size(); i < count; ++i) {
+        types.push_back(target.spec_layout(i));
+    }
+    std::string text;
+    for (const jitkiln::Layout& layout : declared_types(std::move(types))) {
+        text += type_table(layout);
+    }
+    return text;
+}
+
+std::string kernel_tables(const jitkiln::Target& target, BlockShape block, bool with_types) {
     std::vector<Words> resources = {{"KERNEL", "REGISTERS", "SHARED", "LOCAL", "STACK", "BLOCK",
                                      "OCCUPANCY", "LIMITED BY", "NOTES"}};
     std::vector<Words> parameters = {{"KERNEL", "PARAMETERS"}};
     std::size_t index = 0;
     for (const jitkiln::KernelInfo& kernel : target.kernels()) {
-        resources.push_back(resource_row(kernel, occupancy_of(target, index++, block)));
-        parameters.push_back({kernel.name, parameter_list(kernel)});
+        resources.push_back(resource_row(kernel, occupancy_of(target, index, block)));
+        parameters.push_back({kernel.name, parameter_list(target, index++, kernel, with_types)});
     }
     return section("lrrrrrrll", resources) + section("ll", parameters);
 }
 
-std::string variable_tables(const jitkiln::Target& target) {
-    std::vector<Words> symbols = {{"SYMBOL", "SPACE", "BYTES"}};
+std::string variable_tables(const jitkiln::Target& target, bool with_types) {
+    std::vector<Words> symbols = {{"SYMBOL", "SPACE", "BYTES", with_types ? "TYPE" : ""}};
     for (const jitkiln::SymbolInfo& symbol : target.symbols()) {
-        symbols.push_back({symbol.name, space_name(symbol.space), to_string(symbol.size)});
+        symbols.push_back({symbol.name, space_name(symbol.space), to_string(symbol.size),
+                           with_types ? target.symbol_layout(symbols.size() - 1).name() : ""});
     }
     std::vector<Words> specs = {{"SPEC CONSTANT", "TYPE", "BYTES", "FOLDED", "VALUE"}};
     for (const jitkiln::SpecInfo& spec : target.specs()) {
         specs.push_back({spec.name, spec.type_name, to_string(spec.size),
                          spec.folded ? "yes" : "no", spec_value(spec)});
     }
-    return section("llr", symbols) + section("llrll", specs);
+    return section("llrl", symbols) + section("llrll", specs);
 }
 
 std::string target_heading(const jitkiln::Target& target) {
@@ -188,11 +234,12 @@ void add_cache_rows(std::vector<Words>& rows, const jitkiln::CacheInfo& cache) {
 
 } // namespace
 
-std::string binary_text(const jitkiln::Binary& binary, BlockShape block) {
+std::string binary_text(const jitkiln::Binary& binary, BlockShape block, bool with_types) {
     Words targets;
     for (const jitkiln::Target& target : binary.targets()) {
-        targets.push_back(target_heading(target) + kernel_tables(target, block) +
-                          variable_tables(target));
+        targets.push_back(target_heading(target) + kernel_tables(target, block, with_types) +
+                          variable_tables(target, with_types) +
+                          (with_types ? type_tables(target) : ""));
     }
     return join(targets, "\n");
 }

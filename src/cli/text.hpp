@@ -5,7 +5,7 @@
 
 namespace cli {
 
-std::string binary_text(const jitkiln::Binary& binary, BlockShape block);
+std::string binary_text(const jitkiln::Binary& binary, BlockShape block, bool with_types);
 std::string machine_text(const Machine& machine);
 std::string cache_text(const jitkiln::CacheInfo& cache, std::uint64_t removed_entries);
 

@@ -33,8 +33,13 @@ struct CompileRequest {
     std::vector<std::string> variables; // of which the result lists those that are const
     std::vector<std::string> watched_words;
     Nvcc nvcc; // only for that step
+    /// These three are for a run that tells the source's types, and makes no code.
+    bool wants_types = false;
+    std::string type_name;                          // one more that it is asked for
+    std::map<std::string, Blob> files_as_they_were; // at the compile, by path; they hide the disk's
     KILN_FIELDS(name, text, headers, options, names, names_are_optional, preamble, architecture,
-                format, relocatable, exact, saved, variables, watched_words, nvcc)
+                format, relocatable, exact, saved, variables, watched_words, nvcc, wants_types,
+                type_name, files_as_they_were)
 };
 
 /// Why NVRTC's code for a source may not mean what nvcc's would.
@@ -75,7 +80,8 @@ struct CompileResult {
     std::vector<std::string> seen_words;
     jitkiln_front_end front_end = JITKILN_FRONT_END_NVRTC;
     std::string front_end_reason; // for the user
-    KILN_FIELDS(refusal, doubt, depends_on_front_end, image, log, diagnostics, lowered_names,
+    std::string types;            // of write_source_types(), if the request wants them
+    KILN_FIELDS(refusal, types, doubt, depends_on_front_end, image, log, diagnostics, lowered_names,
                 signatures, reflection, needs_link, const_variables, seen_words, front_end,
                 front_end_reason)
 };

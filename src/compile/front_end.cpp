@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "compile/advice.hpp"
+#include "compile/describe_types.hpp"
 #include "compile/encoding.hpp"
 #include "image/image.hpp"
 #include "image/prune.hpp"
@@ -30,6 +31,10 @@ public:
 
     CompileResult finish() && {
         RunOutput output = run_until_it_compiles();
+        if (output.succeeded && request_.wants_types) {
+            result_.types = collect_types(front_end_, goal_, output, std::move(questions_));
+            return std::move(result_);
+        }
         Messages errors = errors_in(output.messages);
         if (output.succeeded) {
             errors = describe(output);

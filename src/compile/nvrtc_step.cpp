@@ -170,8 +170,10 @@ private:
             twin.prelude_ = prelude_;
             use(static_cast<HeaderRules&>(twin));
         };
+        // A precompiled header goes by the disk, which the request's old copies of files hide.
         const bool has_includes =
-            has_word(texts_.source().view(), "include") || !request_.options.pre_includes.empty();
+            request_.files_as_they_were.empty() &&
+            (has_word(texts_.source().view(), "include") || !request_.options.pre_includes.empty());
         return run_nvrtc_precompiled({toolkit_, input, preamble_name, trace_, *this,
                                       request_.exact ? "exact" : prelude_.state(), with_rules_apart,
                                       has_includes, request_.options.records_directory,

@@ -1,6 +1,7 @@
 #include "compile/questions.hpp"
 
 #include "base/text.hpp"
+#include "compile/embedded_files.hpp"
 #include "compile/encoding.hpp"
 #include "compile/signature.hpp"
 #include "types/names.hpp"
@@ -11,6 +12,7 @@ namespace kiln {
 namespace {
 
 constexpr std::string_view variables_probe = "&::__jitkiln::__probe<__jitkiln_variables>";
+constexpr std::string_view statements_file = "/proc/jitkiln/statements";
 enum Constness : unsigned { absent, is_const, is_writable }; // as in probe.h
 
 std::string address_of(std::string_view name) {
@@ -25,6 +27,10 @@ std::string address_of(std::string_view name) {
 
 std::string slot_address(std::size_t slot) {
     return fmt::format("::__jitkiln_kernel_{}(0, 0)", slot);
+}
+
+std::string slot_type(std::size_t slot) {
+    return fmt::format("::__jitkiln_kernel_{}_type(0, 0)", slot);
 }
 
 bool is_not_declared(const Message& error) {
@@ -52,6 +58,12 @@ Questions::Questions(const CompileRequest& request, const SeenTexts& texts,
                  name);
         }
         names_.push_back({name, std::move(address)});
+        names_.back().has_probe = !request.wants_types;
+    }
+    if (!request.type_name.empty()) {
+        has_epilogue_ = false;
+        statements_ = {fmt::format("::__jitkiln::__asked< {} >(nullptr); {}", request.type_name,
+                                   describing(request.type_name))};
     }
 }
 
@@ -122,6 +134,70 @@ std::string Questions::stand_ins() const {
 }
 
 std::string Questions::write_epilogue() {
+    const std::string guesses = has_epilogue_ ? guesses_text() : "";
+    return request_->wants_types ? guesses + descriptions() : guesses;
+}
+
+std::string Questions::describing(std::string_view type) {
+    return fmt::format("::__jitkiln::__walk< {} >::__run();", type);
+}
+
+std::string Questions::descriptions() const {
+    std::string text = fmt::format("{}#if __cplusplus >= 201103L\nstatic __device__ "
+                                   "__attribute__((used)) void __jitkiln_describe() {{\n",
+                                   embedded_file("jitkiln/describe.h"));
+    const auto add = [&](std::string_view expression) {
+        text += describing(fmt::format("decltype({})", expression)) + '\n';
+    };
+    if (has_epilogue_) {
+        for (const Name& name : names_) {
+            add(name.address);
+        }
+        for (std::size_t slot = 0; slot < kernel_slots_; ++slot) {
+            add(slot_type(slot));
+        }
+        for (const Guess& guess : guesses_.variables) {
+            if (guess.is_annotated) {
+                text += fmt::format("#ifndef {}\n", first_word(guess.name));
+                add("::" + guess.full_name());
+                text += "#endif\n";
+            }
+        }
+    }
+    text += line_directive(1, statements_file);
+    for (const std::string& statement : statements_) {
+        text += fmt::format("{{ {} }}\n", statement);
+    }
+    return text + "}\n#endif\n";
+}
+
+bool Questions::add_statements(const std::vector<std::string>& statements) {
+    const std::size_t before = statements_.size();
+    std::ranges::copy_if(statements, std::back_inserter(statements_), [&](const std::string& one) {
+        return tried_statements_.insert(one).second;
+    });
+    return statements_.size() > before;
+}
+
+bool Questions::drop_statements(const Messages& errors) {
+    bool has_dropped = false;
+    for (std::size_t i = 0; i < statements_.size(); ++i) {
+        // An error in a template tells where that was instantiated.
+        const auto blames_it = [&, place = fmt::format("line {} of {}", i + 1, statements_file)](
+                                   const Message& error) {
+            return (error.diagnostic.file == statements_file && error.diagnostic.line == i + 1) ||
+                   contains(error.printed, place);
+        };
+        if (std::ranges::any_of(errors, blames_it)) {
+            statements_[i].clear();
+            has_dropped = true;
+        }
+    }
+    return has_dropped &&
+           std::ranges::any_of(statements_, [](const std::string& one) { return !one.empty(); });
+}
+
+std::string Questions::guesses_text() {
     if (guesses_from_text_) {
         guesses_ = guess_declarations(*texts_);
         for (const std::string& variable : request_->variables) {
@@ -156,9 +232,12 @@ std::vector<std::string> Questions::expressions() const {
             all.push_back(probe_expression(name.address));
         }
     }
+    if (request_->wants_types) {
+        return all;
+    }
     for (std::size_t slot = 0; has_epilogue_ && slot < kernel_slots_; ++slot) {
         all.push_back(slot_address(slot));
-        all.push_back(probe_expression(all.back()));
+        all.push_back(probe_expression(slot_type(slot)));
     }
     if (has_epilogue_) {
         all.emplace_back(variables_probe);
@@ -247,9 +326,9 @@ bool Questions::needs_symbols() const {
 
 Messages Questions::collect(const Answers& answers, const std::vector<SymbolInfo>& symbols,
                             CompileResult& result) {
-    const auto add_signature = [&](const std::string& address) {
+    const auto add_signature = [&](const std::string& address, const std::string& typed) {
         const auto lowered = answers.find(address);
-        const auto probe = answers.find(probe_expression(address));
+        const auto probe = answers.find(probe_expression(typed));
         if (lowered != answers.end() && probe != answers.end() &&
             !lowered->second.starts_with("_ZN9__jitkiln9__nothing")) {
             if (std::optional<std::vector<ValueType>> types = read_signature(probe->second)) {
@@ -264,7 +343,7 @@ Messages Questions::collect(const Answers& answers, const std::vector<SymbolInfo
         };
         if (const auto lowered = answers.find(name.address); lowered != answers.end()) {
             result.lowered_names[name.asked] = lowered->second;
-            add_signature(name.address);
+            add_signature(name.address, name.address);
         } else if (const auto symbol = std::ranges::find_if(symbols, is_it);
                    symbol != symbols.end()) {
             result.lowered_names[name.asked] = symbol->lowered_name;
@@ -273,7 +352,7 @@ Messages Questions::collect(const Answers& answers, const std::vector<SymbolInfo
         }
     }
     for (std::size_t slot = 0; has_epilogue_ && slot < kernel_slots_; ++slot) {
-        add_signature(slot_address(slot));
+        add_signature(slot_address(slot), slot_type(slot));
     }
     collect_variables(answers, result);
     return errors;

@@ -29,10 +29,17 @@ public:
     std::optional<Questions> follow_up(const Reflection& image, const std::set<std::string>& unused,
                                        const CompileResult& known) const;
 
-    bool has_epilogue() const { return has_epilogue_; }
+    bool has_epilogue() const { return has_epilogue_ || request_->wants_types; }
     /// Guesses from all that has been read by now, and declares what the expressions need.
     std::string write_epilogue();
     std::vector<std::string> expressions() const;
+
+    /// For a run that tells types. The statement that has the compiler describe a type in full.
+    static std::string describing(std::string_view type);
+    /// Adds those that have not been tried yet, and says whether there was any.
+    bool add_statements(const std::vector<std::string>& statements);
+    /// Drops those that the errors blame, and says whether another run is worth it.
+    bool drop_statements(const Messages& errors);
 
     /// Drops what may be dropped of the questions that failed, and says whether there was any.
     bool mend(const Messages& errors);
@@ -63,6 +70,8 @@ private:
     std::string_view expression_of(const Message& message,
                                    const std::vector<std::string>& all) const;
     std::string stand_ins() const;
+    std::string guesses_text();
+    std::string descriptions() const;
     void collect_variables(const Answers& answers, CompileResult& result);
 
     const CompileRequest* request_;
@@ -73,6 +82,8 @@ private:
     std::size_t kernel_slots_ = 0;
     bool guesses_from_text_ = true;
     bool has_epilogue_ = true;
+    std::set<std::string> tried_statements_;
+    std::vector<std::string> statements_;
     std::map<std::string, bool> constness_;
     bool has_unannotated_variable_ = false;
 };

@@ -89,6 +89,9 @@ SeenTexts::SeenTexts(const Toolkit& toolkit, const CompileRequest& request, File
         refuse_nul(text.view(), name);
         return request.exact ? text : with_neighbours_named(request, name, text);
     };
+    for (const auto& [path, bytes] : request.files_as_they_were) {
+        record.plant(path, bytes);
+    }
     note(request.name, read(request.name, request.text), true);
     note("", Blob(options_as_text(request)), true);
     for (const auto& [name, bytes] : request.headers) {

@@ -13,7 +13,8 @@ struct NvrtcStep : StepDefaults {
     static constexpr StepCounter counter = StepCounter::compiles;
 
     static std::string describe(const Request& request) {
-        return fmt::format("the compile of '{}' for {}", request.name, request.architecture.name());
+        return fmt::format("the {} of '{}' for {}", request.wants_types ? "reflection" : "compile",
+                           request.name, request.architecture.name());
     }
 
     /// Without the directory, a build in one folder is a hit in another whose files agree.

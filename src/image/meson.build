@@ -1,6 +1,8 @@
 core_sources += files(
   'archive.cpp',
   'cubin.cpp',
+  'debug_types.cpp',
+  'dwarf.cpp',
   'elf.cpp',
   'fatbin.cpp',
   'host_libraries.cpp',

@@ -184,6 +184,23 @@ std::string plain_name(std::string_view lowered_name) {
                : std::string(without_return_type(std::string_view(text).substr(0, params)));
 }
 
+std::vector<std::string> template_arguments(std::string_view name) {
+    std::vector<std::string> arguments;
+    int depth = 0;
+    std::size_t start = 0;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        if (contains("<({", name.substr(i, 1)) && depth++ == 0) {
+            start = i + 1;
+        }
+        const bool closes = contains(">)}", name.substr(i, 1)) && --depth == 0;
+        if (closes || (name[i] == ',' && depth == 1)) {
+            arguments.emplace_back(trim(name.substr(start, i - start)));
+            start = i + 1;
+        }
+    }
+    return arguments;
+}
+
 std::optional<std::vector<ValueType>> param_types(std::string_view lowered_name) {
     const std::string text = demangle(lowered_name);
     const std::size_t start = param_list_start(text);

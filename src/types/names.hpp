@@ -35,6 +35,9 @@ struct Spelling {
 };
 Spelling comparable_name(std::string_view name);
 
+/// {"int", "A<1, 2>"} for "Pair<int, A<1, 2>>".
+std::vector<std::string> template_arguments(std::string_view name);
+
 /// The parameter types that a mangled function name tells; nothing for any other name. An enum and
 /// a struct mangle alike, so both are of unknown kind, apart from CUDA's own types such as __half.
 std::optional<std::vector<ValueType>> param_types(std::string_view lowered_name);

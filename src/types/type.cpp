@@ -1,9 +1,11 @@
 #include "types/type.hpp"
 
-#include "types/names.hpp"
+#include "base/serial.hpp"
 #include "types/values.hpp"
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 namespace kiln {
 namespace {
@@ -78,6 +80,33 @@ const Type& add_summarized(TypePool& pool, const ValueType& summary, std::uint64
         type.form = JITKILN_FORM_STRUCT;
     }
     return type;
+}
+
+bool are_equal(const Type& a, const Type& b) {
+    using Pair = std::pair<const Type*, const Type*>;
+    std::set<Pair> seen;
+    std::vector<Pair> waiting{{&a, &b}};
+    const auto are_alike = [&](const Member& x, const Member& y) {
+        waiting.emplace_back(x.type, y.type);
+        return std::tie(x.name, x.offset, x.first_bit, x.bit_count) ==
+               std::tie(y.name, y.offset, y.first_bit, y.bit_count);
+    };
+    while (!waiting.empty()) {
+        const auto [x, y] = waiting.back();
+        waiting.pop_back();
+        if (x == nullptr || y == nullptr || x->size == 0 || y->size == 0 ||
+            !seen.emplace(x, y).second) {
+            continue;
+        }
+        if (x->form != y->form || x->size != y->size ||
+            (x->form != JITKILN_FORM_ENUM && x->scalar != y->scalar) ||
+            encode(x->enumerators, x->view) != encode(y->enumerators, y->view) ||
+            !std::ranges::equal(x->members, y->members, are_alike)) {
+            return false;
+        }
+        waiting.emplace_back(x->element, y->element);
+    }
+    return true;
 }
 
 } // namespace kiln

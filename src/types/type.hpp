@@ -77,6 +77,10 @@ Type& add_number(TypePool& pool, jitkiln_scalar scalar, std::string_view name = 
 /// Adds as much as a summary tells, which is all there is for code that was not built from source.
 const Type& add_summarized(TypePool& pool, const ValueType& summary, std::uint64_t size);
 
+/// Whether both lay out the same members alike, as far as each knows them. The names of the types
+/// do not count, since one source may know more of a name than another.
+bool are_equal(const Type& a, const Type& b);
+
 /// Types that lead to each other, and some of them in an order that the user of this gives meaning.
 struct TypeList {
     std::shared_ptr<const TypePool> pool;

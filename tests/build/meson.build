@@ -13,3 +13,8 @@ test('build-front-ends', executable('test-build-front-ends', 'front_ends.cpp',
     link_with: api_support, dependencies: [test_dep, jitkiln_dep],
     override_options: test_options),
   depends: worker, suite: 'host', timeout: 300)
+
+test('build-types', executable('test-build-types', 'types.cpp',
+    link_with: api_support, dependencies: [test_dep, jitkiln_dep],
+    override_options: test_options),
+  depends: worker, suite: ['host', 'threads'], timeout: 300)

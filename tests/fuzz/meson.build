@@ -2,6 +2,7 @@
 fuzz_entries = []
 fuzz_entries += 'bundle'
 fuzz_entries += 'cache_entry'
+fuzz_entries += 'debug_types'
 fuzz_entries += 'image'
 fuzz_entries += 'messages'
 fuzz_entries += 'names'

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compiler.hpp"
+#include "layout.hpp"
 #include "reflection.hpp"
 
 namespace jitkiln {
@@ -88,6 +89,27 @@ public:
             at(jitkiln_binary_get_symbol_info, find(jitkiln_binary_find_symbol, name)));
     }
 
+    /// These may run the compiler once. Indexes are those of kernels(), symbols() and specs().
+    std::string param_name(std::size_t kernel, std::size_t index) const {
+        return detail::get<const char*>(jitkiln_binary_get_param_name, binary_.raw(), index_,
+                                        kernel, index);
+    }
+    Layout param_layout(std::size_t kernel, std::size_t index) const {
+        return layout_by(jitkiln_binary_get_param_layout, kernel, index);
+    }
+    Layout symbol_layout(std::size_t index) const {
+        return layout_by(jitkiln_binary_get_symbol_layout, index);
+    }
+    Layout spec_layout(std::size_t index) const {
+        return layout_by(jitkiln_binary_get_spec_layout, index);
+    }
+    Layout layout(CString type) const {
+        return layout_by(jitkiln_binary_find_layout, type.c_str());
+    }
+
+    std::size_t kernel_index(CString name) const { return find(jitkiln_binary_find_kernel, name); }
+    std::size_t symbol_index(CString name) const { return find(jitkiln_binary_find_symbol, name); }
+
     /// A `block_size` of 0 takes the best.
     Occupancy occupancy(CString kernel, std::uint32_t block_size = 0,
                         std::uint32_t shared_bytes = 0) const {
@@ -115,6 +137,12 @@ private:
     template <class Function>
     std::size_t find(Function function, CString name) const {
         return detail::get<std::size_t>(function, binary_.raw(), index_, name.c_str());
+    }
+
+    template <class Function, class... Args>
+    Layout layout_by(Function function, Args... args) const {
+        return {std::make_shared<const Binary>(binary_),
+                detail::get<const jitkiln_layout*>(function, binary_.raw(), index_, args...)};
     }
 
     KernelInfo kernel_at(std::size_t i) const {

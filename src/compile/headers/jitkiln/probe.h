@@ -38,13 +38,17 @@ template <class _Tp> struct __constness<const volatile _Tp*> { enum { __value = 
 template <class _Tp> struct __variable : __constness<_Tp*> {};
 template <class _Tp> struct __variable<_Tp&> { enum { __value = 1 }; };
 
-// A name that is overloaded, a template or no function at all gives nothing, and no error.
+// A name that is overloaded, a template or no function at all gives nothing, and no error. The
+// twins that end in _type are for decltype: given the slot itself there, NVRTC makes code for it,
+// which is invalid if a parameter is not trivially copyable.
 template <class, class... _Params>
 __device__ constexpr auto __kernel(void (*__address)(_Params...)) -> void (*)(_Params...) { return __address; }
 #define __JITKILN_GUESS(slot, ...)                                                                 \
     template <class _Tp> __device__ constexpr auto slot(_Tp, int)                                  \
         -> decltype(::__jitkiln::__kernel<_Tp>(__VA_ARGS__)) { return __VA_ARGS__; }               \
-    template <class _Tp> __device__ constexpr auto slot(_Tp, long) -> void (*)() { return __JITKILN_NOTHING; }
+    template <class _Tp> __device__ constexpr auto slot(_Tp, long) -> void (*)() { return __JITKILN_NOTHING; } \
+    template <class _Tp> __device__ auto slot##_type(_Tp, int) -> decltype(::__jitkiln::__kernel<_Tp>(__VA_ARGS__)); \
+    template <class _Tp> __device__ auto slot##_type(_Tp, long) -> void (*)();
 
 // The first is for a variable.
 template <class _Tp> struct __signature { typedef void __type; };
