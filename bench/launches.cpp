@@ -28,8 +28,8 @@ void bench::launches(const Arguments& /*arguments*/) {
                    each;
         };
     };
+    std::array<void*, 4> values{&a, &x, &y, &n};
     const auto against_raw = [&](const char* name, const Kernel& kernel, auto launch_once) {
-        std::array<void*, 4> values{&a, &x, &y, &n};
         const auto raw = [&, function = kernel.cufunction(), on = stream.raw(),
                           call = CU_FUNCTION(cuLaunchKernel)](int) {
             if (call(function, 1, 1, 1, 32, 1, 1, 0, on, values.data(), nullptr) != CUDA_SUCCESS) {
@@ -50,7 +50,6 @@ void bench::launches(const Arguments& /*arguments*/) {
     const CUlaunchConfig config{1, 1, 1, 32, 1, 1, 0, stream.raw(), nullptr, 0};
     const auto launch_ex = [&, function = plain.cufunction(),
                             call = CU_FUNCTION(cuLaunchKernelEx)](int) {
-        std::array<void*, 4> values{&a, &x, &y, &n};
         if (call(&config, function, values.data(), nullptr) != CUDA_SUCCESS) {
             throw std::runtime_error("cuLaunchKernelEx failed");
         }
@@ -85,4 +84,21 @@ void bench::launches(const Arguments& /*arguments*/) {
         kernel.set_spec("bias", i);
         kernel.launch(launch, a, x, y, n);
     });
+
+    struct Saxpy {
+        float a;
+        struct {
+            const float* x;
+            float* y;
+        } arrays;
+        int n;
+    } all{a, {x, y}, n};
+    const std::string with_struct = R"(
+        struct Saxpy { float a; struct { const float* x; float* y; } arrays; int n; };
+        __global__ void saxpy(Saxpy p) {
+            if (threadIdx.x < p.n) p.arrays.y[threadIdx.x] += p.a * p.arrays.x[threadIdx.x];
+        })";
+    const Kernel packed = Program(compiler).add_source(with_struct).build().load().kernel("saxpy");
+    values = {&all};
+    against_raw("launch_struct", packed, [&](int) { packed.launch(launch, all); });
 }

@@ -194,7 +194,10 @@ def full_cache(bench: Bench) -> None:
 
 # By name: the function, and the ratios that it cannot measure without a GPU.
 GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
-    "launches": (launches, ("launch", "lookup_launch", "spec_unchanged", "spec_changed")),
+    "launches": (
+        launches,
+        ("launch", "launch_struct", "lookup_launch", "spec_unchanged", "spec_changed"),
+    ),
     "python": (python, ("python_launch",)),
     "steps": (whole("steps"), ("step", "step_host", "step_never_repeats", "step_of_one")),
     "python_step": (python_step, ("python_step",)),

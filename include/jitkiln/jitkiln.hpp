@@ -28,4 +28,6 @@
 #include "cpp/names.hpp"
 #include "cpp/pinned.hpp"
 #include "cpp/program.hpp"
+#include "cpp/records.hpp"
+#include "cpp/tensor_map.hpp"
 #include "cpp/values.hpp"

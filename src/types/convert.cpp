@@ -461,13 +461,15 @@ private:
 } // namespace
 
 bool needs_whole_type(const ValueType& summary, jitkiln_type given) {
+    if (summary.name.ends_with("void*")) {
+        return false;
+    }
     if (has_record(given)) {
         const HostRecord& record = record_of(given);
         return kind_of(given) == record_pointer_kind || !record.fields.empty();
     }
     return scalar_of(given) != JITKILN_SCALAR_NONE && summary.kind != JITKILN_KIND_UNKNOWN &&
-           summary.scalar == JITKILN_SCALAR_NONE && summary.element == JITKILN_SCALAR_NONE &&
-           !summary.name.ends_with("void*");
+           summary.scalar == JITKILN_SCALAR_NONE && summary.element == JITKILN_SCALAR_NONE;
 }
 
 std::string_view data_of(const jitkiln_value& value) {

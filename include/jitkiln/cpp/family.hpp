@@ -69,8 +69,9 @@ public:
     template <class T>
     void write_constant(CString name, const T& value) const {
         const detail::Bytes bytes(value);
-        write_constant(name, 0, bytes.data,
-                       detail::whole(name.c_str(), constant_size(name), bytes.size));
+        detail::whole(name.c_str(), constant_size(name), bytes.size);
+        detail::call(jitkiln_family_write_constant_value, raw(), name.c_str(), std::size_t{0},
+                     &bytes.described);
     }
     void write_constant(CString name, std::size_t offset, const void* data,
                         std::size_t bytes) const {

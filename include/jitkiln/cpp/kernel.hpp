@@ -162,7 +162,7 @@ public:
     T spec(CString name) const {
         T value{};
         detail::call(jitkiln_kernel_get_spec, raw(), name.c_str(), std::addressof(value),
-                     detail::checked_type<T>());
+                     detail::whole_type<T>());
         return value;
     }
 

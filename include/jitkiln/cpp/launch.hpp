@@ -172,7 +172,16 @@ struct Packed {
     explicit Packed(const Args&... args) noexcept : values{std::addressof(args)..., nullptr} {}
 
     static constexpr std::size_t count = sizeof...(Args);
-    static constexpr jitkiln_type types[count + 1] = {checked_type<Args>()..., 0};
+    static const jitkiln_type* types() {
+        if constexpr ((needs_record<Args>() || ...)) {
+            static const jitkiln_type whole[count + 1] = {whole_type<Args>()..., 0};
+            return &whole[0];
+        } else {
+            static constexpr jitkiln_type plain[count + 1] = {checked_type<Args>()..., 0};
+            return &plain[0];
+        }
+    }
+
     const void* values[count + 1];
 };
 
@@ -195,7 +204,7 @@ template <class Call, class... Args>
 void launch(Call call, const Launch& config, const Args&... args) {
     const auto submit = [&](const jitkiln_launch_config& raw,
                             const Packed<Converted<Args>...>& packed) {
-        call(&raw, &packed.values[0], &packed.types[0], packed.count);
+        call(&raw, &packed.values[0], packed.types(), packed.count);
     };
     if constexpr ((is_buffer<Args> || ...)) {
         const std::uint64_t stamps[] = {detail::stamp_of(args)...};

@@ -13,7 +13,7 @@ namespace jitkiln {
 inline namespace v1_0 {
 
 /// The calls that take one value (an object, an array or a vector) cover the whole variable, and
-/// throw if the sizes differ. Those that take an offset work on a part, in bytes.
+/// throw if the sizes or the types differ. Those that take an offset work on a part, in bytes.
 class Symbol
     : public detail::Handle<Symbol, jitkiln_symbol, jitkiln_symbol_retain, jitkiln_symbol_release> {
 public:
@@ -29,7 +29,7 @@ public:
     template <class T>
     void write(const T& value) const {
         const detail::Bytes bytes(value);
-        write(0, bytes.data, whole(bytes.size));
+        write(0, bytes.data, whole(bytes.size, bytes.described));
     }
     void write(std::size_t offset, const void* data, std::size_t bytes) const {
         detail::call(jitkiln_symbol_write, raw(), offset, data, bytes);
@@ -42,7 +42,7 @@ public:
     template <class T>
     void write_everywhere(const T& value) const {
         const detail::Bytes bytes(value);
-        write_everywhere(0, bytes.data, whole(bytes.size));
+        write_everywhere(0, bytes.data, whole(bytes.size, bytes.described));
     }
     void write_everywhere(std::size_t offset, const void* data, std::size_t bytes) const {
         detail::call(jitkiln_symbol_write_everywhere, raw(), offset, data, bytes);
@@ -50,9 +50,20 @@ public:
 
     template <class T>
     T read() const {
+        static_assert(detail::check_plain<T>());
         T value{};
-        read(0, std::addressof(value), whole(detail::checked_type<T>() >> 8U));
+        T* const to = std::addressof(value);
+        read(0, to, whole(sizeof(T), detail::data_value<T>(to, sizeof(T))));
         return value;
+    }
+    /// For an array of T, of any size.
+    template <class T>
+    std::vector<T> read_vector() const {
+        static_assert(detail::check_plain<T>());
+        std::vector<T> values(size() / sizeof(T));
+        const detail::Bytes bytes(values);
+        read(0, values.data(), whole(bytes.size, bytes.described));
+        return values;
     }
     void read(std::size_t offset, void* data, std::size_t bytes) const {
         detail::call(jitkiln_symbol_read, raw(), offset, data, bytes);
@@ -68,9 +79,12 @@ private:
         return detail::get_info<jitkiln_symbol_info>(jitkiln_symbol_get_info, raw());
     }
 
-    std::size_t whole(std::size_t bytes) const {
+    std::size_t whole(std::size_t bytes, const jitkiln_value& described) const {
         const jitkiln_symbol_info symbol = raw_info();
-        return detail::whole(symbol.name, symbol.size, bytes);
+        detail::whole(symbol.name, symbol.size, bytes);
+        const void* same = nullptr;
+        return detail::get<std::size_t>(jitkiln_symbol_pack, raw(), std::size_t{0}, &described,
+                                        nullptr, std::size_t{0}, &same);
     }
 };
 

@@ -3,26 +3,14 @@
 // How C++ values become kernel arguments and specialization values.
 #pragma once
 
-#include "handle.hpp"
+#include "records.hpp"
 
 #include <algorithm>
 #include <array>
 #include <type_traits>
 
-// CUDA's own types, named without its headers.
-struct __half;
-struct __nv_bfloat16;
-
 namespace jitkiln {
 inline namespace v1_0 {
-
-/// A device address that is held in an integer, such as a CUdeviceptr. It passes as any pointer.
-struct Address {
-    constexpr Address() noexcept = default;
-    constexpr explicit Address(std::uint64_t address) noexcept : value(address) {}
-
-    std::uint64_t value = 0;
-};
 
 /// A value of which only the size is checked, as in `launch(config, AsBytes(value))`.
 template <class T>
@@ -51,25 +39,6 @@ template <class T>
 inline constexpr bool is_plain = std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>;
 
 template <class T>
-constexpr jitkiln_scalar scalar_of() {
-    if constexpr (std::is_enum_v<T>) {
-        return scalar_of<std::underlying_type_t<T>>();
-    } else if constexpr (std::is_integral_v<T>) {
-        jitkiln_scalar scalar = std::is_signed_v<T> ? JITKILN_SCALAR_INT8 : JITKILN_SCALAR_UINT8;
-        for (std::size_t size = 1; size < sizeof(T); size *= 2) {
-            scalar += JITKILN_SCALAR_INT16 - JITKILN_SCALAR_INT8;
-        }
-        return std::is_same_v<T, bool> ? JITKILN_SCALAR_BOOL : scalar;
-    } else {
-        return std::is_same_v<T, float>           ? JITKILN_SCALAR_FLOAT32
-               : std::is_same_v<T, double>        ? JITKILN_SCALAR_FLOAT64
-               : std::is_same_v<T, __half>        ? JITKILN_SCALAR_FLOAT16
-               : std::is_same_v<T, __nv_bfloat16> ? JITKILN_SCALAR_BFLOAT16
-                                                  : JITKILN_SCALAR_NONE;
-    }
-}
-
-template <class T>
 struct Elements {
     using Type = std::remove_all_extents_t<T>;
 };
@@ -89,7 +58,7 @@ constexpr jitkiln_type unchecked_type() {
         return JITKILN_TYPE_POINTER;
     } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
         return JITKILN_TYPE(JITKILN_KIND_INTEGER, sizeof(T), JITKILN_SCALAR_NONE);
-    } else if constexpr (std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>) {
+    } else if constexpr (std::is_class_v<T> && scalar_of<T>() != JITKILN_SCALAR_NONE) {
         return JITKILN_TYPE(JITKILN_KIND_FLOAT, sizeof(T), scalar_of<T>());
     } else if constexpr (!is_bytes<T> &&
                          (std::is_class_v<T> || std::is_union_v<T> || std::is_array_v<T>)) {
@@ -104,12 +73,40 @@ constexpr jitkiln_type unchecked_type() {
 }
 
 template <class T>
-constexpr jitkiln_type checked_type() {
+constexpr bool check_plain() {
     static_assert(is_plain<T>, "this type owns host memory or has virtual functions, so its bytes "
                                "mean nothing on the device; copy its data to a jitkiln::Buffer");
     static_assert(!std::is_same_v<T, long double>, "device code has no long double");
+    return true;
+}
+
+template <class T>
+constexpr jitkiln_type checked_type() {
+    static_assert(check_plain<T>());
     static_assert(sizeof(T) < (1U << 24U), "a value must be smaller than 16 MiB");
     return unchecked_type<T>();
+}
+
+/// Whether T is, or points to, a struct that its checked_type() tells only the size of.
+template <class T>
+constexpr bool needs_record() {
+    if constexpr (std::is_pointer_v<T>) {
+        return is_record<std::remove_cv_t<std::remove_pointer_t<T>>>();
+    } else {
+        return !is_bytes<T> && is_record<T>() &&
+               unchecked_type<T>() == JITKILN_TYPE_STRUCT(sizeof(T));
+    }
+}
+
+/// The checked_type(), with the members of a struct.
+template <class T>
+jitkiln_type whole_type() {
+    [[maybe_unused]] constexpr jitkiln_type plain = checked_type<T>();
+    if constexpr (needs_record<T>()) {
+        return element_of<T, 1>();
+    } else {
+        return plain;
+    }
 }
 
 template <class T>
@@ -135,7 +132,8 @@ public:
     Specs() = default;
     Specs(const Specs& other) {
         for (std::size_t i = 0; i < other.size(); ++i) {
-            set(other.names_[i], other.values_[i], other.types_[i]);
+            set(other.names_[i], other.values_[i], other.types_[i],
+                other.entries_[i]->value.size());
         }
     }
     Specs(Specs&&) noexcept = default;
@@ -146,19 +144,15 @@ public:
     template <class T>
     Specs& set(CString name, const T& value) {
         const auto& converted = detail::convert(value);
-        return set(name, std::addressof(converted), type_of<T>);
+        using Passed = detail::Converted<T>;
+        return set(name, std::addressof(converted), detail::whole_type<Passed>(), sizeof(Passed));
     }
 
     Specs& set(CString name, const void* value, jitkiln_type type) {
-        if (!name.c_str() || !value) {
-            detail::refuse("a specialization value and its name must not be null");
+        if ((type & 7U) > JITKILN_KIND_STRUCT) {
+            detail::refuse("this type does not tell its size; give the value itself");
         }
-        const std::size_t index = find_or_add(name.c_str());
-        const auto* bytes = static_cast<const unsigned char*>(value);
-        entries_[index]->value.assign(bytes, bytes + (type >> 8U));
-        values_[index] = entries_[index]->value.data();
-        types_[index] = type;
-        return *this;
+        return set(name, value, type, type >> 8U);
     }
 
     /// The arrays that the C API takes. They are valid until the next change.
@@ -172,6 +166,18 @@ private:
         std::string name;
         std::vector<unsigned char> value;
     };
+
+    Specs& set(CString name, const void* value, jitkiln_type type, std::size_t length) {
+        if (!name.c_str() || !value) {
+            detail::refuse("a specialization value and its name must not be null");
+        }
+        const std::size_t index = find_or_add(name.c_str());
+        const auto* bytes = static_cast<const unsigned char*>(value);
+        entries_[index]->value.assign(bytes, bytes + length);
+        values_[index] = entries_[index]->value.data();
+        types_[index] = type;
+        return *this;
+    }
 
     std::size_t find_or_add(const char* name) {
         const auto found = std::find_if(entries_.begin(), entries_.end(),
@@ -207,15 +213,32 @@ template <class Function, class Raw, class T>
 void set_spec(Function function, Raw* raw, const char* name, const T& value) {
     const auto& converted = detail::convert(value);
     const void* const address = std::addressof(converted);
-    const jitkiln_type type = type_of<T>;
+    const jitkiln_type type = whole_type<Converted<T>>();
     detail::call(function, raw, &name, &address, &type, std::size_t{1});
+}
+
+/// Describes `size` bytes that hold objects of the type T.
+template <class T>
+jitkiln_value data_value(const void* data, std::size_t size) {
+    using Item = std::remove_cv_t<typename Elements<T>::Type>;
+    jitkiln_value value{};
+    value.struct_size = sizeof value;
+    value.kind = JITKILN_VALUE_DATA;
+    value.data = data;
+    value.count = size;
+    if constexpr (!is_bytes<Item>) {
+        value.element = element_of<Item, 1>();
+        value.count = size / sizeof(Item);
+    }
+    return value;
 }
 
 /// The bytes of an object, or of the elements of a vector.
 struct Bytes {
     template <class T>
-    explicit Bytes(const T& value) : data(std::addressof(value)), size(sizeof(T)) {
-        static_assert(checked_type<T>() != 0);
+    explicit Bytes(const T& value)
+        : data(std::addressof(value)), size(sizeof(T)), described(data_value<T>(data, size)) {
+        static_assert(check_plain<T>());
         static_assert(std::is_same_v<Converted<T>, T>, "write the address that this stands for");
         static_assert(!std::is_pointer_v<T>,
                       "give an offset and a size to write what a pointer points to, or a "
@@ -223,12 +246,14 @@ struct Bytes {
     }
     template <class T, class Allocator>
     explicit Bytes(const std::vector<T, Allocator>& values)
-        : data(values.data()), size(values.size() * sizeof(T)) {
+        : data(values.data()), size(values.size() * sizeof(T)),
+          described(data_value<T>(data, size)) {
         static_assert(is_plain<T>, "the elements must be plain data");
     }
 
     const void* data;
     std::size_t size;
+    jitkiln_value described;
 };
 
 /// Gives `bytes`, if a value of that size covers all of the variable.
