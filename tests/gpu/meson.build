@@ -13,6 +13,7 @@ gpu_sources = files(
   'line_info.cpp',
   'linking.cpp',
   '../link/kinds.cpp',
+  'nested_struct.c',
   'nvcc.cpp',
   'occupancy.cpp',
   'programs.cpp',
@@ -20,6 +21,7 @@ gpu_sources = files(
   'solver_tools.cpp',
   'specialization.cpp',
   'symbols.cpp',
+  'values.cpp',
 )
 if cuda_headers.found()
   test('gpu', executable('test-gpu', 'gpu.cpp', gpu_sources,

@@ -77,7 +77,7 @@ public:
     template <class T>
     void add_write(const Symbol& symbol, const T& value) const {
         const detail::Bytes bytes(value);
-        add_write(symbol, 0, bytes.data, symbol.whole(bytes.size));
+        add_write(symbol, 0, bytes.data, symbol.whole(bytes.size, bytes.described));
     }
     void add_write(const Symbol& symbol, std::size_t offset, const void* data,
                    std::size_t bytes) const {

@@ -89,7 +89,9 @@ inline constexpr bool has_constant_default<T, std::enable_if_t<(static_cast<void
 /// Whether making a T runs none of the user's code, which may be for the device alone.
 template <class T>
 constexpr bool is_harmless() {
-    if constexpr (std::is_trivially_default_constructible_v<T>) {
+    if constexpr (std::is_array_v<T> || !is_complete<T>) {
+        return false;
+    } else if constexpr (std::is_trivially_default_constructible_v<T>) {
         return std::is_trivially_destructible_v<T>;
     } else if constexpr (sizeof(T) <= 4096 && std::is_trivially_destructible_v<T>) {
         return has_constant_default<T>;
