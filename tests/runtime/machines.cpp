@@ -81,7 +81,8 @@ TEST_CASE("one family serves every device with one build for each target") {
         CHECK(architecture_launched() == (device % 2 == 0 ? "sm_90" : "sm_75"));
         CHECK(seen<Table>("ns::table")[0] == (device == 0 ? 1 : 100));
         jitkiln::synchronize(device);
-        family.write_constant("ns::table", Table{100});
+        const Table table{100}; // as bytes, since learning its type would be one more compile
+        family.write_constant("ns::table", 0, table.data(), sizeof table);
         compiles.push_back(own.counters().compiles);
     }
     const std::uint64_t one = compiles[0];
