@@ -53,7 +53,7 @@ void complete(ValueType& type, unsigned code) {
 }
 
 // The probe demangles as "void __probe<__codes<...> (int, float*)>()".
-std::vector<ValueType> read_types(std::string_view lowered_probe) {
+std::vector<ValueType> types_in_probe(std::string_view lowered_probe) {
     const std::string text = demangle(lowered_probe);
     const std::size_t open = text.find('(');
     const std::size_t close = text.rfind(")>()");
@@ -94,7 +94,7 @@ std::optional<std::vector<ValueType>> read_signature(std::string_view lowered_pr
         return std::nullopt;
     }
     // A name that is too long to demangle still has its codes.
-    std::vector<ValueType> types = read_types(lowered_probe);
+    std::vector<ValueType> types = types_in_probe(lowered_probe);
     if (types.size() != codes->size()) {
         types.assign(codes->size(), {});
     }

@@ -322,11 +322,11 @@ std::set<std::string_view> kernel_names(std::string_view ptx) {
 }
 
 // With -G the libraries' thousands of constants and tags become variables.
-bool is_library_constant(const Entry& variable, const std::string& name) {
+bool is_constant_of_library(const Entry& variable, const std::string& name) {
     return contains(name, "jitkiln_") ||
            (without_aliases(variable.type).is_const &&
             (name.starts_with("cuda::") || name.starts_with("std::") || name.starts_with("cub::") ||
-             name.starts_with("thrust::") || name.starts_with("cute::")));
+             name.starts_with("thrust::")));
 }
 
 const Entry* only_pointer_parameter(const Entry& function) {
@@ -384,7 +384,7 @@ SourceTypes read_debug_types(std::string_view ptx) {
             types.declared.emplace(stable_name(entry.linkage_name), std::move(kernel));
         } else if (entry.tag == Tag::variable && !entry.linkage_name.empty()) {
             if (std::string name = stable_name(entry.linkage_name);
-                !is_library_constant(entry, name)) {
+                !is_constant_of_library(entry, name)) {
                 types.declared.emplace(std::move(name), Declared{{reader.read(entry.type)}, {""}});
             }
         } else if (entry.linkage_name.starts_with("_ZN9__jitkiln7__asked")) {

@@ -113,6 +113,7 @@ std::string_view bare_name(std::string_view name) {
 void make_view(Type& type, jitkiln_form form, jitkiln_order order, jitkiln_scalar index,
                std::span<const std::string> extents) {
     std::vector<Leaf> numbers = leaves_of(type);
+    index = index == JITKILN_SCALAR_NONE && numbers.size() > 1 ? numbers[1].type->scalar : index;
     if (numbers.empty() || numbers[0].type->form != JITKILN_FORM_POINTER ||
         index < JITKILN_SCALAR_INT8 || index > JITKILN_SCALAR_UINT64) {
         return;
@@ -144,6 +145,15 @@ void make_view(Type& type, jitkiln_form form, jitkiln_order order, jitkiln_scala
     }
 }
 
+// The type has been found to be small.
+std::string name_of_extents(const Type& type) {
+    std::string name = bare_name(type.name) == "extents" ? type.name : "";
+    for (const Member& member : type.members) {
+        name = name.empty() ? name_of_extents(*member.type) : name;
+    }
+    return name;
+}
+
 // `name` has the arguments of an mdspan, or of its base: a pointer, a mapping and an accessor.
 void try_mdspan(Type& type, std::string_view name) {
     constexpr std::string_view mapping = "::mapping<";
@@ -152,6 +162,9 @@ void try_mdspan(Type& type, std::string_view name) {
         const std::string both = arguments[1];
         arguments[1] = both.substr(0, both.find(mapping));
         arguments.insert(arguments.begin() + 1, join(template_arguments(both), ", "));
+    }
+    if (arguments.size() == 4 && bare_name(arguments[1]) != "extents" && !leaves_of(type).empty()) {
+        arguments[1] = name_of_extents(type); // it was spelt by a typedef
     }
     if (arguments.size() != 4 || bare_name(arguments[1]) != "extents" ||
         bare_name(arguments[3]) != "default_accessor") {

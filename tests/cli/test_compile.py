@@ -20,6 +20,22 @@ class Compile(Command):
         constants = self.compile_json(*words)["spec_constants"]
         return {c["name"]: (c["type"], c["size"], c["folded"], c["value"]) for c in constants}
 
+    def test_inspect_shows_the_names_and_members_in_a_bundle(self):
+        source = """enum class Edge { clamp, wrap }; struct S { char c; Edge edge; S* next; };
+            __global__ void k(S s, int n) {}"""
+        self.compile("-", "-o", "k.jkb", input=source)
+        report = self.parse(self.jitkiln("inspect", "k.jkb", "--json"))
+        s, n = report["kernels"][0]["params"]
+        self.assertEqual((s["name"], n["name"]), ("s", "n"))
+        self.assertEqual(
+            [(m["name"], m["type"], m["offset"], m["size"]) for m in s["members"]],
+            [("c", "char", 0, 1), ("edge", "Edge", 4, 4), ("next", "S*", 8, 8)],
+        )
+        self.assertEqual(s["members"][1]["enumerators"], {"clamp": 0, "wrap": 1})
+        text = self.jitkiln("inspect", "k.jkb").stdout
+        self.assertIn("(S s, int n)", text)
+        self.assertRegex(text, r"struct S, 16 bytes\n +0 +char +c\n")
+
     def test_json_describes_kernels_and_symbols(self):
         report = self.compile_json("k.cu")
         (kernel,) = report["kernels"]
