@@ -503,11 +503,7 @@ void pack_value(const jitkiln_value& value, const Type& type, char* to, SuitedTy
     // These are nearly all arguments of a launch.
     if (value.kind == JITKILN_VALUE_ARRAY && type.form == JITKILN_FORM_POINTER) {
         pack_array(value, type, to, suited);
-    } else if ((value.kind == JITKILN_VALUE_INTEGER || value.kind == JITKILN_VALUE_REAL) &&
-               type.form == JITKILN_FORM_NUMBER) {
-        const Quantity number = quantity_of(value);
-        check_fit(store_number(number, type.scalar, to), number, type);
-    } else {
+    } else if (type.form != JITKILN_FORM_NUMBER || !store_usual_number(value, type.scalar, to)) {
         Packer(suited).pack(value, type, to, kind);
     }
 }

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace kiln {
 namespace {
@@ -50,6 +51,11 @@ T get(const void* from) {
     T value;
     std::memcpy(&value, from, sizeof value);
     return value;
+}
+
+template <class T>
+bool put_in_range(std::int64_t value, void* to) {
+    return std::in_range<T>(value) && put(static_cast<T>(value), to) == Fit::fits;
 }
 
 int width_of(WideInteger value) {
@@ -219,6 +225,28 @@ Fit store_number(const Quantity& number, jitkiln_scalar scalar, void* to) {
     return fit != Fit::fits || part == scalar
                ? fit
                : store_real(number.imaginary, part, static_cast<char*>(to) + scalar_size(part));
+}
+
+bool store_usual_number(const jitkiln_value& value, jitkiln_scalar scalar, void* to) {
+    if (value.kind == JITKILN_VALUE_REAL) {
+        return (scalar == JITKILN_SCALAR_FLOAT32 || scalar == JITKILN_SCALAR_FLOAT64) &&
+               store_real(value.real, scalar, to) == Fit::fits;
+    }
+    if (value.kind != JITKILN_VALUE_INTEGER || value.data != nullptr) {
+        return false;
+    }
+    switch (scalar) {
+    case JITKILN_SCALAR_INT32:
+        return put_in_range<std::int32_t>(value.integer, to);
+    case JITKILN_SCALAR_UINT32:
+        return put_in_range<std::uint32_t>(value.integer, to);
+    case JITKILN_SCALAR_INT64:
+        return put_in_range<std::int64_t>(value.integer, to);
+    case JITKILN_SCALAR_UINT64:
+        return put_in_range<std::uint64_t>(value.integer, to);
+    default:
+        return false;
+    }
 }
 
 Fit store_bits(const Quantity& number, jitkiln_scalar scalar, std::uint32_t first_bit,

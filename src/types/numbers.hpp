@@ -64,7 +64,11 @@ enum class Fit : std::uint8_t { fits, wrong_kind, out_of_range };
 /// overflow. No real suits an integer, and no complex number a real.
 Fit store_number(const Quantity& number, jitkiln_scalar scalar, void* to);
 
-/// The same for a bit-field, which keeps the bits around it.
+/// The same for the usual arguments of a launch, with less work. False leaves the decision
+/// to store_number().
+bool store_usual_number(const jitkiln_value& value, jitkiln_scalar scalar, void* to);
+
+/// As store_number(), for a bit-field, which keeps the bits around it.
 Fit store_bits(const Quantity& number, jitkiln_scalar scalar, std::uint32_t first_bit,
                std::uint32_t bit_count, char* to);
 
