@@ -139,18 +139,34 @@ def warm(bench: Bench) -> None:
             bench.not_measured[name] = f"{sys.executable} lacks CuPy"
 
 
+def first_builds(bench: Bench, name: str, sources: list[Path], cache: Path | None = None) -> None:
+    """Builds each source in a new process, and again with raw NVRTC in another."""
+    pairs = []
+    for source in sources:
+        command = (bench.program, "cold", source, bench.target)
+        ours = parse(bench.run(*command, cache=cache))["ms"]
+        pairs.append((ours, parse(bench.run(*command, "raw"))["ms"]))
+    bench.figures[name] = statistics.median(ours / raw for ours, raw in pairs)
+    bench.figures[f"{name}.extra_ms"] = statistics.median(ours - raw for ours, raw in pairs)
+    bench.figures[f"{name}.jitkiln_ms"] = statistics.median(ours for ours, _ in pairs)
+    bench.figures[f"{name}.baseline_ms"] = statistics.median(raw for _, raw in pairs)
+
+
 def cold(bench: Bench) -> None:
-    for stem, rounds in (("saxpy", 15), ("cub", 5)):
-        command = (bench.program, "cold", f"{stem}.cu", bench.target)
-        pairs = [
-            (parse(bench.run(*command))["ms"], parse(bench.run(*command, "raw"))["ms"])
-            for _ in range(rounds)
-        ]
-        name = f"cold_{stem}"
-        bench.figures[name] = statistics.median(ours / raw for ours, raw in pairs)
-        bench.figures[f"{name}.extra_ms"] = statistics.median(ours - raw for ours, raw in pairs)
-        bench.figures[f"{name}.jitkiln_ms"] = statistics.median(ours for ours, _ in pairs)
-        bench.figures[f"{name}.baseline_ms"] = statistics.median(raw for _, raw in pairs)
+    first_builds(bench, "cold_saxpy", [Path("saxpy.cu")] * 15)
+    first_builds(bench, "cold_cub", [Path("cub.cu")] * 5)
+
+
+def fresh(bench: Bench) -> None:
+    """Two builds put the includes in the cache, and each of the others has a new kernel."""
+    cache, folder = bench.new_folder(), bench.new_folder()
+    text = (HERE / "kernels/cub.cu").read_text()
+    sources = [folder / f"{number}.cu" for number in range(7)]
+    for source in sources:
+        source.write_text(f"{text}__global__ void edit(int* x) {{ *x = {source.stem}; }}\n")
+    for source in sources[:2]:
+        bench.run(bench.program, "cold", source, bench.target, cache=cache)
+    first_builds(bench, "fresh_cub", sources[2:], cache)
 
 
 def struct_cub(bench: Bench) -> None:
@@ -205,6 +221,7 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
     "warm": (warm, ("warm_saxpy", "warm_cub")),
     "cold": (cold, ()),
     "struct_cub": (struct_cub, ()),
+    "fresh": (fresh, ()),
     "rebuilds": (rebuilds, ()),
     "nvcc_file": (front_ends.nvcc_file, ()),
     "cutlass": (front_ends.cutlass, ()),

@@ -1,13 +1,27 @@
 // Builds of a CUB kernel in a process that has built before, against NVRTC called directly.
 #include "measure.hpp"
 
-#include <thread>
+#include <sys/resource.h>
 
 using namespace jitkiln;
 
 namespace {
 
-constexpr int rebuild_rounds = 3;
+constexpr int rebuild_rounds = 5;
+constexpr int batch_size = 16;
+
+// Of this process, and of the workers that have ended.
+double processor_seconds() {
+    double total = 0;
+    for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+        rusage usage{};
+        getrusage(who, &usage);
+        for (const timeval& time : {usage.ru_utime, usage.ru_stime}) {
+            total += static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
+        }
+    }
+    return total;
+}
 
 class Rebuilds {
 public:
@@ -22,9 +36,9 @@ public:
             }
             return bench::seconds([&] { program.build(); });
         };
-        // A person takes longer over an edit than a worker does over its precompiled header.
+        // The second build precompiles the includes.
         const double first = ours(edited(), "");
-        std::this_thread::sleep_for(std::chrono::duration<double>(4 * first));
+        bench::report("edit_cub.second_over_first", ours(edited(), "") / first);
         bench::report("edit_cub", bench::compare(
                                       rebuild_rounds, [&] { return ours(edited(), ""); },
                                       [&] { return raw(edited(), ""); }));
@@ -40,26 +54,40 @@ public:
                                           [&] { return raw(generic, instance()); }));
     }
 
-    void batch() {
-        constexpr int count = 16;
+    // It follows edits(), so the cache has the includes. Each round starts its own workers.
+    void sweep() {
         const auto ours = [&] {
-            const Compiler compiler;
-            return bench::seconds([&] {
-                std::vector<Job> jobs(count);
-                for (Job& job : jobs) {
-                    job = program_of(compiler, edited()).start();
-                }
-                for (const Job& job : jobs) {
-                    job.binary();
-                }
-            });
+            const double before = processor_seconds();
+            {
+                const Compiler compiler;
+                const std::string source = edited();
+                build_together([&](int radius) {
+                    return program_of(compiler, source)
+                        .add_option("-DRADIUS=" + std::to_string(radius));
+                });
+            }
+            return processor_seconds() - before;
         };
         const double together = bench::median({ours(), ours(), ours()});
-        double serial = 0;
-        for (int i = 0; i < count; ++i) {
-            serial += raw(edited(), "");
+        const double before = processor_seconds();
+        for (int radius = 0; radius < batch_size; ++radius) {
+            serial_seconds_ += raw("#define RADIUS " + std::to_string(radius) + "\n" + source_, "");
         }
-        bench::report("batch_cub", {together / serial, together, serial});
+        const double serial = processor_seconds() - before;
+        bench::report("sweep_cub", {together / serial, together, serial});
+    }
+
+    // It follows sweep(), whose compiles by NVRTC are its baseline too.
+    void batch() {
+        const auto ours = [&] {
+            Compiler compiler;
+            compiler.set_cache_directory(compiler.cache_info().directory + "/batch-" +
+                                         std::to_string(++serial_));
+            return bench::seconds(
+                [&] { build_together([&](int) { return program_of(compiler, edited()); }); });
+        };
+        const double together = bench::median({ours(), ours(), ours()});
+        bench::report("batch_cub", {together / serial_seconds_, together, serial_seconds_});
     }
 
     void respecialize() {
@@ -88,6 +116,15 @@ public:
     }
 
 private:
+    static void build_together(const std::function<Program(int)>& program) {
+        std::vector<Job> jobs(batch_size);
+        for (int i = 0; i < batch_size; ++i) {
+            jobs[i] = program(i).start();
+        }
+        for (const Job& job : jobs) {
+            job.binary();
+        }
+    }
     Program program_of(const Compiler& compiler, const std::string& source) const {
         return Program(compiler).add_source(source).add_target(target_);
     }
@@ -102,6 +139,7 @@ private:
     std::string target_ = bench::architecture();
     bench::RawNvrtc nvrtc_{Compiler().toolkit_info(), target_};
     int serial_ = 0;
+    double serial_seconds_ = 0;
 };
 
 } // namespace
@@ -109,6 +147,7 @@ private:
 void bench::rebuilds(const Arguments& /*arguments*/) {
     Rebuilds rebuilds;
     rebuilds.edits();
+    rebuilds.sweep();
     rebuilds.batch();
     rebuilds.respecialize();
 }
