@@ -69,7 +69,7 @@ public:
           place_(encode(task.trace.directory(), folder_)) {}
 
     NvrtcOutput run() {
-        const std::optional<Found> found = obtain();
+        std::optional<Found> found = obtain();
         if (std::optional<NvrtcOutput> output = found ? use(*found) : std::nullopt) {
             return std::move(*output);
         }
@@ -78,6 +78,12 @@ public:
         task_.trace.with_rules(list, [&] { output = run_nvrtc(task_.toolkit, task_.input); });
         if (!found && bytes_of(list.headers) >= heavy_bytes) {
             note_heavy_start(list, 0);
+        }
+        // If the plain run fails too, as for a wrong option, the file may not be at fault.
+        if (was_turned_down_ && output.succeeded) {
+            tell("dropped the precompiled includes", "NVRTC did not take them");
+            found->pch.record.state = PchRecord::refused;
+            store_.note(found->key, std::move(found->pch.record));
         }
         return output;
     }
@@ -336,12 +342,8 @@ private:
         HeaderList list(task_.rules, whole);
         std::optional<NvrtcOutput> output =
             run_with_pch(task_.toolkit, whole, task_.trace, list, found.pch);
-        // NVRTC also turns a file down if it cannot make sense of the options.
         if (!output) {
-            tell("dropped the precompiled includes", "NVRTC did not take them");
-            PchRecord refusal = record;
-            refusal.state = PchRecord::refused;
-            store_.note(found.key, std::move(refusal));
+            was_turned_down_ = true;
         } else if (may_differ_from_plain(*output, task_.preamble) ||
                    may_repeat_a_header(list, record)) {
             tell("compiles again without the precompiled includes");
@@ -420,6 +422,7 @@ private:
     const LeadingLines lines_;
     const std::string folder_; // of the source
     const std::string place_;
+    bool was_turned_down_ = false;
 };
 
 bool may_precompile(const PrecompileTask& task) {

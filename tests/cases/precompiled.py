@@ -17,7 +17,12 @@ import cases
 
 JITKILN = os.environ["JITKILN"]
 TAKES_ALL = bool(os.environ.get("JITKILN_TEST_ALL_CASES"))
-FEW_CASES = ("hdr-cstdint", "implicit-infinity", "pp-dead-and-macro-include", "pp-same-name-headers")
+FEW_CASES = (
+    "hdr-cstdint",
+    "implicit-infinity",
+    "pp-dead-and-macro-include",
+    "pp-same-name-headers",
+)
 # Heavy by its size, yet quick to compile.
 BALLAST = "/*" + " " * 300_000 + "*/\n"
 LEADING_INCLUDES = re.compile(rb"(\xef\xbb\xbf)?((\s|//.*\n)*#include.*\n)*")

@@ -318,6 +318,20 @@ TEST_CASE("includes that cannot be precompiled are compiled plainly, and not tri
     CHECK(kiln::DiskStore(rig.cache.path(), 0).usage().bytes < 100'000);
 }
 
+TEST_CASE("a wrong option does not cost others the precompiled includes") {
+    PchRig rig;
+    if (rig.lacks_pch()) {
+        return;
+    }
+    rig.warm_up(test::source(heavy_source));
+    auto wrong = test::source(heavy_source);
+    wrong.options.others.push_back({"-maxrregcount", "many"});
+    CHECK(test::error_of([&] { rig.reply_to(wrong, rig.store); }).status != JITKILN_OK);
+    const std::size_t before = rig.uses();
+    rig.build(test::source(heavy_source));
+    CHECK(rig.uses() == before + 1);
+}
+
 TEST_CASE("a damaged file is dropped before NVRTC sees it") {
     PchRig rig;
     if (rig.lacks_pch()) {
