@@ -52,6 +52,7 @@ def contestants(library: str, stream: cupy.cuda.Stream, y: cupy.ndarray) -> dict
     # The peers take only typed scalars, which are made beforehand, as are cuda.core's addresses.
     typed = {"a": numpy.float32(2), "n": numpy.int32(THREADS)}
     ours = f"kernel.launch(2.0, x, y, {THREADS}, grid=1, block={THREADS})"
+    call = ours.replace(".launch", "")
 
     def prepared(x: object, y: object) -> Round:
         launch = kernel.prepare(2.0, x, y, THREADS, grid=1, block=THREADS, stream=stream)
@@ -74,6 +75,7 @@ def contestants(library: str, stream: cupy.cuda.Stream, y: cupy.ndarray) -> dict
         ),
         "jitkiln_cupy": python_round(ours, kernel=kernel, x=x, y=y),
         "jitkiln_torch": python_round(ours, kernel=kernel, **tensors),
+        "jitkiln_call_torch": python_round(call, kernel=jitkiln.kernel(SOURCE), **tensors),
         "cupy": python_round(
             f"kernel((1,), ({THREADS},), (a, x, y, n))",
             kernel=cupy.RawKernel(SOURCE, "saxpy"),

@@ -1,10 +1,10 @@
 """Compiles, links and launches CUDA C++ at run time.
 
-kernel = jitkiln.Program(source).build().load().kernel("saxpy")
-kernel.launch(2.0, x, y, n, elements=n)
+saxpy = jitkiln.kernel(source)
+saxpy(2.0, x, y, n, elements=n)
 """
 
-from . import _arrays, _compiler, _errors, _frameworks, _native, _values, _words
+from . import _arrays, _compiler, _elements, _errors, _frameworks, _native, _values
 from ._binary import Binary, Target
 from ._compiler import CacheInfo, Compiler, Counters, ToolkitInfo, default_compiler
 from ._device import Device, Stream, StreamLike, device, devices, driver_version, set_device
@@ -26,17 +26,22 @@ from ._errors import (
     NotFoundError,
     NoToolkitError,
     OutOfMemoryError,
+    OutOfRangeError,
     TimeLimitError,
     UnsupportedError,
+    WrongTypeError,
 )
 from ._family import Family
+from ._jit_kernel import JitKernel, kernel
 from ._job import Job
 from ._kernel import Attributes, BestBlockSize, Kernel, LaunchOptions, Specs
+from ._layout import Dimension, Layout, Member
 from ._memory import Buffer
 from ._module import Module, SpecModes, Symbol, trim
 from ._native import PreparedLaunch
 from ._program import Program
 from ._reflection import Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, SymbolInfo
+from ._tensor_map import TensorMap
 
 __all__ = [
     "Attributes",
@@ -54,24 +59,29 @@ __all__ = [
     "CudaError",
     "Device",
     "Diagnostic",
+    "Dimension",
     "Error",
     "Family",
     "FileError",
     "Image",
     "InternalError",
     "InvalidArgumentError",
+    "JitKernel",
     "Job",
     "Kernel",
     "KernelInfo",
     "LaunchOptions",
+    "Layout",
     "LimitError",
     "LinkError",
+    "Member",
     "Module",
     "NoDeviceError",
     "NoToolkitError",
     "NotFoundError",
     "Occupancy",
     "OutOfMemoryError",
+    "OutOfRangeError",
     "ParamInfo",
     "PreparedLaunch",
     "Program",
@@ -83,13 +93,16 @@ __all__ = [
     "Symbol",
     "SymbolInfo",
     "Target",
+    "TensorMap",
     "TimeLimitError",
     "ToolkitInfo",
     "UnsupportedError",
+    "WrongTypeError",
     "default_compiler",
     "device",
     "devices",
     "driver_version",
+    "kernel",
     "set_device",
     "trim",
 ]
@@ -99,11 +112,13 @@ __version__: str = _native.get_version()
 _native.connect(
     make_error=_errors.make_error,
     write_log=_compiler.write_log,
-    pack_value=_values.pack_argument,
+    simplify=_values.simplify,
+    host_value=_values.HostValue,
+    descriptor=_values.Descriptor,
+    freeze=_values.freeze,
     pack_attributes=_values.pack_attributes,
     describe_array=_arrays.describe_array,
-    element_of=_values.element_of,
-    scalar_name=_words.SCALARS.__getitem__,
+    element_of=_elements.element_of,
     tracing_probes=_frameworks.tracing_probes,
     refuse_tracing=_frameworks.refuse_tracing,
     version_bumper=_frameworks.version_bumper,

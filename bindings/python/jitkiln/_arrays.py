@@ -4,14 +4,25 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _native
+from ._elements import element_in_descr, element_in_typestr, element_word, scalar_named, size_of
 from ._frameworks import is_jax_array
+from ._words import SCALARS, Scalar
 
 ANY_DEVICE = -1
 DLPACK_CUDA, DLPACK_CUDA_MANAGED = 2, 13
-DLPACK_FAMILIES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
-DLPACK_BOOL = (6, 8, 1)
 DLPACK_READ_ONLY, DLPACK_COPIED = 1, 2
-TYPESTR_FAMILIES = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
+# By the start of a scalar's name.
+DLPACK_CODES = {"float8_e4m3": 10, "float8_e5m2": 12, "float8_e8m0": 14}
+DLPACK_CODES |= {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6}
+
+
+def dlpack_type(scalar: Scalar) -> tuple[int, int]:
+    """Its code and its bits."""
+    code = next(code for start, code in DLPACK_CODES.items() if scalar.startswith(start))
+    return code, 8 * size_of(scalar)
+
+
+DLPACK_SCALARS = {(*dlpack_type(scalar), 1): scalar for scalar in SCALARS if scalar}
 
 
 class Export(NamedTuple):
@@ -19,16 +30,16 @@ class Export(NamedTuple):
 
     address: int
     device: int
-    element: str
-    is_contiguous: bool
+    element: int
+    shape: Sequence[int]
+    strides: Sequence[int] | None
+    """In bytes."""
     is_read_only: bool
     stream: int | None
     """The owner's, which the launch must keep in order with."""
     hides_stream: bool
     """The owner cannot be made to wait for the launch, so the host has to."""
     keeps: object
-    read_only_advice: str = ""
-    """Goes on from "make it a pointer to const"."""
 
 
 def has_dlpack_on_gpu(value: Any) -> bool:
@@ -43,16 +54,6 @@ def is_device_array(value: object) -> bool:
     return hasattr(value, "__cuda_array_interface__")
 
 
-def is_row_major(shape: Sequence[int], strides: Sequence[int] | None, step: int) -> bool:
-    if strides is None or 0 in shape:
-        return True
-    for extent, stride in zip(reversed(shape), reversed(strides), strict=True):
-        if extent != 1 and stride != step:
-            return False
-        step *= extent
-    return True
-
-
 def device_of(value: Any) -> int:
     if not hasattr(value, "__dlpack_device__"):
         return ANY_DEVICE
@@ -63,17 +64,16 @@ def device_of(value: Any) -> int:
 def from_interface(value: object, interface: dict[str, Any], label: str) -> Export:
     if interface.get("mask") is not None:
         raise ValueError(f"{label} is a masked array, and a pointer carries no mask")
-    typestr = interface["typestr"]
-    order, letter, size = typestr[0], typestr[1], int(typestr[2:].partition("[")[0])
-    element = "bool" if letter == "b" else typestr
-    if letter in TYPESTR_FAMILIES and order != ">":
-        element = f"{TYPESTR_FAMILIES[letter]}{8 * size}"
+    typestr, descr = interface["typestr"], interface.get("descr") or ()
+    is_record = typestr[1] == "V" and any(field[0] for field in descr)
+    element, _ = element_in_descr(descr) if is_record else element_in_typestr(typestr)
     address, is_read_only = interface["data"]
     return Export(
         address=address or 0,
         device=device_of(value),
         element=element,
-        is_contiguous=is_row_major(interface["shape"], interface.get("strides"), size),
+        shape=interface["shape"],
+        strides=interface.get("strides"),
         is_read_only=bool(is_read_only),
         stream=interface.get("stream"),
         hides_stream=interface["version"] < 3,
@@ -90,15 +90,13 @@ def from_dlpack(value: Any, label: str, stream: int) -> Export:
     address, dtype, shape, strides, flags = _native.read_dlpack(capsule)
     if flags & DLPACK_COPIED:
         raise BufferError(f"{label} gave a copy of itself, so what a kernel writes would be lost")
-    code, bits, lanes = dtype
-    element = "bool" if dtype == DLPACK_BOOL else f"DLPack type {dtype}"
-    if code in DLPACK_FAMILIES and lanes == 1:
-        element = f"{DLPACK_FAMILIES[code]}{bits}"
+    size = max(dtype[1] * dtype[2] // 8, 1)
     return Export(
         address=address,
         device=device_of(value),
-        element=element,
-        is_contiguous=is_row_major(shape, strides, 1),
+        element=element_word(DLPACK_SCALARS.get(dtype), size),
+        shape=shape,
+        strides=None if strides is None else [size * stride for stride in strides],
         is_read_only=bool(flags & DLPACK_READ_ONLY),
         stream=None,
         hides_stream=True,
@@ -114,18 +112,24 @@ def export(value: Any, label: str, stream: int) -> Export:
         interface = value.__cuda_array_interface__
     except Exception:  # it has none, or none for this element type; DLPack reports real faults
         return from_dlpack(value, label, stream)
-    if interface["version"] < 3 or interface["typestr"][1] == "V":  # V also stands for bfloat16
+    # DLPack has no records, but it tells the types that the interface gives as mere bytes.
+    is_record = any(field[0] for field in interface.get("descr") or ())
+    if not is_record and (interface["version"] < 3 or interface["typestr"][1] == "V"):
         return from_dlpack(value, label, stream)
     return from_interface(value, interface, label)
 
 
 def describe_array(value: Any, label: str, stream: int) -> Export:
     found = export(value, label, stream)
-    if not is_jax_array(value):
-        return found
     # JAX does not always mark its arrays as read-only, yet it shares them and keeps host copies.
-    advice = (
-        ", or, since JAX's arrays are immutable, write to a jitkiln.Buffer and give that to "
-        "jax.numpy.from_dlpack"
-    )
-    return found._replace(is_read_only=True, read_only_advice=advice)
+    return found._replace(is_read_only=True) if is_jax_array(value) else found
+
+
+def scalar_of_array(value: Any) -> Scalar | None:
+    """None for a record, for untyped memory, and for what is no array."""
+    if scalar := scalar_named(getattr(value, "dtype", None)):
+        return scalar
+    if hasattr(value, "dtype") or not is_device_array(value):
+        return None
+    element = export(value, "an array", 0).element
+    return SCALARS[element] if element < len(SCALARS) else None

@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from . import _native
 from ._compiler import Compiler, PathLike, default_compiler
 from ._errors import Diagnostic, make_diagnostic
+from ._layout import Layout
 from ._reflection import (
     Image,
     KernelInfo,
     Occupancy,
-    Record,
     SpecInfo,
     SymbolInfo,
+    layout_from,
     make_image,
     make_kernel_info,
     make_occupancy,
@@ -26,6 +27,8 @@ from ._words import CACHE_OUTCOMES, FRONT_ENDS, OUTPUTS, CacheOutcome, Output
 
 if TYPE_CHECKING:
     from ._module import Module
+
+Item = TypeVar("Item")
 
 
 class Target:
@@ -47,9 +50,9 @@ class Target:
         return f"<jitkiln.Target {self.architecture}>"
 
     def _records(
-        self, noun: str, get: Callable[[_native.BinaryHandle, int, int], Record]
-    ) -> list[Record]:
-        return [get(*self._place, i) for i in range(self._info[f"{noun}_count"])]
+        self, noun: str, get: Callable[[_native.BinaryHandle, int, int], Item]
+    ) -> tuple[Item, ...]:
+        return tuple(get(*self._place, i) for i in range(self._info[f"{noun}_count"]))
 
     @cached_property
     def images(self) -> tuple[Image, ...]:
@@ -63,25 +66,27 @@ class Target:
 
     @cached_property
     def kernels(self) -> tuple[KernelInfo, ...]:
-        return tuple(
-            make_kernel_info(record, partial(_native.binary_get_param_info, *self._place, i))
-            for i, record in enumerate(self._records("kernel", _native.binary_get_kernel_info))
-        )
+        return self._records("kernel", make_kernel_info)
 
     @cached_property
     def symbols(self) -> tuple[SymbolInfo, ...]:
-        return tuple(map(make_symbol_info, self._records("symbol", _native.binary_get_symbol_info)))
+        return self._records("symbol", make_symbol_info)
 
     @cached_property
     def specs(self) -> tuple[SpecInfo, ...]:
-        return tuple(map(make_spec_info, self._records("spec", _native.binary_get_spec_info)))
+        return self._records("spec", make_spec_info)
 
     def kernel(self, name: str) -> KernelInfo:
         """By its C++ name, a name expression of the program, or its lowered name."""
-        return self.kernels[_native.binary_find_kernel(*self._place, name)]
+        return make_kernel_info(*self._place, _native.binary_find_kernel(*self._place, name))
 
     def symbol(self, name: str) -> SymbolInfo:
-        return self.symbols[_native.binary_find_symbol(*self._place, name)]
+        return make_symbol_info(*self._place, _native.binary_find_symbol(*self._place, name))
+
+    def layout(self, type_name: str) -> Layout:
+        """Of any type that the end of a source could name, such as "Field<float>". A bundle knows
+        only the types that its parameters, symbols and constants lead to."""
+        return layout_from(_native.binary_find_layout, *self._place, type_name)
 
     def occupancy(
         self, kernel: str, block_size: int | None = None, shared_bytes: int = 0

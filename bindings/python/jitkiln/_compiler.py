@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -97,6 +98,7 @@ class Compiler:
         memory_cache_bytes: int | None = None,
         disk_cache_bytes: int | None = None,
     ) -> None:
+        self._settings = {name: value for name, value in locals().items() if name != "self"}
         handle = _native.compiler_create()
         self._handle: _native.CompilerHandle = handle
         _native.compiler_set_log_level(handle, SEVERITIES.index("debug"))
@@ -116,6 +118,9 @@ class Compiler:
                 above_zero(memory_cache_bytes, "memory_cache_bytes"),
                 above_zero(disk_cache_bytes, "disk_cache_bytes"),
             )
+
+    def __reduce__(self) -> tuple[Callable[[], "Compiler"], tuple[()]]:
+        return functools.partial(type(self), **self._settings), ()
 
     @property
     def toolkit(self) -> ToolkitInfo:

@@ -1,5 +1,7 @@
 """One exception class for each status of the library."""
 
+import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +40,14 @@ class Error(Exception):
 
 class InvalidArgumentError(Error, ValueError):
     """An option or a value is wrong."""
+
+
+class WrongTypeError(InvalidArgumentError, TypeError):
+    """A value does not suit the type of its parameter, member, constant or variable."""
+
+
+class OutOfRangeError(InvalidArgumentError, OverflowError):
+    """A number does not fit its type."""
 
 
 class NotFoundError(Error, KeyError):
@@ -128,10 +138,31 @@ BY_STATUS: dict[int, type[Error]] = {
 }
 
 
+JAX_ADVICE = (
+    ", or, if it is one of JAX's immutable arrays, write to a jitkiln.Buffer and give that to "
+    "jax.numpy.from_dlpack"
+)
+
+
+def narrow(message: str) -> InvalidArgumentError:
+    """The library has one status for wrong values, where Python has three kinds of error."""
+    words = re.sub(r"(?<!\w)'[^']*'|\([^)]*\)", "", message)  # without the user's names
+    if words.endswith("it does not fit"):
+        return OutOfRangeError(message)
+    if "read-only array" in words and "jax" in sys.modules:
+        message += JAX_ADVICE
+    if re.search(r"-byte struct, .*; that is \d+ bytes$", words):
+        message += "; a NumPy dtype has the layout of a C++ struct only with align=True"
+    is_mismatch = re.search(r", but the \w+ (is|has) ", words)
+    is_type = is_mismatch and not re.search("contiguous|read-only|aligned|shape|numbers,", words)
+    return WrongTypeError(message) if is_type else InvalidArgumentError(message)
+
+
 def make_error(
     status: int, message: str, cuda_code: int, log: str, diagnostics: Sequence[dict[str, Any]]
 ) -> Error:
-    error = BY_STATUS.get(status, Error)(message)
+    kind = BY_STATUS.get(status, Error)
+    error = narrow(message) if kind is InvalidArgumentError else kind(message)
     error.cuda_code = cuda_code
     error.log = log
     error.diagnostics = tuple(map(make_diagnostic, diagnostics))

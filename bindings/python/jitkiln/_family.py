@@ -1,15 +1,14 @@
 """Template instances on demand."""
 
+import contextlib
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Self, Unpack
+from typing import Self
 
 from . import _native
+from ._errors import NotFoundError
 from ._job import Job, finish
-from ._kernel import Kernel, LaunchOptions, SpecSlots
-from ._memory import sized_view
-from ._module import Module
-from ._values import HostData
+from ._kernel import Kernel
+from ._module import Module, Symbol
 
 
 class Family:
@@ -43,21 +42,19 @@ class Family:
         self._build(name)
         return Kernel(_native.family_get_kernel(self._handle, name))
 
-    def launch(self, name: str, /, *args: object, **options: Unpack[LaunchOptions]) -> None:
+    def launch(self, name: str, /, *args: object, **options: object) -> None:
         """As `kernel(name).launch(...)`, with the handle remembered."""
         kernel = self._kernels.get(name)
         if kernel is None:
             kernel = self._kernels[name] = self.kernel(name)
         kernel.launch(*args, **options)
 
-    @cached_property
-    def _slots(self) -> SpecSlots:
-        return SpecSlots(self.module(next(iter(self._built), None)).target)
-
     def set_specs(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
         """As `Module.set_specs`, for every module of the family, present and future. A family that
         has none yet takes a build to learn the types."""
-        _native.family_set_specs(self._handle, self._slots.pack({**(values or {}), **named}))
+        if not self._built:
+            self._build(None)
+        _native.family_set_specs(self._handle, {**(values or {}), **named})
         return self
 
     def set_separate_variables(self, separate: bool = True) -> Self:
@@ -71,10 +68,17 @@ class Family:
             self._build(None)
         return _native.family_get_constant_size(self._handle, name)
 
-    def write_constant(self, name: str, data: HostData, *, offset: int | None = None) -> None:
+    def write_constant(self, name: str, data: object, *, offset: int | None = None) -> None:
         """Writes a __constant__ in every module and context of the family, present and future.
 
-        It covers all of the variable, or with an `offset` in bytes a part.
+        It converts as `Symbol.write` does, and covers all of the variable, or with an `offset` in
+        bytes a part.
         """
-        sized_view(data, offset, self.constant_size(name), f"symbol '{name}'")
-        _native.family_write_constant(self._handle, name, offset or 0, data)
+        part = self._any_symbol(name)._converted(data, offset)
+        _native.family_write_constant(self._handle, name, *part)
+
+    def _any_symbol(self, name: str) -> Symbol:
+        for member in list(self._built):
+            with contextlib.suppress(NotFoundError):
+                return self.module(member).symbol(name)
+        return self.module().symbol(name)

@@ -109,7 +109,7 @@ def torch_streams(torch: Any, device: int, current_handle: int) -> tuple[Any, An
     return torch.cuda.current_stream(device), torch.cuda.default_stream(device)
 
 
-def bring_tensors(tensors: list[Any], current_handle: int) -> bool:
+def bring_tensors(tensors: tuple[Any, ...], current_handle: int) -> bool:
     """Makes tensors that may come from the default stream safe to use on the current one.
 
     A graph cannot wait for work outside it, so during a capture this does nothing, and says False.

@@ -1,19 +1,20 @@
 """Entry points. `Kernel.launch` itself is in the extension."""
 
 import itertools
+import sys
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from . import _native
-from ._binary import Target
+from ._binary import Binary
 from ._compiler import above_zero
 from ._device import DeviceLike, StreamLike, ordinal_of
 from ._errors import ConflictError, NotFoundError, UnsupportedError
-from ._reflection import KernelInfo, make_kernel_info, slot_of
-from ._values import HostData, Slot, pack, type_word, unpack
+from ._reflection import KernelInfo, spec_value
+from ._values import HostData
 from ._words import CACHE_PREFERENCES, SPEC_MODES, CachePreference, SpecMode, code_of
 
 if TYPE_CHECKING:
@@ -92,35 +93,23 @@ class Attributes(Mapping[str, int]):
         return repr(self._all())
 
 
-class SpecSlots(dict[str, Slot]):
-    """The specialization constants of a target, by name."""
-
-    def __init__(self, target: Target) -> None:
-        super().__init__((spec.name, slot_of(spec)) for spec in target.specs)
-
-    def __missing__(self, name: str) -> Slot:
-        known = ", ".join(map(repr, self)) or "none"
-        raise NotFoundError(f"no specialization constant {name!r}; the module has {known}")
-
-    def pack(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
-        packed = []
-        for name, value in values.items():
-            slot = self[name]
-            packed.append((name, pack(value, slot), type_word(slot.kind, slot.size)))
-        return tuple(packed)
-
-
 class Specs(Mapping[str, Any]):
     """The specialization values of one kernel handle. They convert as launch arguments do."""
 
     def __init__(self, kernel: "Kernel") -> None:
         self._kernel = weakref.ref(kernel)
         self._handle = kernel._handle
-        self._slots = SpecSlots(kernel.module.target)
+        self._known = {spec.name: spec for spec in kernel.module.target.specs}
+
+    def _bytes(self, name: str) -> bytes:
+        if name not in self._known:
+            known = ", ".join(map(repr, self)) or "none"
+            raise NotFoundError(f"no specialization constant {name!r}; the module has {known}")
+        return _native.kernel_get_spec(self._handle, name, self._known[name].size)
 
     def __getitem__(self, name: str) -> Any:
-        slot = self._slots[name]
-        return unpack(_native.kernel_get_spec(self._handle, name, slot.size), slot)
+        data, spec = self._bytes(name), self._known[name]
+        return spec_value(data, spec.kind, spec.scalar, spec.element)
 
     def __setitem__(self, name: str, value: object) -> None:
         self.update({name: value})
@@ -132,24 +121,49 @@ class Specs(Mapping[str, Any]):
                 "nothing keeps this kernel handle, so no launch would see its values; keep the "
                 "handle in a variable and launch that, or call set_specs on its module or family"
             )
-        _native.kernel_set_specs(self._handle, self._slots.pack({**(values or {}), **named}))
+        _native.kernel_set_specs(self._handle, {**(values or {}), **named})
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._slots)
+        return iter(self._known)
 
     def __len__(self) -> int:
-        return len(self._slots)
+        return len(self._known)
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
 
 class Kernel(_native.Launcher):
-    """A handle on an entry point, with specialization values of its own."""
+    """A handle on an entry point, with specialization values of its own. Calling it launches it.
+
+    A pickle holds its binary, those values, and the present content of its module's variables.
+    """
 
     def __init__(self, handle: _native.KernelHandle) -> None:
         super().__init__(handle)
         self._handle = handle
+        self._mode: tuple[Any, ...] = ("symbol",)
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...], object]:
+        return load_kernel, (self.module.binary, self.info.lowered_name), self.__getstate__()
+
+    def __getstate__(self) -> object:
+        module = self.module
+        names = [symbol.lowered_name for symbol in module.target.symbols]
+        variables = {name: module.symbol(name).read() for name in names}
+        return variables, {name: self.specs._bytes(name) for name in self.specs}, self._mode
+
+    def __setstate__(self, state: Any) -> None:
+        variables, specs, mode = state
+        for name, data in variables.items():
+            symbol = self.module.symbol(name)
+            # A const variable takes no write, and a write to another may rule out folding.
+            if symbol.read() != data:
+                is_constant = symbol.info.space == "constant"
+                (symbol.write_everywhere if is_constant else symbol.write)(data)
+        self.specs.update({n: data for n, data in specs.items() if data != self.specs._bytes(n)})
+        if mode != self._mode:
+            self.set_spec_mode(*mode)
 
     def __repr__(self) -> str:
         params = (param.type_name or f"{param.size} bytes" for param in self.info.params)
@@ -157,11 +171,13 @@ class Kernel(_native.Launcher):
 
     def copy(self) -> Self:
         """A handle with a copy of the specialization values and mode. Attributes stay shared."""
-        return type(self)(_native.kernel_clone(self._handle))
+        clone = type(self)(_native.kernel_clone(self._handle))
+        clone._mode = self._mode
+        return clone
 
     __copy__ = copy
 
-    def prepare(self, *args: object, **options: Unpack[LaunchOptions]) -> _native.PreparedLaunch:
+    def prepare(self, *args: object, **options: object) -> _native.PreparedLaunch:
         """Converts the arguments of `launch` once, and keeps them alive. Call the result to launch.
 
         Without a `stream`, each call takes the stream that is current then.
@@ -170,8 +186,11 @@ class Kernel(_native.Launcher):
 
     @cached_property
     def info(self) -> KernelInfo:
-        param = partial(_native.kernel_get_param_info, self._handle)
-        return make_kernel_info(_native.kernel_get_info(self._handle), param)
+        return self.module.target.kernel(_native.kernel_get_info(self._handle)["lowered_name"])
+
+    def _param_names(self) -> list[str]:
+        """For the extension."""
+        return [sys.intern(param.name) for param in self.info.params]
 
     @cached_property
     def module(self) -> "Module":
@@ -238,14 +257,11 @@ class Kernel(_native.Launcher):
         handle, and not `Family.launch`."""
         return self._specs
 
-    def _pack_specs(self, values: Mapping[str, object]) -> tuple[tuple[str, bytes, int], ...]:
-        """For the extension."""
-        return self._specs._slots.pack(values)
-
     def set_spec_mode(self, mode: SpecMode, *names: str) -> None:
         """Folds the named constants, or all. The rest are in symbol mode, whatever an earlier call
         chose. "symbol" takes no names."""
         _native.kernel_set_spec_mode(self._handle, code_of(mode, SPEC_MODES, "the mode"), names)
+        self._mode = mode, *names
 
     def set_fold_threshold(self, launches: int) -> None:
         """How many launches with the same values start a fold in adaptive mode."""
@@ -257,3 +273,7 @@ class Kernel(_native.Launcher):
 
     def is_folded(self, stream: StreamLike | None = None) -> bool:
         return bool(_native.kernel_is_folded(self._handle, _native.find_stream(stream)))
+
+
+def load_kernel(binary: Binary, name: str) -> Kernel:
+    return binary.load().kernel(name)

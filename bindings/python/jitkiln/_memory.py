@@ -1,17 +1,17 @@
 """Device memory, for callers with no other CUDA binding."""
 
 import operator
-import string
 from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from . import _native
-from ._arrays import DLPACK_BOOL, DLPACK_CUDA, DLPACK_FAMILIES
+from ._arrays import DLPACK_CUDA, dlpack_type
 from ._device import Device, DeviceLike, StreamLike, free_with
 from ._device import device as find_device
+from ._elements import scalar_named, size_of
 from ._errors import Error
 from ._frameworks import torch_is_capturing
-from ._values import HostData, host_view, scalar_in, scalar_named, size_of
+from ._values import HostData, host_value, host_view
 from ._words import SCALARS, Scalar
 
 Host = TypeVar("Host", bound=HostData)
@@ -42,6 +42,11 @@ def copy_now(
     else:
         in_stream(*arguments, stream)
         _native.stream_synchronize(stream)
+
+
+def scalar_of_host(data: HostData) -> Scalar | None:
+    element = host_value(data, "the host data").element
+    return SCALARS[element] if element < len(SCALARS) else None
 
 
 def sized_view(data: HostData, offset: int | None, size: int, owner: str) -> memoryview:
@@ -87,14 +92,16 @@ class Buffer(_native.Allocation):
         self._address = _native.memory_allocate(self._device.ordinal, self.nbytes)
         self._stamp = _native.memory_get_stamp(self._address)
         free_with(self, _native.memory_free, self._address, self._stamp)
-        super().__init__(self._address, self._stamp, self._device.ordinal, SCALARS.index(scalar))
+        super().__init__(self._address, self._stamp, self._device.ordinal)
+        self._set_elements(SCALARS.index(scalar), count)
 
     @staticmethod
     def from_host(data: HostData, *, device: DeviceLike = None) -> "Buffer":
-        """A copy of a NumPy array or the like. Bytes and records give an untyped buffer."""
-        view = host_view(data, "the host data")
-        scalar = None if isinstance(data, bytes | bytearray) else scalar_in(view)
-        buffer = Buffer(view.nbytes // (view.itemsize if scalar else 1), scalar, device=device)
+        """A copy of a NumPy array or the like. Bytes and records give a buffer of bytes, and a
+        launch checks the records' members."""
+        host, scalar = host_value(data, "the host data"), scalar_of_host(data)
+        buffer = Buffer(host.length if scalar else host.data.nbytes, scalar, device=device)
+        buffer._set_elements(host.element, host.length)
         buffer.write(data)
         return buffer
 
@@ -132,7 +139,7 @@ class Buffer(_native.Allocation):
         writer = self._last_writer(current)
         # PyTorch ignores the stream that is named here.
         _native.stream_wait(current, writer)
-        letter = "V" if scalar in ("bfloat16", "int128", "uint128") else scalar[0]
+        letter = "V" if scalar.startswith(("bfloat", "float8", "int128", "uint128")) else scalar[0]
         return {
             "version": 3,
             "shape": (self._count,),
@@ -158,11 +165,8 @@ class Buffer(_native.Allocation):
         if stream != -1:  # with which the consumer asks for no ordering
             consumer = _native.find_stream(stream or 0)
             _native.stream_wait(consumer, self._last_writer(consumer))
-        scalar = self._scalar or "uint8"
-        codes = {family: code for code, family in DLPACK_FAMILIES.items()}
-        code = codes.get(scalar.rstrip(string.digits), DLPACK_BOOL[0])
         place = self.address, self._device.ordinal, self._count
-        return _native.make_dlpack(self, *place, code, 8 * size_of(scalar))
+        return _native.make_dlpack(self, *place, *dlpack_type(self._scalar or "uint8"))
 
     def _note_writer(self, handle: int, owner: StreamLike | None) -> None:
         """The extension calls this too, when a launch writes on another stream than the last."""
@@ -201,21 +205,21 @@ class Buffer(_native.Allocation):
     def _stream(self, stream: StreamLike | None) -> int:
         return _native.find_stream(stream, self._device.ordinal)
 
-    def _place(self, data: HostData, offset: int | None) -> int:
+    def _place(self, data: HostData, offset: int | None) -> tuple[int, memoryview]:
+        """The address on the device, and the memory on the host."""
         step = size_of(self._scalar or "uint8")
         start = None if offset is None else operator.index(offset) * step
-        found = scalar_in(sized_view(data, start, self.nbytes, "the buffer"))
-        is_raw = isinstance(data, bytes | bytearray) or None in (found, self._scalar)
-        if not is_raw and found != self._scalar:
+        view, found = sized_view(data, start, self.nbytes, "the buffer"), scalar_of_host(data)
+        if found != self._scalar and None not in (found, self._scalar):
             raise TypeError(f"the buffer holds {self._scalar}, but the host data holds {found}")
-        return self.address + (start or 0)
+        return self.address + (start or 0), view
 
     def write(
         self, data: HostData, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
         """Fills the buffer, or with an `offset` a part of it, and returns when that is complete."""
         copies = _native.memory_write, _native.memory_write_async
-        copy_now(*copies, self._copy_stream(stream), self._place(data, offset), data)
+        copy_now(*copies, self._copy_stream(stream), *self._place(data, offset))
 
     @overload
     def read(self, *, stream: StreamLike | None = None) -> bytearray: ...
@@ -233,7 +237,7 @@ class Buffer(_native.Allocation):
         """Fills `into`, or a new bytearray, and returns it when that is complete."""
         into = bytearray(self.nbytes) if into is None else into
         copies = _native.memory_read, _native.memory_read_async
-        copy_now(*copies, self._copy_stream(stream), self._place(into, offset), into)
+        copy_now(*copies, self._copy_stream(stream), *self._place(into, offset))
         return into
 
     def copy_from(self, other: "Buffer", *, stream: StreamLike | None = None) -> None:
@@ -246,14 +250,14 @@ class Buffer(_native.Allocation):
     ) -> None:
         """Keep `data` alive and unchanged until the stream has done the copy."""
         handle = self._stream(stream)
-        _native.memory_write_async(self._place(data, offset), data, handle)
+        _native.memory_write_async(*self._place(data, offset), handle)
         self._note_writer(handle, stream)
 
     def read_async(
         self, into: HostData, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
         """Keep `into` alive until the stream has done the copy."""
-        _native.memory_read_async(self._place(into, offset), into, self._stream(stream))
+        _native.memory_read_async(*self._place(into, offset), self._stream(stream))
 
     def copy_from_async(self, other: "Buffer", *, stream: StreamLike | None = None) -> None:
         handle = self._stream(stream)

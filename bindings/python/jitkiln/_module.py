@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 from . import _native
 from ._binary import Binary, Target
 from ._device import StreamLike
-from ._kernel import Kernel, SpecSlots
+from ._kernel import Kernel
 from ._memory import copy_now, sized_view
-from ._reflection import SymbolInfo, make_symbol_info
-from ._values import HostData
+from ._reflection import SymbolInfo
+from ._values import HostData, host_value
 from ._words import SPEC_MODES, SpecMode
 
 Host = TypeVar("Host", bound=HostData)
@@ -20,33 +20,50 @@ Host = TypeVar("Host", bound=HostData)
 class Symbol:
     """A __constant__, __device__ or __managed__ variable. Each context has its own.
 
+    Values convert by its type as arguments do, but a host array must have that type already.
     A copy covers all of it, or with an `offset` in bytes a part. It goes in the order of `stream`,
     whose default is that of a launch.
     """
 
-    def __init__(self, handle: _native.SymbolHandle) -> None:
+    def __init__(self, handle: _native.SymbolHandle, target: Target) -> None:
         self._handle = handle
-        self.info: SymbolInfo = make_symbol_info(_native.symbol_get_info(handle))
+        self.info: SymbolInfo = target.symbol(_native.symbol_get_info(handle)["lowered_name"])
+        self._label = f"symbol '{self.info.name}'"
 
     def __repr__(self) -> str:
         return f"<jitkiln.Symbol {self.info.name}: {self.info.size} bytes, {self.info.space}>"
 
-    def _part(
-        self, data: HostData, offset: int | None
-    ) -> tuple[_native.SymbolHandle, int, HostData]:
-        sized_view(data, offset, self.info.size, f"symbol '{self.info.name}'")
-        return self._handle, offset or 0, data
+    def _converted(self, value: Any, offset: int | None) -> tuple[int, HostData]:
+        """The offset and the bytes to write."""
+        packed = _native.symbol_pack(self._handle, offset or 0, value, self._label)
+        data = value if packed is None else packed
+        return offset or 0, sized_view(data, offset, self.info.size, self._label)
+
+    def _as_it_is(self, data: HostData, offset: int | None) -> tuple[int, HostData]:
+        """For memory that the copy itself uses, and that therefore must have the right type."""
+        view = sized_view(data, offset, self.info.size, self._label)
+        exact = host_value(data, self._label)._replace(converts=False)
+        _native.symbol_pack(self._handle, offset or 0, exact, self._label)
+        return offset or 0, view
 
     def address(self, stream: StreamLike | None = None) -> int:
         """From here on the module keeps to one copy of its code, and folds nothing."""
         return _native.symbol_get_address(self._handle, _native.find_stream(stream))
 
     def write(
-        self, data: HostData, *, offset: int | None = None, stream: StreamLike | None = None
+        self, data: object, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
         """Returns when the copy is complete."""
         copies = _native.symbol_write, _native.symbol_write_async
-        copy_now(*copies, _native.find_stream(stream), *self._part(data, offset))
+        copy_now(*copies, _native.find_stream(stream), self._handle, *self._converted(data, offset))
+
+    def write_member(self, path: str, value: object) -> None:
+        """Writes a part such as "grid.dx" or "[2]", in the order of the legacy default stream."""
+        _native.symbol_write_value(self._handle, path, value, self._label)
+
+    def read_value(self, *, stream: StreamLike | None = None) -> Any:
+        """As `Layout.unpack` gives it: a number, a tuple, a dictionary and so on."""
+        return self.info.layout.unpack(bytes(self.read(stream=stream)))
 
     @overload
     def read(self, *, stream: StreamLike | None = None) -> bytearray: ...
@@ -64,24 +81,27 @@ class Symbol:
         """Fills `into`, or a new bytearray, and returns it when that is complete."""
         into = bytearray(self.info.size) if into is None else into
         copies = _native.symbol_read, _native.symbol_read_async
-        copy_now(*copies, _native.find_stream(stream), *self._part(into, offset))
+        copy_now(*copies, _native.find_stream(stream), self._handle, *self._as_it_is(into, offset))
         return into
 
     def write_async(
         self, data: HostData, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
-        """Keep `data` alive until the stream has done the copy; a graph reads it at each replay."""
-        _native.symbol_write_async(*self._part(data, offset), _native.find_stream(stream))
+        """This converts nothing. Keep `data` alive until the stream has done the copy; a graph
+        reads it at each replay."""
+        part = self._as_it_is(data, offset)
+        _native.symbol_write_async(self._handle, *part, _native.find_stream(stream))
 
     def read_async(
         self, into: HostData, *, offset: int | None = None, stream: StreamLike | None = None
     ) -> None:
         """Keep `into` alive until the stream has done the copy."""
-        _native.symbol_read_async(*self._part(into, offset), _native.find_stream(stream))
+        part = self._as_it_is(into, offset)
+        _native.symbol_read_async(self._handle, *part, _native.find_stream(stream))
 
-    def write_everywhere(self, data: HostData, *, offset: int | None = None) -> None:
+    def write_everywhere(self, data: object, *, offset: int | None = None) -> None:
         """Writes a __constant__ in every context that uses the module, now or later."""
-        _native.symbol_write_everywhere(*self._part(data, offset))
+        _native.symbol_write_everywhere(self._handle, *self._converted(data, offset))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,16 +139,12 @@ class Module:
         return Kernel(_native.module_get_kernel(self._handle, name))
 
     def symbol(self, name: str) -> Symbol:
-        return Symbol(_native.module_get_symbol(self._handle, name))
-
-    @cached_property
-    def _slots(self) -> SpecSlots:
-        return SpecSlots(self.target)
+        return Symbol(_native.module_get_symbol(self._handle, name), self.target)
 
     def set_specs(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
         """Sets specialization constants for all its kernel handles, present and future, that have
         not set them themselves. If one is wrong, none changes."""
-        _native.module_set_specs(self._handle, self._slots.pack({**(values or {}), **named}))
+        _native.module_set_specs(self._handle, {**(values or {}), **named})
         return self
 
     def spec_modes(self) -> SpecModes:

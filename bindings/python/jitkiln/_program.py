@@ -8,21 +8,10 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from . import _native
 from ._binary import Binary
 from ._compiler import Compiler, PathLike, above_zero, default_compiler
+from ._elements import scalar_named, size_of, type_word
 from ._family import Family
 from ._job import Job, finish
-from ._values import (
-    HostData,
-    a_value,
-    flatten,
-    host_view,
-    kind_of,
-    number_in,
-    scalar_in,
-    scalar_named,
-    size_of,
-    type_word,
-    view_of,
-)
+from ._values import HostData
 from ._words import FRONT_ENDS, OUTPUTS, FrontEnd, Kind, Output, code_of
 
 Params = ParamSpec("Params")
@@ -39,16 +28,6 @@ def encode(text: str | HostData) -> HostData:
     if isinstance(text, os.PathLike):
         raise TypeError(f"{text!r} is a path and not text; use add_file")
     return text.encode(errors="surrogateescape") if isinstance(text, str) else text
-
-
-def spec_text(name: str, value: object) -> str:
-    words: list[float] = []
-    for item in flatten(value):
-        number = number_in(item)
-        if number is None:
-            raise TypeError(f"the value for '{name}' is {a_value(item)}, and not a number")
-        words += [number.real, number.imag] if isinstance(number, complex) else [number]
-    return ",".join(map(repr, words))
 
 
 class Program:
@@ -215,30 +194,17 @@ class Program:
             scalar = scalar_named(dtype)
             if scalar is None or size is not None:
                 raise TypeError(f"'{name}' takes either a numeric dtype or a size")
-            kind = kind_of(scalar)
-            # The scalar of a struct would make it an array of one complex number.
-            word = type_word(kind, size_of(scalar), None if kind == "struct" else scalar)
+            kind: Kind = "float" if "float" in scalar else "integer"
+            word = type_word(kind, size_of(scalar), scalar)
+            if scalar.startswith("complex"):
+                word = type_word("struct", size_of(scalar))
         elif size is not None:
             word = type_word("struct", size)
         return self._change(_native.program_declare_spec, name, symbol, offset, word)
 
     def set_specs(self, values: Mapping[str, object] | None = None, /, **named: object) -> Self:
-        """Sets the defaults of specialization constants, which the build checks.
-
-        Numbers and sequences of them convert to the constant's type. A record or a
-        ctypes.Structure suits a struct of its size, and bytes suit anything of their size.
-        """
-        for name, value in {**(values or {}), **named}.items():
-            view = view_of(value)
-            is_numeric = view is None or scalar_in(view) is not None
-            if is_numeric and not isinstance(value, bytes | bytearray):
-                self._change(_native.program_set_spec_text, name, spec_text(name, value))
-            else:
-                view = host_view(value, f"the value for '{name}'")
-                kind: Kind = "struct" if view.format.startswith("T{") else "unknown"
-                spec = name, view.tobytes(), type_word(kind, view.nbytes)
-                self._change(_native.program_set_specs, (spec,))
-        return self
+        """Sets the defaults of specialization constants, which the build converts as arguments."""
+        return self._change(_native.program_set_specs, {**(values or {}), **named})
 
     def fold_specs(self, *names: str) -> Self:
         """Folds the defaults of these constants into the binary, for good."""

@@ -1,20 +1,20 @@
-"""Python values as the bytes of C++ values.
+"""Says what Python values are. The library decides what suits a type, and makes the bytes.
 
-The extension converts the plainly right arguments by itself, and comes here for all others.
+The extension describes the built-in types and the frameworks' arrays, and comes here for the rest.
 """
 
-import array
 import ctypes
-import math
+import dataclasses
+import enum
 import numbers
-import re
 import struct
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from ._arrays import is_device_array
-from ._words import KINDS, SCALARS, Kind, Scalar
+from ._elements import element_of, element_word, elements_in_ctype, scalar_in
+from ._words import KINDS, SCALARS
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as HasBuffer
@@ -30,94 +30,30 @@ class HasArrayInterface(Protocol):
 
 
 HostData: TypeAlias = HasBuffer | HasArrayInterface
-Number: TypeAlias = int | float | complex
 
-# The letters of the struct module, for one number or for each half of a complex one.
-FLOAT_LETTERS = {
-    "float16": "e",
-    "float32": "f",
-    "float64": "d",
-    "complex64": "f",
-    "complex128": "d",
-}
-FORMAT_FAMILIES = {"?": "bool", "Zf": "complex", "Zd": "complex"} | {
-    letter: family
-    for family, letters in (("int", "bhilqn"), ("uint", "BHILQNP"), ("float", "efd"))
-    for letter in letters
-}
+CTYPES_DATA: Any = ctypes.Structure.__base__
+NOT_A_PARAMETER = KINDS.index("struct")
 
 
-class Slot(NamedTuple):
-    """A parameter or a specialization constant."""
+class HostValue(NamedTuple):
+    """Typed data on the host. The extension reads these fields."""
 
-    label: str
-    noun: str
-    type_name: str
-    size: int
-    kind: Kind
-    scalar: Scalar | None
-    element: Scalar | None = None
-
-    def complaint(self, found: str, advice: str = "") -> str:
-        size = f"{self.size} byte{'s' * (self.size != 1)}"
-        wanted = f"is '{self.type_name}' ({size})" if self.type_name else f"has {size}"
-        return f"{self.label} is {found}, but the {self.noun} {wanted}" + (advice and f"; {advice}")
+    data: memoryview
+    element: int
+    """A jitkiln_type, or 0 for plain bytes."""
+    length: int
+    rank: int = 0
+    converts: bool = True
 
 
-def size_of(scalar: str) -> int:
-    return 1 if scalar == "bool" else int(re.sub(r"\D", "", scalar)) // 8
+class Descriptor(NamedTuple):
+    """A value by which a kernel reaches device memory. The extension reads these fields."""
 
-
-def kind_of(scalar: str | None) -> Kind:
-    if scalar is None or scalar.startswith("complex"):
-        return "struct"
-    return "float" if "float" in scalar else "integer"
-
-
-def type_word(kind: Kind, size: int, scalar: Scalar | None = None) -> int:
-    """A jitkiln_type."""
-    return size << 8 | SCALARS.index(scalar) << 3 | KINDS.index(kind)
-
-
-def scalar_named(dtype: object) -> Scalar | None:
-    """From a name, or a dtype or scalar type of NumPy, CuPy, JAX or PyTorch."""
-    name = dtype.__name__ if isinstance(dtype, type) else str(dtype).removeprefix("torch.")
-    name = "bool" if name == "bool_" else name
-    return SCALARS[SCALARS.index(name)] if name in SCALARS else None
-
-
-def element_of(dtype: object) -> int:
-    return SCALARS.index(scalar_named(dtype))
-
-
-def scalar_in(view: memoryview) -> Scalar | None:
-    family = FORMAT_FAMILIES.get(view.format.lstrip("@=<"))
-    return scalar_named(family if family == "bool" else f"{family}{8 * view.itemsize}")
-
-
-def view_of(value: object) -> memoryview | None:
-    try:
-        return memoryview(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError, BufferError):
-        return None
-
-
-def host_view(value: object, label: str) -> memoryview:
-    """The memory of a host object, if a GPU would read the same values from a copy of it."""
-    view = view_of(value)
-    if view is None:
-        raise TypeError(
-            f"{label} is {a_value(value)}, which has no bytes on the host; give a NumPy array or "
-            "scalar, a ctypes value, or bytes"
-        )
-    letters = re.sub(r":[^:]*:", "", view.format)  # without the names of fields
-    if ">" in letters or "!" in letters:
-        raise TypeError(f"{label} is big-endian, and GPUs are little-endian")
-    if "O" in letters:
-        raise TypeError(f"{label} holds Python objects")
-    if not view.c_contiguous:
-        raise ValueError(f"{label} is not contiguous in row-major order")
-    return view
+    value: HostValue
+    array: object = None
+    """With none, the memory is CuPy's."""
+    address: int = 0
+    is_written: bool = False
 
 
 def a_value(value: object) -> str:
@@ -131,174 +67,129 @@ def is_numpy(value: object) -> bool:
     return numpy is not None and isinstance(value, numpy.generic | numpy.ndarray)
 
 
-def number_in(value: Any) -> Number | None:
-    """The number in a Python, NumPy or ctypes scalar."""
-    if is_numpy(value):
-        is_time = value.dtype.kind in "mM"
-        value = value.item() if value.ndim == 0 and not is_time else None
-    elif isinstance(value, ctypes.c_char):
-        value = value.value[0]
-    elif isinstance(value, ctypes.c_void_p):
-        value = value.value or 0
-    elif isinstance(value, ctypes._SimpleCData):
-        value = value.value
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    if isinstance(value, numbers.Real):
-        return float(value)
-    return complex(value) if isinstance(value, numbers.Complex) else None
-
-
-def pack_bfloat16(value: float) -> bytes:
-    # Rounding to float32 on the way would round twice.
-    if math.isfinite(value):
-        exponent = max(math.frexp(value)[1], -125) - 8
-        value = math.copysign(math.ldexp(round(math.ldexp(value, -exponent)), exponent), value)
-    return struct.pack("<f", value)[2:]
-
-
-def pack_number(number: Number, scalar: str) -> bytes:
-    """Raises OverflowError if it does not fit, and TypeError if it is of a wider family."""
-    if scalar.startswith("complex"):
-        return struct.pack("<" + 2 * FLOAT_LETTERS[scalar], float(number.real), float(number.imag))
-    if isinstance(number, complex):
-        raise TypeError
-    if scalar == "bfloat16":
-        return pack_bfloat16(float(number))
-    if scalar in FLOAT_LETTERS:
-        return struct.pack("<" + FLOAT_LETTERS[scalar], float(number))
-    if not isinstance(number, int):
-        raise TypeError
-    if scalar == "bool" and number not in (0, 1):
-        raise OverflowError
-    return number.to_bytes(size_of(scalar), "little", signed=scalar.startswith("int"))
-
-
-def unpack_number(data: bytes, scalar: str) -> Number:
-    if scalar.startswith("complex"):
-        return complex(*struct.unpack("<" + 2 * FLOAT_LETTERS[scalar], data))
-    if scalar == "bfloat16":
-        return unpack_number(bytes(2) + data, "float32")
-    if scalar in FLOAT_LETTERS:
-        return float(struct.unpack("<" + FLOAT_LETTERS[scalar], data)[0])
-    number = int.from_bytes(data, "little", signed=scalar.startswith("int"))
-    return bool(number) if scalar == "bool" else number
-
-
-def pack_scalar(value: object, slot: Slot, scalar: str) -> bytes:
-    number = number_in(value)
-    if number is None:
-        raise TypeError(slot.complaint(a_value(value)))
+def view_of(value: object) -> memoryview | None:
     try:
-        return pack_number(number, scalar)
-    except TypeError:
-        found = f"the {type(number).__name__} {number!r}"
-        raise TypeError(slot.complaint(found)) from None
-    except OverflowError:
-        # Python refuses to print an integer of thousands of digits.
-        is_huge = isinstance(number, int) and number.bit_length() > 256
-        found = "a huge integer" if is_huge else repr(number)
-        raise OverflowError(slot.complaint(found, "it does not fit")) from None
+        return memoryview(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, BufferError):
+        return None
 
 
-def pack_pointer(value: object, slot: Slot) -> bytes:
-    if value is None:
-        return bytes(slot.size)
-    view = view_of(value)
-    if view is None:
-        is_address = isinstance(value, int) and not isinstance(value, bool)
-    else:
-        is_address = scalar_in(view) in ("int64", "uint64") and not is_array(value, view)
-    if is_address:
-        return pack_scalar(value, slot, "uint64")
-    if isinstance(value, list | tuple) or (view is not None and is_array(value, view)):
-        raise TypeError(slot.complaint("an array on the host", "copy it to the GPU first"))
-    raise TypeError(slot.complaint(a_value(value), "give a device array, an address or None"))
+def host_view(value: Any, label: str) -> memoryview:
+    """The memory of a host object, if a GPU would read the same values from a copy of it."""
+    return host_value(value, label).data
 
 
-def is_array(value: object, view: memoryview) -> bool:
-    # A NumPy array of no dimensions is still memory, unlike a NumPy scalar. From NumPy 2.6 on,
-    # both have a __dlpack__.
-    numpy_scalar = getattr(sys.modules.get("numpy"), "generic", ())
-    return view.ndim > 0 or (hasattr(value, "__dlpack__") and not isinstance(value, numpy_scalar))
+def numpy_value(value: Any, label: str) -> HostValue:
+    if value.dtype.kind in "mM":
+        raise TypeError(f"{label} holds {value.dtype}; give plain numbers")
+    element, view = element_of(value.dtype), view_of(value)
+    if view is None or view.nbytes != value.nbytes:  # the protocol lacks such types as bfloat16
+        view = memoryview(sys.modules["numpy"].asarray(value).view(f"V{value.itemsize}"))
+    return HostValue(view, element, value.size, value.ndim)
 
 
-def pack_typed(value: object, slot: Slot) -> bytes:
-    """For a struct, an array or an unknown type, of which only the size can be checked."""
-    view = view_of(value)
-    if view is None:
-        if slot.kind == "struct":
-            advice = "give a NumPy record or a ctypes.Structure"
-        else:
-            advice = "its exact type is not known, so give a typed value such as numpy.float32(2)"
-        raise TypeError(slot.complaint(a_value(value), advice))
-    view = host_view(value, slot.label)
-    found = scalar_in(view)
-    is_raw = isinstance(value, bytes | bytearray)
-    if slot.kind == "unknown" and found and not is_raw and is_array(value, view):
-        raise TypeError(
-            slot.complaint("an array on the host", "copy it to the GPU, or give its .tobytes()")
-        )
-    if view.nbytes != slot.size:
-        is_record = is_numpy(value) and found is None
-        advice = "a dtype has the layout of a C++ struct only with align=True" * is_record
-        raise TypeError(slot.complaint(f"{a_value(value)}, with {view.nbytes} bytes", advice))
-    wrong_kind = slot.kind in ("integer", "float") and kind_of(found) != slot.kind
-    wrong_element = slot.element is not None and found != slot.element
-    if (wrong_kind or wrong_element) and not is_raw:
-        raise TypeError(slot.complaint(f"{a_value(value)}, of {found or view.format}"))
-    return view.tobytes()
-
-
-def pack(value: Any, slot: Slot) -> bytes:
-    if slot.kind == "pointer":
-        return pack_pointer(value, slot)
-    if slot.scalar is not None and not isinstance(value, bytes):
-        return pack_scalar(value, slot, slot.scalar)
-    if (slot.noun, slot.kind) == ("constant", "integer") and isinstance(value, int):
-        # A bundle can hold a constant that was declared in C, with no sign.
-        return pack_scalar(value, slot, f"{'int' if value < 0 else 'uint'}{8 * slot.size}")
-    if slot.element is not None and is_vector(value):
-        items = flatten(value)
-        if len(items) * size_of(slot.element) != slot.size:
-            raise ValueError(slot.complaint(f"{len(items)} numbers"))
-        return b"".join(pack_scalar(item, slot, slot.element) for item in items)
-    return pack_typed(value, slot)
-
-
-def is_vector(value: Any) -> bool:
+def host_value(value: Any, label: str) -> HostValue:
     if is_numpy(value):
-        return bool(value.ndim > 0)
-    return isinstance(value, list | tuple | array.array | ctypes.Array)
+        found = numpy_value(value, label)
+    elif (view := view_of(value)) is None:
+        raise TypeError(
+            f"{label} is {a_value(value)}, which has no bytes on the host; give a NumPy array or "
+            "scalar, a ctypes value, or bytes"
+        )
+    elif isinstance(value, CTYPES_DATA):
+        length, element = elements_in_ctype(value.__class__)
+        found = HostValue(view, element, length, view.ndim)
+    elif view.format == "B" and isinstance(view.obj, bytes | bytearray):
+        found = HostValue(view, 0, view.nbytes)
+    elif view.format[0] in ">!O":
+        raise TypeError(f"{label} has the format {view.format!r}, which a GPU cannot read")
+    else:
+        element = element_word(scalar_in(view), view.itemsize)
+        found = HostValue(view, element, view.nbytes // view.itemsize, view.ndim)
+    if not found.data.c_contiguous:
+        raise ValueError(f"{label} is not contiguous in row-major order")
+    return found
 
 
-def flatten(value: Any) -> list[object]:
-    if is_vector(value):
-        return [item for part in value for item in flatten(part)]
-    return [value]
+def simplify_numpy(value: Any, label: str, kind: int) -> object:
+    is_array = isinstance(value, sys.modules["numpy"].ndarray)
+    if is_array and KINDS[kind] in ("pointer", "unknown"):
+        return host_value(value, label)._replace(rank=1)  # memory, even with no dimensions
+    if value.ndim == 0 and value.dtype.kind in "iufc" and not value.dtype.isnative:
+        return value.item()
+    if value.ndim == 0 and value.dtype.char in "gG":  # long double, which GPUs lack
+        return complex(value) if value.dtype.kind == "c" else float(value)
+    return host_value(value, label)
 
 
-def unpack(data: bytes, slot: Slot) -> Number | tuple[Number, ...] | bytes:
-    if slot.kind == "pointer":
-        return unpack_number(data, "uint64")
-    if slot.scalar is not None:
-        return unpack_number(data, slot.scalar)
-    if slot.element is None:
-        return data
-    step = size_of(slot.element)
-    return tuple(unpack_number(data[i : i + step], slot.element) for i in range(0, len(data), step))
+def members_of(value: Any) -> dict[str, object] | list[object] | None:
+    """The content of a mapping, a named tuple, a dataclass or a sequence."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return dict(value._asdict())
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    is_plain = isinstance(value, Sequence) and not isinstance(value, str)
+    return list(value) if is_plain and view_of(value) is None else None
 
 
-def pack_argument(
-    value: object, label: str, type_name: str, size: int, kind: int, scalar: int
-) -> bytes | None:
-    """None stands for a device array, which is asked for its memory once the stream is known."""
-    slot = Slot(label, "parameter", type_name, size, KINDS[kind], SCALARS[scalar])
-    if is_numpy(value) or not is_device_array(value):
-        return pack(value, slot)
-    if size != 8 or slot.kind not in ("pointer", "unknown"):
-        raise TypeError(slot.complaint("a device array"))
-    return None
+def is_texture(value: object) -> bool:
+    textures = sys.modules.get("cupy.cuda.texture")
+    return textures is not None and isinstance(
+        value, textures.TextureObject | textures.SurfaceObject
+    )
+
+
+def simplify(value: Any, label: str, kind: int) -> object:
+    """A built-in value, a HostValue or a Descriptor. A device array stays as it is.
+
+    `kind` is the jitkiln_kind of the parameter, if the value is a whole argument.
+    """
+    if isinstance(value, HostValue):
+        return value
+    if is_numpy(value):
+        return simplify_numpy(value, label, kind)
+    if is_device_array(value):
+        return value
+    if isinstance(descriptor := getattr(value, "_descriptor", None), Descriptor):
+        return descriptor
+    if is_texture(value):
+        if KINDS[kind] == "pointer":
+            raise TypeError(f"{label} is a texture or surface, but the parameter is a pointer")
+        handle = memoryview(struct.pack("Q", value.ptr))
+        return Descriptor(HostValue(handle, SCALARS.index("uint64"), 1))
+    if isinstance(value, ctypes.c_void_p):
+        return HostValue(memoryview(value), SCALARS.index("uint64"), 1)
+    if view_of(value) is not None:
+        return host_value(value, label)
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(value, numbers.Complex):
+        return complex(value)
+    if isinstance(value, enum.Enum):
+        return value.name
+    if (members := members_of(value)) is not None:
+        return members
+    raise TypeError(
+        f"{label} is {a_value(value)}, which is no number, name, mapping, sequence, record or "
+        "device array"
+    )
+
+
+def freeze(value: Any, label: str, kind: int = NOT_A_PARAMETER) -> object:
+    """A value that later changes to this one do not reach. It has the same device arrays."""
+    if is_numpy(value) or (view_of(value) is not None and not is_device_array(value)):
+        found = simplify(value, label, kind)
+        if isinstance(found, HostValue):
+            return found._replace(data=memoryview(found.data.tobytes()))
+        return found
+    members = members_of(value)
+    if members is None or is_device_array(value):
+        return value
+    if isinstance(members, list):
+        return [freeze(item, label) for item in members]
+    return {name: freeze(item, label) for name, item in members.items()}
 
 
 def pack_attributes(attributes: Mapping[int, int | HostData]) -> bytes:

@@ -32,7 +32,14 @@ Scalar: TypeAlias = Literal[
     "float64",
     "complex64",
     "complex128",
+    "float8_e4m3",
+    "float8_e5m2",
+    "float8_e8m0",
 ]
+Form: TypeAlias = Literal[
+    "unknown", "number", "enum", "pointer", "array", "vector", "struct", "union", "span", "mdspan"
+]
+Order: TypeAlias = Literal["row-major", "column-major", "strided"]
 
 SEVERITIES: tuple[Any, ...] = (None, *get_args(Severity))
 KINDS = get_args(Kind)
@@ -46,6 +53,8 @@ LIMITS = get_args(Limit)  # by the number of the bit
 CACHE_PREFERENCES = get_args(CachePreference)
 SPEC_MODES = get_args(SpecMode)
 SCALARS = (None, *get_args(Scalar))
+FORMS = get_args(Form)
+ORDERS = (None, *get_args(Order))
 
 
 def code_of(word: str | None, words: Sequence[str | None], what: str) -> int:

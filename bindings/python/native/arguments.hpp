@@ -1,42 +1,38 @@
-// Python objects as the arguments of a kernel, by the types of its parameters.
+// Python objects as the arguments of a kernel.
 #pragma once
 
-#include "uses.hpp"
-
-#include <span>
+#include "values.hpp"
 
 namespace binding {
 
 struct Parameter {
-    jitkiln_param_info info;
     std::string label; // "kernel 'saxpy': argument 2"
-    std::size_t index;
-    std::size_t offset; // in the storage of Arguments
+    jitkiln_kind kind;
+    std::size_t size;
+    std::size_t offset;              // in the storage of Arguments
+    mutable bool was_packed = false; // the GIL guards it
 };
 
 struct Signature {
-    explicit Signature(jitkiln_kernel* kernel);
+    explicit Signature(jitkiln_kernel* handle);
 
+    jitkiln_kernel* kernel;
     std::string label; // "kernel 'saxpy'"
     std::vector<Parameter> parameters;
-    std::vector<jitkiln_type> types;
+    std::vector<jitkiln_type> types; // of the packed arguments
     std::size_t size = 0;
 };
 
-/// The signature and the objects must outlive it.
+/// The signature and the objects, one for each parameter, must outlive it.
 class Arguments {
 public:
-    /// Converts all but the arrays that are known only by a protocol, which need the stream.
+    /// Packs all but those with arrays that are known only by a protocol, which need the stream.
     Arguments(const Signature& signature, std::span<PyObject* const> objects);
-    /// Reads the arrays anew, and takes every other value from `earlier`.
-    Arguments(const Signature& signature, std::span<PyObject* const> objects,
-              const Arguments& earlier);
-    Arguments(const Arguments&) = delete;
-    Arguments& operator=(const Arguments&) = delete;
 
-    const Origins& origins() const { return origins_; }
-    const Uses& uses() const { return uses_; }
-    bool has_protocol_arrays() const { return !protocol_arrays_.empty(); }
+    const Origins& origins() const { return describer_.origins(); }
+    /// The device arrays at any depth, as a list.
+    const FoundArray* arrays() const { return describer_.arrays(); }
+    bool has_protocol_arrays() const { return !waiting_.empty(); }
 
     /// Asks each of those arrays for its memory, and adds its owner's stream to `order`.
     void export_arrays(StreamOrder& order);
@@ -45,31 +41,18 @@ public:
     void check_devices(Stream stream) const;
 
     const void* const* values() const { return values_.data(); }
-    /// Null if no argument is a Buffer.
-    const std::uint64_t* stamps() const { return stamps_.empty() ? nullptr : stamps_.data(); }
+    /// Null if no argument has a Buffer.
+    const std::uint64_t* stamps() const { return stamps_.data(); }
 
 private:
-    struct Placed {
-        const Parameter* parameter = nullptr;
-        std::int32_t device = any_device;
-    };
+    bool pack(std::size_t index);
 
-    void convert(const Parameter& parameter, nb::handle value);
-    bool convert_pointer(const Parameter& parameter, nb::handle value);
-    void take_array(const Parameter& parameter, nb::handle value, const Array& array);
-
-    std::byte& is_array(const Parameter& parameter) {
-        return storage_[storage_.size() - 1 - parameter.index];
-    }
-
-    std::vector<std::byte> storage_; // the values, then a flag for each
-    std::vector<const void*> values_;
-    std::vector<std::uint64_t> stamps_;
-    Origins origins_;
-    Uses uses_;
-    std::array<Placed, 2> devices_; // two that differ are enough to find a wrong one
-    std::vector<std::pair<const Parameter*, nb::handle>> protocol_arrays_;
-    std::vector<nb::object> exports_;
+    const Signature& signature_;
+    std::span<PyObject* const> objects_;
+    std::vector<std::size_t> waiting_;
+    std::span<std::uint64_t> stamps_;
+    Describer describer_{Describer::Purpose::argument};
+    std::span<void*> values_;
 };
 
 } // namespace binding

@@ -12,6 +12,8 @@ struct Names {
     PyObject* ptr = interned("ptr");
     PyObject* device_id = interned("device_id");
     PyObject* dtype = interned("dtype");
+    PyObject* shape = interned("shape");
+    PyObject* strides = interned("strides");
     PyObject* flags = interned("flags");
     PyObject* c_contiguous = interned("c_contiguous");
     PyObject* quick_c_contiguous = interned("_c_contiguous");
@@ -58,6 +60,7 @@ struct Imported {
     nb::handle current_stream; // takes a device; a PyTorch built without CUDA has none
     bool has_quick_flag = false;
     DlpackReader reader = {};
+    nb::handle pointer_type = {};
     nb::handle bump_versions = {}; // found on first use
 };
 
@@ -91,18 +94,21 @@ std::optional<Imported> examine_cupy(nb::handle module) {
         return std::nullopt;
     }
     const bool has_quick_flag = nb::hasattr(type, names().quick_c_contiguous);
-    return Imported{module.inc_ref(), type.release(), stream.release(), has_quick_flag};
+    Imported cupy{module.inc_ref(), type.release(), stream.release(), has_quick_flag};
+    cupy.pointer_type = follow(module, {"cuda", "MemoryPointer"}).release();
+    return cupy;
 }
+
+std::array<Imported, frameworks.size()> known_frameworks;
 
 // A module that another thread is still importing lacks its parts, and is examined again next time.
 Imported* imported(Framework framework) {
-    static std::array<Imported, frameworks.size()> known;
     const bool is_torch = framework == Framework::torch;
     const nb::handle module = imported_module(is_torch ? names().torch : names().cupy);
     if (!module) {
         return nullptr;
     }
-    Imported& entry = known[static_cast<std::size_t>(framework)];
+    Imported& entry = known_frameworks[static_cast<std::size_t>(framework)];
     if (!entry.module.is(module)) [[unlikely]] {
         const nb::object held = nb::borrow(module);
         const std::optional<Imported> found = is_torch ? examine_torch(held) : examine_cupy(held);
@@ -114,130 +120,197 @@ Imported* imported(Framework framework) {
     return &entry;
 }
 
-bool is_instance(nb::handle value, const Imported* framework) {
-    return framework != nullptr &&
-           PyObject_TypeCheck(value.ptr(),
-                              reinterpret_cast<PyTypeObject*>(framework->array_type.ptr())) != 0;
+bool is_instance(nb::handle value, nb::handle type) {
+    return type &&
+           PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
 }
 
-void read_element(nb::handle value, Array& array) {
+jitkiln_type element_in(nb::handle array) {
+    // Records come in endless variety.
+    constexpr Py_ssize_t most_known = 1024;
     static PyObject* const known = checked(PyDict_New()).release().ptr();
-    array.element_name = attribute(value, names().dtype);
-    nb::object scalar = nb::borrow(PyDict_GetItem(known, array.element_name.ptr()));
-    if (!scalar) [[unlikely]] {
-        scalar = hooks.element_of(array.element_name);
-        // Records come in endless variety, and are not worth remembering.
-        if (nb::cast<jitkiln_scalar>(scalar) != JITKILN_SCALAR_NONE) {
-            nb::handle{known}[array.element_name] = scalar;
+    const nb::object dtype = attribute(array, names().dtype);
+    nb::object element = nb::borrow(PyDict_GetItem(known, dtype.ptr()));
+    if (!element) [[unlikely]] {
+        element = hooks.element_of(dtype);
+        if (PyDict_Size(known) < most_known) {
+            nb::handle{known}[dtype] = element;
         }
     }
-    array.element = static_cast<jitkiln_scalar>(PyLong_AsLong(scalar.ptr()));
+    return static_cast<jitkiln_type>(PyLong_AsUnsignedLong(element.ptr()));
 }
 
-Array read_cupy(nb::handle value, const Imported& cupy) {
-    const Names& name = names();
-    const nb::object memory = attribute(value, name.data);
-    Array array;
+void read_cupy_memory(nb::handle memory, Array& array) {
     array.framework = Framework::cupy;
-    array.address = to_address(attribute(memory, name.ptr));
+    array.address = to_address(attribute(memory, names().ptr));
     // An empty array has no memory, and so no device.
-    array.device =
-        array.address != 0 ? to_int32(attribute(memory, name.device_id), "the device") : any_device;
-    array.is_contiguous =
-        is_true(cupy.has_quick_flag ? attribute(value, name.quick_c_contiguous)
-                                    : attribute(attribute(value, name.flags), name.c_contiguous));
-    read_element(value, array);
-    return array;
+    if (array.address != 0) {
+        array.device = to_int32(attribute(memory, names().device_id), "the device");
+    }
+}
+
+void read_cupy(nb::handle value, const Imported& cupy, const Place& place, Arena& arena,
+               Array& array) {
+    const Names& name = names();
+    read_cupy_memory(attribute(value, name.data), array);
+    array.element = element_in(value);
+    if (place.kind != JITKILN_KIND_POINTER ||
+        !is_true(cupy.has_quick_flag
+                     ? attribute(value, name.quick_c_contiguous)
+                     : attribute(attribute(value, name.flags), name.c_contiguous))) {
+        array.set_layout(arena, attribute(value, name.shape), attribute(value, name.strides));
+    }
 }
 
 // Each of these makes the tensor's memory differ from its values, or hides a kernel from autograd.
-void check_tensor(nb::handle value, jitkiln_scalar element, const Imported& torch,
-                  const std::string& label) {
+void check_tensor(nb::handle value, jitkiln_type element, const Imported& torch,
+                  const Place& place) {
     const Names& name = names();
-    if (!is_true(attribute(value, name.is_cuda))) {
-        raise(PyExc_TypeError, label + " is a tensor on '" +
-                                   nb::str(nb::handle(value.attr("device"))).c_str() +
-                                   "', not on a GPU; move it with .cuda()");
-    }
-    const bool may_be_complex = element == JITKILN_SCALAR_NONE ||
-                                element == JITKILN_SCALAR_COMPLEX64 ||
-                                element == JITKILN_SCALAR_COMPLEX128;
+    const bool may_be_complex = element > JITKILN_SCALAR_FLOAT64;
     if ((may_be_complex && is_true(method(value, name.is_conj))) ||
         is_true(method(value, name.is_neg))) {
-        raise(PyExc_ValueError, label + " is a lazily conjugated or negated tensor; pass "
-                                        "tensor.resolve_conj().resolve_neg()");
-    }
-    if (is_true(attribute(value, name.is_nested))) {
-        raise(PyExc_ValueError, label + " is a nested tensor; pass its .values()");
+        raise(PyExc_ValueError, place.text() + " is a lazily conjugated or negated tensor; pass "
+                                               "tensor.resolve_conj().resolve_neg()");
     }
     if (is_true(attribute(value, name.requires_grad)) &&
         is_true(torch.module.attr("is_grad_enabled")())) {
         raise(PyExc_ValueError,
-              label + " requires grad, and autograd cannot see a kernel; launch inside a "
-                      "torch.autograd.Function or torch.no_grad(), or pass tensor.detach()");
+              place.text() + " requires grad, and autograd cannot see a kernel; launch inside a "
+                             "torch.autograd.Function or torch.no_grad(), or pass tensor.detach()");
     }
 }
 
-Array read_tensor(nb::handle value, const Imported& torch, const std::string& label) {
+// For an older PyTorch, and for the tensors that the exchange interface does not read.
+void read_tensor_by_methods(nb::handle value, const Place& place, Arena& arena, Array& array) {
     const Names& name = names();
-    Array array;
-    read_element(value, array);
-    check_tensor(value, array.element.value_or(JITKILN_SCALAR_NONE), torch, label);
-    array.framework = Framework::torch;
-    if (DlpackTensor plain{};
-        torch.reader.read(value, plain) && plain.data != nullptr && plain.is_row_major()) {
-        array.address = plain.address();
-    } else if (!is_true(method(value, name.is_contiguous))) {
-        array.is_contiguous =
-            false; // such as a sparse tensor, which raises if asked for its address
-    } else {
-        array.address = to_address(method(value, name.data_ptr));
-        if (array.address == 0 && nb::cast<std::int64_t>(value.attr("numel")()) != 0) {
-            raise(PyExc_ValueError, label + " is a " + type_of(value) + " with no memory");
+    if (!is_true(attribute(value, name.is_cuda))) {
+        raise(PyExc_TypeError, place.text() + " is a tensor on '" +
+                                   nb::str(nb::handle(value.attr("device"))).c_str() +
+                                   "', not on a GPU; move it with .cuda()");
+    }
+    if (is_true(attribute(value, name.is_nested))) {
+        raise(PyExc_ValueError, place.text() + " is a nested tensor; pass its .values()");
+    }
+    if (place.kind != JITKILN_KIND_POINTER || !is_true(method(value, name.is_contiguous))) {
+        if (std::string_view(nb::str(nb::handle(value.attr("layout"))).c_str()) !=
+            "torch.strided") {
+            raise(PyExc_ValueError,
+                  place.text() + " is a sparse tensor, which is not contiguous; pass its parts");
         }
+        array.set_layout(arena, attribute(value, name.shape), value.attr("stride")(),
+                         nb::cast<std::int64_t>(value.attr("element_size")()));
+    }
+    array.address = to_address(method(value, name.data_ptr));
+    if (array.address == 0 && nb::cast<std::int64_t>(value.attr("numel")()) != 0) {
+        raise(PyExc_ValueError, place.text() + " is a " + type_of(value) + " with no memory");
     }
     array.device = device_count() == 1 ? 0 : to_int32(method(value, name.get_device), "the device");
-    return array;
 }
 
-Array read_buffer(const Allocation& allocation) {
-    Array array;
+void read_tensor(nb::handle value, const Imported& torch, const Place& place, Arena& arena,
+                 Array& array) {
+    array.framework = Framework::torch;
+    if (DlpackTensor plain{};
+        torch.reader.read(value, plain) && plain.data != nullptr && plain.is_on_gpu()) {
+        array.address = plain.address();
+        array.device = plain.device_id;
+        array.element = static_cast<jitkiln_type>(plain.usual_scalar());
+        if (place.kind != JITKILN_KIND_POINTER || !plain.is_row_major()) {
+            array.rank = static_cast<std::uint32_t>(plain.dimensions);
+            const std::span strides = arena.copy<std::int64_t>({plain.strides, array.rank});
+            for (std::int64_t& stride : strides) {
+                stride *= plain.bits * plain.lanes / 8;
+            }
+            array.shape = arena.copy<std::int64_t>({plain.shape, array.rank}).data();
+            array.strides = strides.data();
+        }
+    } else {
+        read_tensor_by_methods(value, place, arena, array);
+    }
+    if (array.element == 0) {
+        array.element = element_in(value);
+    }
+    check_tensor(value, array.element, torch, place);
+}
+
+void read_buffer(const Allocation& allocation, const Place& place, Array& array) {
     array.buffer = &allocation;
     array.address = allocation.address;
     array.device = allocation.device;
-    if (allocation.element != JITKILN_SCALAR_NONE) {
-        array.element = allocation.element;
+    array.element = allocation.element;
+    if (place.kind != JITKILN_KIND_POINTER) {
+        array.rank = 1;
+        array.shape = &allocation.count;
     }
-    return array;
+}
+
+// The exact types of the frameworks' arrays, once seen, need no look into sys.modules.
+const Imported* owner_of(nb::handle value, Framework framework) {
+    const Imported* found = &known_frameworks[static_cast<std::size_t>(framework)];
+    return value.type().is(found->array_type) ? found : nullptr;
 }
 
 } // namespace
 
-std::optional<Array> read_known_array(nb::handle value, const std::string& label) {
-    if (const Imported* cupy = imported(Framework::cupy); is_instance(value, cupy)) {
-        return read_cupy(value, *cupy);
+std::string Place::text() const {
+    std::string path;
+    for (const Place* at = this; at->parent != nullptr; at = at->parent) {
+        path.insert(0, at->member == nullptr
+                           ? "[" + std::to_string(at->index) + "]"
+                           : (at->depth > 1 ? "." : "") + std::string(at->member));
     }
-    if (const Imported* torch = imported(Framework::torch); is_instance(value, torch)) {
-        return read_tensor(value, *torch, label);
-    }
-    if (nb::isinstance<Allocation>(value)) {
-        return read_buffer(nb::cast<const Allocation&>(value));
-    }
-    return std::nullopt;
+    return path.empty() ? *label : *label + " (" + path + ")";
 }
 
-bool is_tensor(nb::handle value) {
-    return is_instance(value, imported(Framework::torch));
+void Array::set_layout(Arena& arena, nb::handle extents, nb::handle steps, std::int64_t unit) {
+    const auto read = [&](nb::handle numbers, std::int64_t factor) {
+        const nb::tuple items(numbers);
+        if (items.size() != rank) {
+            raise(PyExc_ValueError, "an array has the shape " + repr_of(extents) +
+                                        ", but the strides " + repr_of(steps));
+        }
+        const std::span result = arena.make<std::int64_t>(rank);
+        for (std::size_t i = 0; i < rank; ++i) {
+            result[i] = nb::cast<std::int64_t>(items[i]) * factor;
+        }
+        return result.data();
+    };
+    rank = static_cast<std::uint32_t>(nb::len(extents));
+    shape = read(extents, 1);
+    strides = steps.is_none() ? nullptr : read(steps, unit);
+}
+
+bool read_known_array(nb::handle value, const Place& place, Arena& arena, Array& array) {
+    array.is_nested = place.parent != nullptr;
+    const Imported* torch = owner_of(value, Framework::torch);
+    const Imported* cupy = owner_of(value, Framework::cupy);
+    if (torch == nullptr && cupy == nullptr) {
+        if (nb::isinstance<Allocation>(value)) {
+            read_buffer(nb::cast<const Allocation&>(value), place, array);
+            return true;
+        }
+        torch = imported(Framework::torch);
+        cupy = imported(Framework::cupy);
+    }
+    if (torch != nullptr && is_instance(value, torch->array_type)) {
+        read_tensor(value, *torch, place, arena, array);
+    } else if (cupy != nullptr && is_instance(value, cupy->array_type)) {
+        read_cupy(value, *cupy, place, arena, array);
+    } else if (cupy != nullptr && is_instance(value, cupy->pointer_type)) {
+        read_cupy_memory(value, array);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 void bump_version(nb::handle tensor) {
-    if (Imported* torch = imported(Framework::torch)) {
-        if (!torch->bump_versions) [[unlikely]] {
-            torch->bump_versions = hooks.version_bumper(torch->module).release();
-        }
-        const nb::object tensors = checked(PyTuple_Pack(1, tensor.ptr()));
-        checked(PyObject_CallOneArg(torch->bump_versions.ptr(), tensors.ptr()));
+    Imported& torch = known_frameworks[static_cast<std::size_t>(Framework::torch)];
+    if (!torch.bump_versions) [[unlikely]] {
+        torch.bump_versions = hooks.version_bumper(torch.module).release();
     }
+    const nb::object tensors = checked(PyTuple_Pack(1, tensor.ptr()));
+    checked(PyObject_CallOneArg(torch.bump_versions.ptr(), tensors.ptr()));
 }
 
 bool is_imported(Framework framework) {

@@ -2,6 +2,7 @@
 // costs a microsecond or more for each array.
 #pragma once
 
+#include "arena.hpp"
 #include "call.hpp"
 
 #include <array>
@@ -20,27 +21,44 @@ struct Allocation {
     std::uint64_t address = 0;
     std::uint64_t stamp = 0;
     std::int32_t device = any_device;
-    jitkiln_scalar element = JITKILN_SCALAR_NONE;
+    jitkiln_type element = 0;
+    std::int64_t count = 0;
     /// The last stream that Buffer._note_writer was told of, until the writes have been waited for.
     std::optional<std::uintptr_t> last_writer = std::nullopt;
 };
 
+/// Where a value is, within an argument or the like.
+struct Place {
+    const std::string* label; // of the outermost value
+    jitkiln_kind kind;        // of a parameter; a struct for all else
+    const Place* parent = nullptr;
+    const char* member = nullptr;
+    std::size_t index = 0; // without a member
+    std::size_t depth = 0;
+
+    /// Such as "kernel 'step': argument 1 (grid.dx)".
+    std::string text() const;
+};
+
+/// The fields are those of a jitkiln_value.
 struct Array {
     std::uint64_t address = 0;
     std::int32_t device = any_device;
-    std::optional<jitkiln_scalar> element; // untyped memory has none
-    nb::object element_name;               // anything that str() names it by, if it has no scalar
-    bool is_contiguous = true;
-    bool is_read_only = false;
-    nb::object read_only_advice; // text, if there is another way out than a const
+    jitkiln_type element = 0;
+    std::uint32_t rank = 0;
     std::optional<Framework> framework;
+    bool is_nested = false; // within a mapping or a sequence
+    const std::int64_t* shape = nullptr;
+    const std::int64_t* strides = nullptr;
     const Allocation* buffer = nullptr;
+
+    /// From sequences of ints. The strides count `unit` bytes, and may be None.
+    void set_layout(Arena& arena, nb::handle extents, nb::handle steps, std::int64_t unit = 1);
 };
 
-/// Reads a Buffer, a PyTorch tensor or a CuPy array. `label` names the argument in an error.
-std::optional<Array> read_known_array(nb::handle value, const std::string& label);
-
-bool is_tensor(nb::handle value);
+/// Reads a Buffer, a PyTorch tensor, or a CuPy array or MemoryPointer; false for anything else. A
+/// contiguous array for a pointer gets no shape.
+bool read_known_array(nb::handle value, const Place& place, Arena& arena, Array& array);
 
 /// Tells autograd that a tensor has been written, so that it does not use values that it saved.
 void bump_version(nb::handle tensor);

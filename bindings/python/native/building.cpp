@@ -74,7 +74,6 @@ void expose_program(nb::module_& module) {
     ACTION(program_set_shared_cap);
     ACTION(program_set_shared_needs);
     ACTION(program_declare_spec);
-    ACTION(program_set_spec_text);
     ACTION(program_fold_spec);
     spec_setter(module, "program_set_specs", jitkiln_program_set_specs);
     QUERY(program_start);

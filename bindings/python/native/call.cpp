@@ -38,19 +38,10 @@ void take_gil(PyThreadState* thread) {
     throw nb::python_error();
 }
 
-[[gnu::cold, gnu::noinline]] void report(jitkiln_error* error) {
-    const std::unique_ptr<jitkiln_error, Release> owned(error);
-    message_count -= messages.size();
-    // A handler may call jitkiln, and so add to the list.
-    for (const auto& [severity, message] : std::exchange(messages, {})) {
-        hooks.write_log(severity, to_python(message.c_str()));
-    }
-    if (error != nullptr) {
-        raise_error(error);
-    }
-}
-
 nb::object to_index(nb::handle value, std::string_view what) {
+    if (PyLong_CheckExact(value.ptr())) {
+        return nb::borrow(value);
+    }
     if (PyIndex_Check(value.ptr()) == 0) {
         raise(PyExc_TypeError, std::string(what) + " must be an integer, not " + type_of(value));
     }
@@ -77,6 +68,14 @@ std::string repr_of(nb::handle value) {
     return nb::repr(value).c_str();
 }
 
+nb::object tuple_of(std::span<PyObject* const> items) {
+    nb::list list;
+    for (const nb::handle item : items) {
+        list.append(item);
+    }
+    return nb::tuple(list);
+}
+
 PyObject* interned(const char* text) {
     return checked(PyUnicode_InternFromString(text)).release().ptr();
 }
@@ -87,6 +86,18 @@ void keep_message(void* /*user_data*/, jitkiln_severity severity, const char* me
         ++message_count;
     } catch (const std::bad_alloc&) {
         return; // losing a line of the log is better than failing the build
+    }
+}
+
+[[gnu::noinline]] void report(jitkiln_error* error) {
+    const std::unique_ptr<jitkiln_error, Release> owned(error);
+    message_count -= messages.size();
+    // A handler may call jitkiln, and so add to the list.
+    for (const auto& [severity, message] : std::exchange(messages, {})) {
+        hooks.write_log(severity, to_python(message.c_str()));
+    }
+    if (error != nullptr) {
+        raise_error(error);
     }
 }
 
@@ -148,14 +159,6 @@ std::int32_t to_int32(nb::handle value, std::string_view what) {
 HostBytes::HostBytes(nb::handle value, int flags) {
     if (PyObject_GetBuffer(value.ptr(), &view_, flags) != 0) {
         throw nb::python_error();
-    }
-}
-
-Specs::Specs(nb::handle packed) : owner(nb::borrow(packed)) {
-    for (const nb::handle spec : nb::cast<nb::tuple>(packed)) {
-        names.push_back(to_text(spec[0]));
-        values.push_back(nb::cast<nb::bytes>(spec[1]).data());
-        types.push_back(nb::cast<jitkiln_type>(spec[2]));
     }
 }
 

@@ -7,6 +7,7 @@
 #include <concepts>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,11 +21,13 @@ namespace nb = nanobind;
 struct Hooks {
     nb::handle make_error;
     nb::handle write_log;
-    nb::handle pack_value;
+    nb::handle simplify;
+    nb::handle host_value; // a type, as is the next
+    nb::handle descriptor;
+    nb::handle freeze;
     nb::handle pack_attributes;
     nb::handle describe_array;
     nb::handle element_of;
-    nb::handle scalar_name;
     nb::handle tracing_probes;
     nb::handle refuse_tracing;
     nb::handle version_bumper;
@@ -45,6 +48,16 @@ inline nb::object checked(PyObject* result) {
 std::string type_of(nb::handle value);
 std::string repr_of(nb::handle value);
 
+/// The items of a tuple; null has none.
+inline std::span<PyObject* const> items_of(nb::handle tuple) {
+    if (!tuple) {
+        return {};
+    }
+    return {&PyTuple_GET_ITEM(tuple.ptr(), 0), static_cast<std::size_t>(Py_SIZE(tuple.ptr()))};
+}
+
+nb::object tuple_of(std::span<PyObject* const> items);
+
 /// A string that lives for good, for quick attribute look-ups.
 PyObject* interned(const char* text);
 
@@ -58,7 +71,10 @@ inline nb::handle imported_module(PyObject* name) {
 /// no Python and never waits for the GIL.
 void keep_message(void* user_data, jitkiln_severity severity, const char* message) noexcept;
 
-/// Takes the GIL back, logs the messages that were kept, and raises `error` if there is one.
+/// Logs the messages that were kept, and raises `error` if there is one.
+[[gnu::cold]] void report(jitkiln_error* error);
+
+/// Takes the GIL back, and reports.
 void finish_call(PyThreadState* thread, jitkiln_error* error);
 
 /// Runs `work(&error)` without the GIL: any call can wait, if only for another thread's load.
@@ -135,18 +151,6 @@ public:
 
 private:
     Py_buffer view_{};
-};
-
-/// Specialization values as the three arrays that the library takes.
-struct Specs {
-    Specs() = default;
-    /// From a tuple of (name, bytes, jitkiln_type), which it keeps alive.
-    explicit Specs(nb::handle packed);
-
-    nb::object owner;
-    std::vector<const char*> names;
-    std::vector<const void*> values;
-    std::vector<jitkiln_type> types;
 };
 
 /// Compilers quote source text, which need not be UTF-8.

@@ -72,6 +72,17 @@ nb::object make_dlpack(nb::handle owner, std::uintptr_t address, std::int32_t de
                                   nb::device::cuda::value, device));
 }
 
+jitkiln_scalar DlpackTensor::usual_scalar() const {
+    using Code = nb::dlpack::dtype_code;
+    const auto is = [&](Code family, int size) {
+        return code == static_cast<std::uint8_t>(family) && bits == size && lanes == 1;
+    };
+    return is(Code::Float, 32)    ? JITKILN_SCALAR_FLOAT32
+           : is(Code::Bfloat, 16) ? JITKILN_SCALAR_BFLOAT16
+           : is(Code::Float, 16)  ? JITKILN_SCALAR_FLOAT16
+                                  : JITKILN_SCALAR_NONE;
+}
+
 bool DlpackTensor::is_row_major() const {
     std::int64_t step = 1;
     for (std::int32_t axis = dimensions - 1; axis >= 0; --axis) {

@@ -18,6 +18,9 @@ struct DlpackTensor {
     std::uint64_t byte_offset;
 
     std::uint64_t address() const { return reinterpret_cast<std::uintptr_t>(data) + byte_offset; }
+    bool is_on_gpu() const { return device_type == 2; }
+    /// The element type if it is one of the most usual, else none.
+    jitkiln_scalar usual_scalar() const;
     /// The strides must be given, as they are by the exchange interface.
     bool is_row_major() const;
 };

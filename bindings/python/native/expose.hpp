@@ -2,6 +2,7 @@
 #pragma once
 
 #include "records.hpp"
+#include "values.hpp"
 
 #include <tuple>
 
@@ -14,6 +15,8 @@ T from_python(nb::handle value) {
         return to_text(value);
     } else if constexpr (std::same_as<T, void*>) {
         return to_pointer(to_unsigned(value, UINTPTR_MAX, "a stream"));
+    } else if constexpr (std::same_as<T, const jitkiln_layout*>) {
+        return static_cast<T>(to_pointer(to_unsigned(value, UINTPTR_MAX, "a layout")));
     } else if constexpr (std::is_pointer_v<T>) {
         return nb::cast<Handle<Pointee>&>(value).raw();
     } else if constexpr (std::floating_point<T>) {
@@ -60,8 +63,8 @@ void query(nb::module_& module, const char* name, jitkiln_status (*function)(Par
 /// For a function that sets specialization values on a handle.
 template <class T, class... Params>
 void spec_setter(nb::module_& module, const char* name, jitkiln_status (*function)(T*, Params...)) {
-    module.def(name, [function](const Handle<T>& handle, nb::handle packed) {
-        const Specs specs(packed);
+    module.def(name, [function](const Handle<T>& handle, nb::handle values) {
+        const Specs specs(values);
         call(function, handle.raw(), specs.names.data(), specs.values.data(), specs.types.data(),
              specs.names.size());
     });
@@ -73,5 +76,6 @@ void spec_setter(nb::module_& module, const char* name, jitkiln_status (*functio
 
 void expose_building(nb::module_& module);
 void expose_running(nb::module_& module);
+void expose_types(nb::module_& module);
 
 } // namespace binding

@@ -1,30 +1,37 @@
-// Kernel.launch uses the CPython API directly, because nanobind would put the arguments
-// in a tuple and a dictionary first.
 #include "launch.hpp"
 
 namespace binding {
 namespace {
 
-PyObject* launch(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
-    return guarded([&] {
-        if (!nb::inst_ready(self)) [[unlikely]] {
-            raise(PyExc_TypeError, "this " + type_of(self) + " was never initialized");
+std::string listed(std::span<PyObject* const> names) {
+    std::string text;
+    for (PyObject* name : names) {
+        text += (text.empty() ? "" : ", ") + repr_of(name);
+    }
+    return text.empty() ? "none" : text;
+}
+
+std::uint32_t active_clusters(nb::handle kernel, const nb::dict& keywords) {
+    const Launcher& launcher = Callable<Launcher>::from(kernel);
+    Options options;
+    for (const auto [name, value] : keywords) {
+        if (!options.set(name, value)) {
+            raise(PyExc_TypeError, "a launch has no option " + repr_of(name) + "; it has " +
+                                       listed(Options::names()));
         }
-        Options options(self);
-        for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
-            options.set(PyTuple_GET_ITEM(keywords, i), args[count + i]);
-        }
-        nb::inst_ptr<Launcher>(self)->launch(options, {args, static_cast<std::size_t>(count)});
-        return nb::none();
-    });
+    }
+    jitkiln_launch_config config = options.config(launcher.signature().label);
+    config.stream = to_pointer(StreamOrder(options.stream(), {}, false).stream());
+    return get<std::uint32_t>(jitkiln_kernel_get_active_clusters, launcher.kernel(), &config);
 }
 
 constexpr const char* launch_doc = R"(launch($self, /, *args, grid=None, block=None, elements=None,
     shared_bytes=0, stream=None, cluster=None, cooperative=False, dependent=False, priority=0,
-    specs=None, attributes=None, ordered=True)
+    specs=None, attributes=None, ordered=True, **named)
 --
 
-Converts `args` by the kernel's parameter types, checks them, and launches.
+Converts `args` by the kernel's parameter types, checks them, and launches. Calling the kernel
+does the same. An argument can be given by its parameter's name, unless that is an option's.
 
 grid, block: sizes in blocks and in threads, each an int or up to three of them.
 elements: in place of a grid, enough blocks for one thread for each. `block` is then optional,
@@ -42,19 +49,80 @@ ordered: False leaves it to the caller to order `stream` with the streams of the
 
 } // namespace
 
+Request::Request(const Launcher& launcher, const Call& call) : objects(call.positional) {
+    for (std::size_t i = 0; i < call.names.size(); ++i) {
+        if (!options.set(call.names[i], call.values[i])) {
+            place_by_name(launcher, call.names[i], call.values[i], i >= call.first_default);
+        }
+    }
+    if (objects.size() != launcher.signature().parameters.size() ||
+        std::ranges::find(placed_, nullptr) != placed_.end()) [[unlikely]] {
+        refuse_count(launcher);
+    }
+}
+
+void Request::place_by_name(const Launcher& launcher, PyObject* name, PyObject* value,
+                            bool is_default) {
+    const std::string& label = launcher.signature().label;
+    const std::span names = launcher.names();
+    const std::size_t index = Call::find(names, name);
+    if (index == names.size()) {
+        raise(PyExc_TypeError, label + ": a launch has no option " + repr_of(name) + "; it has " +
+                                   listed(Options::names()) + ". The parameters are " +
+                                   listed(names));
+    }
+    if (placed_.empty()) {
+        placed_.reserve(names.size());
+        placed_.assign(objects.begin(), objects.end());
+        placed_.resize(std::max(names.size(), objects.size()));
+        objects = placed_;
+    }
+    if (placed_[index] == nullptr) {
+        placed_[index] = value;
+    } else if (!is_default) {
+        raise(PyExc_TypeError, label + " was given " + repr_of(name) + " twice");
+    }
+}
+
+void Request::refuse_count(const Launcher& launcher) const {
+    const Signature& signature = launcher.signature();
+    const std::size_t count = signature.parameters.size();
+    const auto missing = static_cast<std::size_t>(std::ranges::count(objects, nullptr));
+    std::string message = signature.label + " takes " + std::to_string(count) +
+                          (count == 1 ? " argument" : " arguments") + ", but was given " +
+                          std::to_string(objects.size() - missing);
+    const auto first =
+        static_cast<std::size_t>(std::ranges::find(objects, nullptr) - objects.begin());
+    if (PyObject* name = first < count ? launcher.names()[first] : nullptr;
+        name != nullptr && nb::len(name) != 0) {
+        message += "; " + repr_of(name) + " is missing";
+        if (Call::find(Options::names(), name) < Options::names().size()) {
+            message += ", and must be given by position, since a launch has an option of that name";
+        }
+    }
+    raise(PyExc_TypeError, message);
+}
+
+std::span<PyObject* const> Launcher::names() const {
+    if (!names_) [[unlikely]] {
+        const nb::object found = nb::tuple(self_.attr("_param_names")());
+        names_ = names_ ? names_ : found; // another thread may be using its own by now
+    }
+    return items_of(names_);
+}
+
 void expose_launches(nb::module_& module) {
-    static PyMethodDef methods[] = {{"launch", reinterpret_cast<PyCFunction>(slot(launch)),
-                                     METH_FASTCALL | METH_KEYWORDS, launch_doc},
-                                    {}};
-    static const PyType_Slot launcher_slots[] = {{Py_tp_methods, methods}, {}};
-    nb::class_<Launcher>(module, "Launcher", nb::type_slots(launcher_slots))
-        .def(nb::init<const Handle<jitkiln_kernel>&>());
-    module.def("kernel_get_active_clusters", [](nb::handle kernel, const nb::dict& keywords) {
-        return nb::cast<const Launcher&>(kernel).active_clusters(Options(kernel, keywords));
-    });
+    module.attr("Launcher") =
+        Callable<Launcher>::define("jitkiln._native.Launcher", "The base of Kernel.", launch_doc);
+    module.def("kernel_get_active_clusters", active_clusters);
 
     nb::class_<Allocation>(module, "Allocation")
-        .def(nb::init<std::uint64_t, std::uint64_t, std::int32_t, jitkiln_scalar>())
+        .def(nb::init<std::uint64_t, std::uint64_t, std::int32_t>())
+        .def("_set_elements",
+             [](Allocation& buffer, jitkiln_type element, std::int64_t count) {
+                 buffer.element = element;
+                 buffer.count = count;
+             })
         .def(
             "_set_last_writer",
             [](Allocation& buffer, nb::handle stream) {

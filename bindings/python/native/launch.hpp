@@ -1,35 +1,66 @@
-// The checked launch.
+// The checked launch: a Call becomes a Request, whose objects become Arguments, which are
+// submitted.
 #pragma once
 
 #include "arguments.hpp"
+#include "callable.hpp"
 #include "options.hpp"
 #include "tracing.hpp"
+#include "uses.hpp"
 
 namespace binding {
+
+class Launcher;
+
+/// A call sorted into the options of a launch and one object for each parameter. The call's
+/// arguments must outlive it.
+class Request {
+public:
+    Request(const Launcher& launcher, const Call& call);
+    Request(const Request&) = delete;
+    Request& operator=(const Request&) = delete;
+
+    Options options;
+    std::span<PyObject* const> objects;
+
+private:
+    void place_by_name(const Launcher& launcher, PyObject* name, PyObject* value, bool is_default);
+    [[noreturn]] void refuse_count(const Launcher& launcher) const;
+
+    std::vector<PyObject*> placed_; // only if an argument is given by name
+};
 
 /// The base of jitkiln.Kernel.
 class Launcher {
 public:
-    explicit Launcher(const Handle<jitkiln_kernel>& kernel)
-        : kernel_(jitkiln_kernel_retain(kernel.raw())), signature_(kernel.raw()) {}
+    /// `args` holds the KernelHandle.
+    Launcher(nb::handle self, nb::handle args)
+        : self_(self),
+          kernel_(jitkiln_kernel_retain(nb::cast<const Handle<jitkiln_kernel>&>(args[0]).raw())),
+          signature_(kernel_.get()) {}
 
     jitkiln_kernel* kernel() const { return kernel_.get(); }
     const Signature& signature() const { return signature_; }
+    /// The parameters' names. The first use may run the compiler.
+    std::span<PyObject* const> names() const;
 
-    void launch(const Options& options, std::span<PyObject* const> objects) const {
+    void launch(const Call& call) const {
         refuse_tracing(signature_.label);
-        jitkiln_launch_config config = options.config(signature_.label);
-        Arguments arguments(signature_, objects);
-        const StreamOrder order = place(options, arguments);
+        const Request request(*this, call);
+        jitkiln_launch_config config = request.options.config(signature_.label);
+        Arguments arguments(signature_, request.objects);
+        const StreamOrder order = place(request.options, arguments);
         config.stream = to_pointer(order.stream());
         config.argument_stamps = arguments.stamps();
-        submit(config, arguments, order, options.stream_owner());
+        submit(config, arguments, order, request.options.stream_owner());
     }
 
-    /// Chooses the stream, and finishes converting and checking the arrays for it.
+    /// Chooses the stream, and finishes packing and checking the arrays for it.
     static StreamOrder place(const Options& options, Arguments& arguments) {
         StreamOrder order(options.stream(), arguments.origins(), options.ordered());
-        arguments.export_arrays(order);
+        if (arguments.has_protocol_arrays()) {
+            arguments.export_arrays(order);
+        }
         arguments.check_devices(order.stream());
         return order;
     }
@@ -37,7 +68,7 @@ public:
     /// `config` has the stream of `order`, and the stamps of `arguments`.
     void submit(const jitkiln_launch_config& config, const Arguments& arguments,
                 const StreamOrder& order, nb::handle stream_owner) const {
-        arguments.uses().before_launch(order);
+        before_launch(arguments.arrays(), order);
         unlocked([&](jitkiln_error** error) {
             const auto work = [&] {
                 return jitkiln_kernel_launch(kernel_.get(), &config, arguments.values(),
@@ -46,39 +77,17 @@ public:
             };
             order.run(work, error);
         });
-        arguments.uses().after_launch(order, stream_owner);
+        after_launch(arguments.arrays(), order, stream_owner);
     }
 
-    std::uint32_t active_clusters(const Options& options) const {
-        jitkiln_launch_config config = options.config(signature_.label);
-        config.stream = to_pointer(StreamOrder(options.stream(), {}, false).stream());
-        return get<std::uint32_t>(jitkiln_kernel_get_active_clusters, kernel_.get(), &config);
-    }
+    static int traverse(visitproc /*visit*/, void* /*arg*/) { return 0; }
 
 private:
+    nb::handle self_;
     std::unique_ptr<jitkiln_kernel, Release> kernel_;
     Signature signature_;
+    mutable nb::object names_; // a tuple; the GIL guards it
 };
-
-/// For a function that CPython calls: gives what `work` returns, or sets the error that it throws.
-template <class Work>
-PyObject* guarded(Work work) noexcept {
-    try {
-        return work().release().ptr();
-    } catch (nb::python_error& error) {
-        error.restore();
-    } catch (const std::bad_alloc&) {
-        PyErr_NoMemory();
-    } catch (const std::exception& error) {
-        PyErr_SetString(PyExc_TypeError, error.what());
-    }
-    return nullptr;
-}
-
-template <class Function>
-void* slot(Function* function) {
-    return reinterpret_cast<void*>(function);
-}
 
 /// Adds Launcher, Allocation, OwnStream and find_stream.
 void expose_launches(nb::module_& module);

@@ -1,8 +1,8 @@
 // jitkiln._native: jitkiln.h function for function, and the launch path. The package's Python files
 // make the public interface of it.
+#include "dispatch.hpp"
 #include "dlpack.hpp"
 #include "expose.hpp"
-#include "launch.hpp"
 
 NB_MODULE(_native, module) {
     using namespace binding;
@@ -14,11 +14,13 @@ NB_MODULE(_native, module) {
         const auto keep = [&](const char* name) { return nb::object(functions[name]).release(); };
         hooks = {.make_error = keep("make_error"),
                  .write_log = keep("write_log"),
-                 .pack_value = keep("pack_value"),
+                 .simplify = keep("simplify"),
+                 .host_value = keep("host_value"),
+                 .descriptor = keep("descriptor"),
+                 .freeze = keep("freeze"),
                  .pack_attributes = keep("pack_attributes"),
                  .describe_array = keep("describe_array"),
                  .element_of = keep("element_of"),
-                 .scalar_name = keep("scalar_name"),
                  .tracing_probes = keep("tracing_probes"),
                  .refuse_tracing = keep("refuse_tracing"),
                  .version_bumper = keep("version_bumper"),
@@ -29,6 +31,8 @@ NB_MODULE(_native, module) {
     module.def("make_dlpack", make_dlpack);
     expose_building(module);
     expose_running(module);
+    expose_types(module);
     expose_launches(module);
+    expose_dispatcher(module);
     expose_prepared_launch(module);
 }

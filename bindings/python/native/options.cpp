@@ -1,9 +1,10 @@
 #include "options.hpp"
 
-namespace binding {
-namespace {
+#include "callable.hpp"
 
-enum class Option : std::uint8_t {
+namespace binding {
+
+enum class Options::Option : std::uint8_t {
     grid,
     block,
     elements,
@@ -18,26 +19,16 @@ enum class Option : std::uint8_t {
     ordered
 };
 
-Option option_named(nb::handle name) {
+std::span<PyObject* const> Options::names() {
     static const std::array names = {
         interned("grid"),        interned("block"),        interned("elements"),
         interned("stream"),      interned("shared_bytes"), interned("cluster"),
         interned("cooperative"), interned("dependent"),    interned("priority"),
         interned("specs"),       interned("attributes"),   interned("ordered")};
-    auto found = std::ranges::find(names, name.ptr());
-    if (found == names.end()) [[unlikely]] {
-        found = std::ranges::find_if(
-            names, [&](PyObject* known) { return name.equal(nb::handle(known)); });
-    }
-    if (found == names.end()) {
-        std::string message = "a launch has no option " + repr_of(name) + "; it has";
-        for (PyObject* known : names) {
-            message += (known == names.front() ? " " : ", ") + repr_of(known);
-        }
-        raise(PyExc_TypeError, message);
-    }
-    return static_cast<Option>(found - names.begin());
+    return names;
 }
+
+namespace {
 
 // The library takes a y or z of 0 for 1, which would hide a mistake here.
 void set_size(std::uint32_t (&size)[3], nb::handle value, const char* what) {
@@ -64,17 +55,15 @@ void set_size(std::uint32_t (&size)[3], nb::handle value, const char* what) {
 
 } // namespace
 
-Options::Options(nb::handle kernel, const nb::dict& keywords) : kernel_(kernel) {
-    for (const auto [name, value] : keywords) {
-        set(name, value);
+bool Options::set(nb::handle name, nb::handle value) {
+    const std::size_t index = Call::find(names(), name.ptr());
+    if (index < names().size() && !value.is_none()) {
+        set(static_cast<Option>(index), value);
     }
+    return index < names().size();
 }
 
-void Options::set(nb::handle name, nb::handle value) {
-    const Option option = option_named(name);
-    if (value.is_none()) {
-        return;
-    }
+void Options::set(Option option, nb::handle value) {
     switch (option) {
     case Option::grid:
         return set_size(config_.grid, value, "grid");
@@ -103,7 +92,7 @@ void Options::set(nb::handle name, nb::handle value) {
         config_.priority = to_int32(value, "priority");
         return;
     case Option::specs:
-        specs_ = Specs(kernel_.attr("_pack_specs")(value));
+        specs_ = std::make_unique<Specs>(value);
         return;
     case Option::attributes:
         attributes_ = hooks.pack_attributes(value);
@@ -141,10 +130,12 @@ jitkiln_launch_config Options::config(const std::string& label) const {
     jitkiln_launch_config config = config_;
     config.struct_size = sizeof config;
     config.stream = to_pointer(stream_.value_or(0));
-    config.spec_names = specs_.names.data();
-    config.spec_values = specs_.values.data();
-    config.spec_types = specs_.types.data();
-    config.spec_count = specs_.names.size();
+    if (specs_) {
+        config.spec_names = specs_->names.data();
+        config.spec_values = specs_->values.data();
+        config.spec_types = specs_->types.data();
+        config.spec_count = specs_->names.size();
+    }
     return config;
 }
 

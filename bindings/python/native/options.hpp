@@ -1,18 +1,16 @@
 // The keyword arguments of a launch.
 #pragma once
 
-#include "streams.hpp"
+#include "values.hpp"
 
 namespace binding {
 
 class Options {
 public:
-    /// `kernel` is the jitkiln.Kernel, which knows the types of its specialization constants.
-    explicit Options(nb::handle kernel) : kernel_(kernel) {}
-    Options(nb::handle kernel, const nb::dict& keywords);
+    /// False if there is no such option. None leaves an option at its default.
+    bool set(nb::handle name, nb::handle value);
 
-    /// None leaves an option at its default.
-    void set(nb::handle name, nb::handle value);
+    static std::span<PyObject* const> names();
 
     /// Valid as long as this is. Raises if the size of the launch is missing or given twice.
     jitkiln_launch_config config(const std::string& label) const;
@@ -23,15 +21,17 @@ public:
     bool ordered() const { return ordered_; }
 
 private:
+    enum class Option : std::uint8_t;
+
+    void set(Option option, nb::handle value);
     void set_flag(std::uint32_t flag, nb::handle value);
     void set_shared_bytes(nb::handle value);
 
-    nb::handle kernel_;
     jitkiln_launch_config config_{};
     std::optional<Stream> stream_;
     nb::handle stream_owner_;
     bool ordered_ = true;
-    Specs specs_;
+    std::unique_ptr<Specs> specs_;
     nb::object attributes_;
 };
 

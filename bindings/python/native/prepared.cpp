@@ -1,9 +1,7 @@
 // A launch whose arguments have been converted. The driver pushes our code and data out of the
 // CPU's first cache at each launch, so a repeat launch touches as little of either as it can.
+#include "dispatch.hpp"
 #include "dlpack.hpp"
-#include "launch.hpp"
-
-#include <structmember.h>
 
 namespace binding {
 namespace {
@@ -51,9 +49,8 @@ private:
 
 /// All that a checked launch has worked out, and all that this depended on.
 struct Repeat {
-    Repeat(const Signature& signature, std::span<PyObject* const> objects, const Arguments& first,
-           const Options& options)
-        : arguments(signature, objects, first), order(Launcher::place(options, arguments)) {}
+    Repeat(const Signature& signature, std::span<PyObject* const> objects, const Options& options)
+        : arguments(signature, objects), order(Launcher::place(options, arguments)) {}
 
     std::vector<SeenTensor> tensors;
     std::vector<Answer> answers;
@@ -66,20 +63,38 @@ struct Repeat {
     StreamOrder order;
 };
 
+/// A call of a jitkiln.Kernel.
+struct KernelCall {
+    nb::object kernel;
+    KeptCall call;
+
+    /// `args` holds a Kernel or a JitKernel, a tuple of arguments, and the keyword arguments.
+    static KernelCall from(nb::handle args) {
+        std::optional<KernelCall> made;
+        resolve_kernel(args[0], KeptCall(args[1], args[2]).call(),
+                       [&](nb::handle kernel, const Call& call) {
+                           made = {nb::borrow(kernel), KeptCall(call)};
+                       });
+        return std::move(made).value();
+    }
+};
+
 class Prepared {
 public:
-    Prepared(nb::object kernel, nb::tuple objects, nb::dict keywords)
-        : kernel_(std::move(kernel)), objects_(std::move(objects)), keywords_(std::move(keywords)),
-          launcher_(nb::cast<const Launcher&>(kernel_)), options_(kernel_, keywords_),
-          config_(options_.config(launcher_.signature().label)),
-          arguments_(launcher_.signature(), items()) {
-        if (arguments_.has_protocol_arrays()) {
-            StreamOrder order(options_.stream(), arguments_.origins(), false);
-            arguments_.export_arrays(order); // so that a wrong one is reported here
-        }
+    Prepared(nb::handle /*self*/, nb::handle args)
+        : given_(KernelCall::from(args)), launcher_(Callable<Launcher>::from(given_.kernel)),
+          request_(launcher_, given_.call.call()), options_(request_.options),
+          config_(options_.config(launcher_.signature().label)) {
+        Arguments arguments(launcher_.signature(), request_.objects);
+        StreamOrder order(options_.stream().value_or(0), {}, false);
+        arguments.export_arrays(order); // so that a wrong one is reported here
+        objects_ = frozen_objects();
     }
 
-    void launch() {
+    void launch(const Call& call) {
+        if (!call.positional.empty() || !call.names.empty()) [[unlikely]] {
+            raise(PyExc_TypeError, "a prepared launch takes no arguments");
+        }
         refuse_tracing(launcher_.signature().label);
         check_stamp(config_.stream_stamp); // the stream is used before the library can check it
         if (!launch_again()) [[unlikely]] {
@@ -88,15 +103,21 @@ public:
     }
 
     int traverse(visitproc visit, void* arg) const {
-        Py_VISIT(kernel_.ptr());
+        Py_VISIT(given_.kernel.ptr());
         Py_VISIT(objects_.ptr());
-        Py_VISIT(keywords_.ptr());
-        return 0;
+        return given_.call.traverse(visit, arg);
     }
 
 private:
-    std::span<PyObject* const> items() const {
-        return {PySequence_Fast_ITEMS(objects_.ptr()), objects_.size()};
+    /// Copies of all that is on the host, around the same device arrays.
+    nb::object frozen_objects() const {
+        nb::list objects;
+        for (std::size_t i = 0; i < request_.objects.size(); ++i) {
+            const Parameter& parameter = launcher_.signature().parameters[i];
+            objects.append(hooks.freeze(nb::handle(request_.objects[i]),
+                                        to_python(parameter.label.c_str()), parameter.kind));
+        }
+        return nb::tuple(objects);
     }
 
     std::int32_t device_now() const { return device_of(options_.stream().value_or(0)); }
@@ -128,13 +149,12 @@ private:
     }
 
     [[gnu::noinline]] void launch_checked() {
-        auto repeat =
-            std::make_unique<Repeat>(launcher_.signature(), items(), arguments_, options_);
+        auto repeat = std::make_unique<Repeat>(launcher_.signature(), items_of(objects_), options_);
         repeat->config = config_;
         repeat->config.stream = to_pointer(repeat->order.stream());
         repeat->config.argument_stamps = repeat->arguments.stamps();
         // The protocols order one use of an array, so each launch has to ask anew.
-        const bool can_repeat = !arguments_.has_protocol_arrays() && note_streams(*repeat);
+        const bool can_repeat = !repeat->arguments.has_protocol_arrays() && note_streams(*repeat);
         if (can_repeat) {
             note_tensors(*repeat);
         }
@@ -144,10 +164,11 @@ private:
         }
     }
 
-    void note_tensors(Repeat& repeat) const {
-        for (const nb::handle object : objects_) {
+    static void note_tensors(Repeat& repeat) {
+        for (const FoundArray* at = repeat.arguments.arrays(); at != nullptr; at = at->next) {
             // Whether such a tensor is refused depends on the mode of autograd.
-            if (is_tensor(object) && repeat.tensors.emplace_back(object).requires_grad()) {
+            if (at->array.framework == Framework::torch &&
+                repeat.tensors.emplace_back(at->object).requires_grad()) {
                 repeat.answers.emplace_back(nb::module_::import_("torch").attr("is_grad_enabled"));
             }
         }
@@ -176,81 +197,22 @@ private:
         return true;
     }
 
-    nb::object kernel_;
-    nb::tuple objects_;
-    nb::dict keywords_;
+    KernelCall given_;
     const Launcher& launcher_;
     int users_ = 0; // of repeat_
     std::unique_ptr<Repeat> repeat_;
-    Options options_;
+    Request request_;
+    const Options& options_;
     jitkiln_launch_config config_;
-    Arguments arguments_; // the values that are no arrays are taken from here
-};
-
-// nanobind's classes cannot be called by the vectorcall protocol.
-struct PreparedObject {
-    PyObject head;
-    vectorcallfunc call;
-    Prepared* prepared;
-
-    static PreparedObject& of(PyObject* self) { return *reinterpret_cast<PreparedObject*>(self); }
-
-    static PyObject* launch(PyObject* self, PyObject* const* /*args*/, std::size_t count,
-                            PyObject* keywords) {
-        return guarded([&] {
-            if (PyVectorcall_NARGS(count) != 0 || keywords != nullptr) [[unlikely]] {
-                raise(PyExc_TypeError, "a prepared launch takes no arguments");
-            }
-            of(self).prepared->launch();
-            return nb::none();
-        });
-    }
-
-    static PyObject* create(PyTypeObject* type, PyObject* args, PyObject* /*keywords*/) {
-        return guarded([&] {
-            const nb::handle given(args);
-            auto prepared = std::make_unique<Prepared>(given[0], nb::cast<nb::tuple>(given[1]),
-                                                       nb::cast<nb::dict>(given[2]));
-            nb::object self = checked(type->tp_alloc(type, 0));
-            of(self.ptr()).call = launch;
-            of(self.ptr()).prepared = prepared.release();
-            return self;
-        });
-    }
-
-    static int traverse(PyObject* self, visitproc visit, void* arg) {
-        Py_VISIT(Py_TYPE(self));
-        return of(self).prepared != nullptr ? of(self).prepared->traverse(visit, arg) : 0;
-    }
-
-    static void destroy(PyObject* self) {
-        PyTypeObject* const type = Py_TYPE(self);
-        PyObject_GC_UnTrack(self);
-        delete of(self).prepared;
-        type->tp_free(self);
-        Py_DECREF(type);
-    }
+    nb::object objects_;
 };
 
 } // namespace
 
 void expose_prepared_launch(nb::module_& module) {
-    static char doc[] = "A launch whose arguments have been converted. Call it to launch.";
-    static PyMemberDef members[] = {
-        {"__vectorcalloffset__", T_PYSSIZET, offsetof(PreparedObject, call), READONLY, nullptr},
-        {}};
-    static PyType_Slot slots[] = {{Py_tp_doc, doc},
-                                  {Py_tp_members, members},
-                                  {Py_tp_new, slot(PreparedObject::create)},
-                                  {Py_tp_call, slot(PyVectorcall_Call)},
-                                  {Py_tp_traverse, slot(PreparedObject::traverse)},
-                                  {Py_tp_dealloc, slot(PreparedObject::destroy)},
-                                  {}};
-    static PyType_Spec spec = {"jitkiln.PreparedLaunch", sizeof(PreparedObject), 0,
-                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC |
-                                   Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
-                               slots};
-    module.attr("PreparedLaunch") = checked(PyType_FromSpec(&spec));
+    module.attr("PreparedLaunch") = Callable<Prepared>::define(
+        "jitkiln.PreparedLaunch",
+        "A launch whose arguments have been converted. Call it to launch.", nullptr);
 }
 
 } // namespace binding

@@ -35,7 +35,7 @@ nb::object bytes(const void* data, std::size_t size) {
 }
 
 template <class T, class Convert>
-nb::object tuple_of(const T* items, std::size_t count, Convert convert) {
+nb::object mapped(const T* items, std::size_t count, Convert convert) {
     nb::list result;
     for (const T& item : std::span(items, count)) {
         result.append(convert(item));
@@ -44,7 +44,7 @@ nb::object tuple_of(const T* items, std::size_t count, Convert convert) {
 }
 
 nb::object numbers(const std::uint32_t* items, std::size_t count) {
-    return tuple_of(items, count, to_python<std::uint32_t>);
+    return mapped(items, count, to_python<std::uint32_t>);
 }
 
 } // namespace
@@ -61,7 +61,7 @@ nb::object to_python(const jitkiln_toolkit_info& info) {
                    {"found_by", info.found_by},
                    {"nvrtc_path", path(info.nvrtc_path)},
                    {"nvjitlink_path", path(info.nvjitlink_path)},
-                   {"include_paths", tuple_of(info.include_paths, info.include_path_count, path)},
+                   {"include_paths", mapped(info.include_paths, info.include_path_count, path)},
                    {"architectures", numbers(info.architectures, info.architecture_count)},
                    {"nvrtc_version", info.nvrtc_version},
                    {"nvjitlink_version", info.nvjitlink_version}});
@@ -157,6 +157,43 @@ nb::object to_python(const jitkiln_occupancy& occupancy) {
                    {"active_warps", occupancy.active_warps},
                    {"max_warps", occupancy.max_warps},
                    {"limited_by", occupancy.limited_by}});
+}
+
+nb::object to_python(const jitkiln_layout_info& info) {
+    return record({{"name", info.name},
+                   {"element", info.element},
+                   {"size", info.size},
+                   {"element_count", info.element_count},
+                   {"member_count", info.member_count},
+                   {"enumerator_count", info.enumerator_count},
+                   {"dimension_count", info.dimension_count},
+                   {"data_offset", info.data_offset},
+                   {"form", info.form},
+                   {"alignment", info.alignment},
+                   {"scalar", info.scalar},
+                   {"element_is_const", flag(info.element_is_const)},
+                   {"has_members", flag(info.has_members)},
+                   {"index_scalar", info.index_scalar},
+                   {"order", info.order}});
+}
+
+nb::object to_python(const jitkiln_member_info& info) {
+    return record({{"name", info.name},
+                   {"layout", info.layout},
+                   {"offset", info.offset},
+                   {"is_base", flag(info.is_base)},
+                   {"bit_count", info.bit_count},
+                   {"first_bit", info.first_bit}});
+}
+
+nb::object to_python(const jitkiln_enumerator_info& info) {
+    return record({{"name", info.name}, {"value", info.value}});
+}
+
+nb::object to_python(const jitkiln_dimension_info& info) {
+    return record({{"extent", info.is_fixed != 0 ? to_python(info.fixed_extent) : nb::none()},
+                   {"extent_offset", info.extent_offset},
+                   {"stride_offset", info.stride_offset}});
 }
 
 nb::object to_python(const jitkiln_device_info& info) {

@@ -17,6 +17,10 @@ nb::object to_python(const jitkiln_symbol_info& info);
 nb::object to_python(const jitkiln_spec_info& info);
 nb::object to_python(const jitkiln_occupancy& occupancy);
 nb::object to_python(const jitkiln_device_info& info);
+nb::object to_python(const jitkiln_layout_info& info);
+nb::object to_python(const jitkiln_member_info& info);
+nb::object to_python(const jitkiln_enumerator_info& info);
+nb::object to_python(const jitkiln_dimension_info& info);
 
 template <std::integral T>
 nb::object to_python(T number) {
@@ -31,6 +35,11 @@ nb::object to_python(T* reference) {
 /// A stream, or another of the driver's handles.
 inline nb::object to_python(void* address) {
     return to_python(reinterpret_cast<std::uintptr_t>(address));
+}
+
+/// Whoever keeps this number keeps the layout's binary too.
+inline nb::object to_python(const jitkiln_layout* layout) {
+    return to_python(reinterpret_cast<std::uintptr_t>(layout));
 }
 
 } // namespace binding

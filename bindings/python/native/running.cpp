@@ -64,7 +64,6 @@ void expose_kernel(nb::module_& module) {
     QUERY(kernel_clone);
     QUERY(kernel_get_module);
     QUERY(kernel_get_info);
-    QUERY(kernel_get_param_info);
     module.def("kernel_get_handles", [](const Kernel& kernel, std::uintptr_t stream) {
         void* cukernel = nullptr;
         void* cufunction =

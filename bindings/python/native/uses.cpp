@@ -74,45 +74,50 @@ BroughtTensors& brought_tensors() {
     return kept;
 }
 
-} // namespace
-
-void Uses::add(nb::handle value, const Array& array, bool is_written) {
-    if (array.framework == Framework::torch || (array.buffer != nullptr && is_written)) {
-        constexpr std::size_t usual_most = 8;
-        uses_.reserve(usual_most);
-        uses_.push_back({value, array.buffer, is_written});
-    }
-}
-
-void Uses::bring_tensors(Stream current) const {
+void bring_tensors(const FoundArray* arrays, Stream current) {
     BroughtTensors& brought = brought_tensors();
-    const auto is_new = [&](const Use& use) {
-        return use.buffer == nullptr && !brought.has(use.value, current);
-    };
-    if (std::ranges::none_of(uses_, is_new)) {
-        return;
-    }
-    nb::list tensors;
-    for (const Use& use : uses_) {
-        if (is_new(use)) {
-            tensors.append(use.value);
+    std::vector<PyObject*> tensors;
+    for (const FoundArray* found = arrays; found != nullptr; found = found->next) {
+        if (found->array.framework == Framework::torch && !brought.has(found->object, current)) {
+            tensors.push_back(found->object.ptr());
         }
     }
-    if (tensors.size() != 0 && nb::cast<bool>(hooks.bring_tensors(tensors, current))) {
+    if (!tensors.empty() && nb::cast<bool>(hooks.bring_tensors(tuple_of(tensors), current))) {
         for (const nb::handle tensor : tensors) {
             brought.add(tensor, current);
         }
     }
 }
 
-void Uses::report_write(const Use& use, const StreamOrder& order, nb::handle stream_owner) {
-    if (use.buffer == nullptr) {
-        bump_version(use.value);
-        if (order.tensors_stream() != 0) {
-            brought_tensors().count_write(use.value);
+} // namespace
+
+void before_launch(const FoundArray* arrays, const StreamOrder& order) {
+    // The library checks one stamp for each argument.
+    for (const FoundArray* found = arrays; found != nullptr; found = found->next) {
+        if (found->array.is_nested && found->array.buffer != nullptr) {
+            check_stamp(found->array.buffer->stamp);
         }
-    } else if (use.buffer->last_writer != order.stream()) {
-        use.value.attr("_note_writer")(order.stream(), stream_owner ? stream_owner : nb::none());
+    }
+    if (order.tensors_stream() != 0) {
+        bring_tensors(arrays, order.tensors_stream());
+    }
+}
+
+void after_launch(const FoundArray* arrays, const StreamOrder& order, nb::handle stream_owner) {
+    for (const FoundArray* found = arrays; found != nullptr; found = found->next) {
+        const Allocation* const buffer = found->array.buffer;
+        if (found->may_write == 0) {
+            continue;
+        }
+        if (found->array.framework == Framework::torch) {
+            bump_version(found->object);
+            if (order.tensors_stream() != 0) {
+                brought_tensors().count_write(found->object);
+            }
+        } else if (buffer != nullptr && buffer->last_writer != order.stream()) {
+            found->object.attr("_note_writer")(order.stream(),
+                                               stream_owner ? stream_owner : nb::none());
+        }
     }
 }
 

@@ -91,7 +91,9 @@ def test_an_integer_passes_only_if_it_fits(module: jitkiln.Module, type_name: st
     for value in (least, most, *(random.Random(i).randint(least, most) for i in range(20))):
         assert passed(kernel, value) == passed(kernel, dtype(value)) == dtype(value).tobytes()
     for value in (least - 1, most + 1):
-        with pytest.raises(OverflowError, match=f"argument 1 is {value}, but the parameter is"):
+        with pytest.raises(
+            OverflowError, match=f"argument 1 is the integer {value}, but the parameter is"
+        ):
             passed(kernel, value)
 
 
@@ -102,24 +104,24 @@ def test_an_integer_passes_only_if_it_fits(module: jitkiln.Module, type_name: st
         ("int", np.float32(2), TypeError, "float"),
         ("int", np.uint32(1 << 31), OverflowError, "does not fit"),
         pytest.param("int", 10**5000, OverflowError, "huge", id="huge"),
-        ("int", "1", TypeError, "str"),
-        ("int", None, TypeError, "None"),
-        ("int", np.zeros(1, "i4"), TypeError, "ndarray"),
+        ("int", "1", TypeError, "text"),
+        ("int", None, TypeError, "null"),
+        ("int", np.zeros(1, "i4"), TypeError, "on the host"),
         ("long long", np.timedelta64(5, "ns"), TypeError, "timedelta"),
         ("bool", 2, OverflowError, "does not fit"),
         ("float", 1e39, OverflowError, "does not fit"),
         ("float", 1j, TypeError, "complex"),
-        ("float", b"abc", TypeError, "3 bytes"),
+        ("float", b"abc", TypeError, "3 raw bytes"),
         ("__half", 1e5, OverflowError, "does not fit"),
         ("__nv_bfloat16", 3.4e38, OverflowError, "does not fit"),
         ("float*", np.zeros(4, "f4"), TypeError, "on the host"),
         ("float*", np.array(5), TypeError, "on the host"),
         ("float*", (ctypes.c_float * 2)(), TypeError, "on the host"),
-        ("float*", [1.0], TypeError, "on the host"),
+        ("float*", [1.0], TypeError, "copy it to the GPU"),
         ("float*", 1.0, TypeError, "float"),
-        ("float*", True, TypeError, "bool"),
+        ("float*", True, TypeError, "true"),
         ("float*", -1, OverflowError, "does not fit"),
-        ("Particle", (1, 2.0), TypeError, "NumPy record"),
+        ("Particle", (1, 2.0), TypeError, "3 members"),
         ("Particle", np.zeros((), PARTICLE), TypeError, "17 bytes.*align=True"),
         ("float2", np.zeros(2, ">f4"), TypeError, "big-endian"),
         ("float2", np.zeros(4, "f4")[::2], ValueError, "contiguous"),

@@ -268,5 +268,5 @@ def test_a_numpy_scalar_is_no_array() -> None:
     for value in (np.float32(2), Scalar(2)):
         kernel.launch(value, **ONE)
         assert standin.argument() == np.float32(2).tobytes()
-    with pytest.raises(TypeError, match="an array on the host"):
+    with pytest.raises(TypeError, match="an array of 1 float32 on the host"):
         kernel.launch(np.zeros((), "f4"), **ONE)

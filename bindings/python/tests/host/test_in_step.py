@@ -19,6 +19,8 @@ NOT_NEEDED = {
     "status_get_name",  # each status is a class
     "program_build",  # a job is started and waited for, so that Ctrl-C works
     "family_launch",  # converting arguments takes the kernel's handle
+    "program_set_spec_text",  # values are described, and not spelled
+    "family_write_constant_value",  # a symbol packs the value, so that its size can be checked
 }
 
 
@@ -108,7 +110,7 @@ def test_the_package_has_the_notices_of_the_code_in_it() -> None:
 def test_launch_options_are_typed_and_documented(module: jitkiln.Module) -> None:
     with pytest.raises(TypeError, match="no option 'gird'") as raised:
         module.kernel("nothing").launch(gird=1)
-    known = set(re.findall(r"'(\w+)'", str(raised.value))) - {"gird"}
+    known = set(re.findall(r"'(\w+)'", str(raised.value))) - {"gird", "nothing"}
     assert known == set(jitkiln.LaunchOptions.__annotations__)
     manual = (ROOT / "docs/python.md").read_text()
     assert all(f"`{name}`" in manual and name in jitkiln.Kernel.launch.__doc__ for name in known)

@@ -14,7 +14,7 @@ ONE = {"grid": 1, "block": 1}
 
 
 class Tensor:
-    is_cuda, is_nested = True, False
+    is_cuda, is_nested, layout, shape = True, False, "torch.strided", (4,)
 
     def __init__(self) -> None:
         self.dtype, self.requires_grad, self.contiguous = "torch.float32", False, True
@@ -23,6 +23,12 @@ class Tensor:
 
     def is_contiguous(self) -> bool:
         return self.contiguous
+
+    def stride(self) -> tuple[int]:
+        return (1 if self.contiguous else 2,)
+
+    def element_size(self) -> int:
+        return 4
 
     def is_neg(self) -> bool:
         return False

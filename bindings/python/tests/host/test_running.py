@@ -161,7 +161,7 @@ def test_symbols_are_read_and_written(module: jitkiln.Module, own_stream: bool) 
         table.write(np.float32(9))
     with pytest.raises(ValueError, match="out of range"):
         table.read(bytearray(8), offset=12)
-    with pytest.raises(TypeError, match="NumPy"):
+    with pytest.raises(TypeError, match="4 elements"):
         table.write(1.0)
     with pytest.raises(BufferError):
         table.read(bytes(16))
@@ -270,7 +270,7 @@ def test_a_record_is_no_default_for_a_number() -> None:
     program.set_specs(pair=np.array((1, 2), "i4,f4"), gain=struct.pack("f", 2))
     defaults = {spec.name: spec.default_value for spec in program.build().targets[0].specs}
     assert (defaults["pair"], defaults["gain"]) == (struct.pack("if", 1, 2), 2)
-    with pytest.raises(ValueError, match="'gain': the value is a 4-byte struct"):
+    with pytest.raises(ValueError, match="'gain' is given as int32"):
         program.set_specs(gain=np.zeros((), [("count", "i4")])).build()
 
 
@@ -325,7 +325,9 @@ def test_a_family_builds_instances_on_demand() -> None:
     family = jitkiln.Program(source).family()
     assert family.constant_size("factor") == 8
     with pytest.raises(ValueError, match="'factor' has 8 bytes, but the host data has 4"):
-        family.write_constant("factor", np.int32(3))
+        family.write_constant("factor", bytes(4))
+    with pytest.raises(TypeError, match="the float 0.5"):
+        family.write_constant("factor", 0.5)
     family.write_constant("factor", np.int64(1))
     family.write_constant("factor", np.int32(3), offset=0)
     job = family.start("scale<double>")
