@@ -17,11 +17,16 @@ JULIA = ("julia", "--startup-file=no", "--optimize=0", "--compile=min")
 PYTHON = SOURCE / ".deps/python"
 
 # The functions that a safe layer has no use for.
-RUST_LEAVES = {
+BOTH_LEAVE = {
     "jitkiln_error_retain",  # an error is copied
     "jitkiln_error_get_status",  # the call has returned it
 }
-JULIA_LEAVES = RUST_LEAVES | {
+RUST_LEAVES = BOTH_LEAVE | {
+    "jitkiln_kernel_pack_argument",  # a launch takes described values itself
+}
+JULIA_LEAVES = BOTH_LEAVE | {
+    "jitkiln_program_set_spec_text",  # values are described, and not spelled
+    "jitkiln_family_write_constant_value",  # a symbol packs it, so that its size can be checked
     *(f"{handle}_retain" for handle in ABI.handles),  # the collector shares one reference
     "jitkiln_status_get_name",  # these two names are symbols, made from the constants
     "jitkiln_attribute_get_name",
@@ -132,14 +137,18 @@ class SafeLayers(cases.Case):
     def assert_covers(self, text: str, leaves: set[str], constants: list[str]) -> None:
         self.assertEqual(unused([function.name for function in ABI.functions], text), leaves)
         self.assertEqual(unused(constants, text), set())
-        # The launch is filled in and not read, by position in Julia.
-        read = [fields for name, fields in ABI.structs.items() if name != "jitkiln_launch_config"]
+        # These are filled in and not read, by position in Julia.
+        filled = ("_config", "_value", "_field")
+        read = [fields for name, fields in ABI.structs.items() if not name.endswith(filled)]
         fields = {field.name for fields in read for field in fields[1:]}
         self.assertEqual(fields - set(re.findall(r"\.(\w+)", text)), {"reserved"})
 
     def test_rust_covers_the_header(self):
         text = text_of("bindings/rust/jitkiln/src", "*.rs")
-        self.assert_covers(text, RUST_LEAVES, self.constants(()))
+        # Every number of Rust has a type, and goes as typed data.
+        self.assert_covers(
+            text, RUST_LEAVES, self.constants(("JITKILN_VALUE_INTEGER", "JITKILN_VALUE_REAL"))
+        )
         launch = [field.name for field in ABI.structs["jitkiln_launch_config"][1:]]
         self.assertEqual(set(launch) - set(re.findall(r"config\.(\w+)", text)), set())
 
@@ -152,6 +161,8 @@ class SafeLayers(cases.Case):
     def constants(except_prefixes: tuple[str, ...]) -> list[str]:
         # Types are worked out from a kind and a size.
         left_out = ("JITKILN_VERSION_", "JITKILN_TYPE_", *except_prefixes)
+        # Both languages know every offset, and have no read-only arrays.
+        left_out += ("JITKILN_RECORD_", "JITKILN_VALUE_READ_ONLY")
         return [each.name for each in ABI.constants if not each.name.startswith(left_out)]
 
 

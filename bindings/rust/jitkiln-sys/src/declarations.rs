@@ -481,7 +481,7 @@ pub struct jitkiln_value {
 #[non_exhaustive]
 pub struct jitkiln_tensor_map_config {
     pub struct_size: usize,
-    pub box: *const u32,
+    pub r#box: *const u32,
     pub steps: *const u32,
     pub swizzle_bytes: u32,
     pub l2_promotion_bytes: u32,

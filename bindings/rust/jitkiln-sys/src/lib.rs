@@ -50,6 +50,12 @@ pub const fn JITKILN_TYPE_POINTER_TO(scalar: jitkiln_scalar) -> jitkiln_type {
     JITKILN_TYPE(JITKILN_KIND_POINTER, 8, scalar)
 }
 
+/// The type of a pointer to a record from `jitkiln_record_define`.
+#[allow(non_snake_case)]
+pub const fn JITKILN_TYPE_POINTER_TO_RECORD(record: jitkiln_type) -> jitkiln_type {
+    record + 1
+}
+
 /// The type of a struct, union or array.
 #[allow(non_snake_case)]
 pub const fn JITKILN_TYPE_STRUCT(size: usize) -> jitkiln_type {

@@ -3,9 +3,10 @@
 use std::ffi::{c_char, c_void, CString};
 use std::mem::MaybeUninit;
 
+use crate::described::Owned;
 use crate::ffi::c_string;
 use crate::value::{bytes_of, type_of};
-use crate::{sys, Argument, Result};
+use crate::{sys, Argument, Plain, Result, Value, View};
 
 /// The addresses, types and stamps of a launch's arguments: three slices of one length.
 #[derive(Debug)]
@@ -19,10 +20,54 @@ mod sealed {
     pub trait Pack {
         fn pack<R>(&self, then: impl FnOnce(super::Packed<'_>) -> R) -> R;
     }
+
+    /// One argument of a tuple.
+    pub trait Pass {
+        /// What the library gets the address of. It may point into `self`.
+        type Held;
+
+        fn held(&self) -> Self::Held;
+        fn passed_as() -> crate::sys::jitkiln_type;
+        fn stamp_to_check(&self) -> u64;
+    }
 }
 pub(crate) use sealed::Pack;
+use sealed::Pass;
 
-/// The arguments of a launch: a tuple of up to 24 [`Argument`]s, or an [`&ArgumentList`][list].
+const DESCRIBED: sys::jitkiln_type = sys::JITKILN_TYPE_VALUE as sys::jitkiln_type;
+
+macro_rules! pass {
+    ([$($generics:tt)*] $name:ty: $held:ty, $of:expr, |$it:ident| ($value:expr, $stamp:expr)) => {
+        impl<$($generics)*> Pass for $name {
+            type Held = $held;
+
+            #[inline]
+            fn held(&self) -> Self::Held {
+                let $it = self;
+                $value
+            }
+
+            #[inline]
+            fn passed_as() -> sys::jitkiln_type {
+                $of
+            }
+
+            #[inline]
+            fn stamp_to_check(&self) -> u64 {
+                let $it = self;
+                $stamp
+            }
+        }
+    };
+}
+
+pass!([A: Argument] A: A::Value, type_of::<A::Value>(), |it| (it.value(), it.stamp()));
+pass!([] Value<'_>: sys::jitkiln_value, DESCRIBED, |it| (it.raw, it.stamp()));
+pass!([] &Value<'_>: sys::jitkiln_value, DESCRIBED, |it| (it.raw, Value::stamp(it)));
+pass!([T: Plain, const N: usize] View<'_, T, N>: sys::jitkiln_value, DESCRIBED, |it| (it.raw(), it.stamp));
+
+/// The arguments of a launch: a tuple of up to 24 [`Argument`]s, [`View`]s and [`Value`]s, or an
+/// [`&ArgumentList`][list].
 ///
 /// [list]: ArgumentList
 pub trait Arguments: Pack {}
@@ -31,16 +76,16 @@ impl<T: Pack> Arguments for T {}
 
 macro_rules! tuple {
     ($($name:ident)*) => {
-        impl<$($name: Argument),*> Pack for ($($name,)*) {
+        impl<$($name: Pass),*> Pack for ($($name,)*) {
             #[inline]
             #[allow(non_snake_case)]
             fn pack<Out>(&self, then: impl FnOnce(Packed<'_>) -> Out) -> Out {
                 let ($($name,)*) = self;
-                let stamps = &[$($name.stamp()),*];
-                $(let $name = $name.value();)*
+                let stamps = &[$($name.stamp_to_check()),*];
+                $(let $name = $name.held();)*
                 then(Packed {
                     values: &[$(std::ptr::addr_of!($name).cast()),*],
-                    types: &[$(type_of::<$name::Value>()),*],
+                    types: &[$($name::passed_as()),*],
                     stamps,
                 })
             }
@@ -58,13 +103,13 @@ tuples!(A B C D E F G H I J K L M N O P Q R S T U V W X);
 /// Arguments whose number or types are known only at run time. It holds copies.
 #[derive(Debug, Default)]
 pub struct ArgumentList {
-    bytes: Vec<Vec<MaybeUninit<u8>>>,
+    owned: Vec<Owned>,
     values: Vec<*const c_void>,
     types: Vec<sys::jitkiln_type>,
     stamps: Vec<u64>,
 }
 
-// SAFETY: `values` point into `bytes`, which only `&mut self` changes.
+// SAFETY: `values` point into `owned`, which only `&mut self` changes.
 unsafe impl Send for ArgumentList {}
 // SAFETY: as above.
 unsafe impl Sync for ArgumentList {}
@@ -77,7 +122,14 @@ impl ArgumentList {
 
     /// Appends an argument.
     pub fn push<A: Argument>(&mut self, argument: A) -> &mut Self {
-        self.push_as(bytes_of(&argument.value()), type_of::<A::Value>(), argument.stamp())
+        self.push_copy(bytes_of(&argument.value()), type_of::<A::Value>(), argument.stamp())
+    }
+
+    /// Appends an argument that the launch converts, or a [`View`].
+    pub fn push_value<'a>(&mut self, value: impl Into<Value<'a>>) -> &mut Self {
+        let (address, owned) = value.into().into_parts();
+        let stamp = owned.stamp();
+        self.push_as(address.cast(), owned, DESCRIBED, stamp)
     }
 
     /// Appends an argument of which only the size is checked.
@@ -87,17 +139,28 @@ impl ArgumentList {
     /// If it has 16 MiB or more.
     pub fn push_bytes(&mut self, bytes: &[u8]) -> &mut Self {
         let copy = bytes.iter().copied().map(MaybeUninit::new).collect();
-        self.push_as(copy, sys::JITKILN_TYPE_BYTES(bytes.len()), 0)
+        self.push_copy(copy, sys::JITKILN_TYPE_BYTES(bytes.len()), 0)
     }
 
-    fn push_as(
+    fn push_copy(
         &mut self,
         bytes: Vec<MaybeUninit<u8>>,
         of: sys::jitkiln_type,
         stamp: u64,
     ) -> &mut Self {
-        self.values.push(bytes.as_ptr().cast());
-        self.bytes.push(bytes);
+        let mut owned = Owned::default();
+        self.push_as(owned.hold(bytes), owned, of, stamp)
+    }
+
+    fn push_as(
+        &mut self,
+        address: *const c_void,
+        owned: Owned,
+        of: sys::jitkiln_type,
+        stamp: u64,
+    ) -> &mut Self {
+        self.values.push(address);
+        self.owned.push(owned);
         self.types.push(of);
         self.stamps.push(stamp);
         self
@@ -105,7 +168,7 @@ impl ArgumentList {
 
     fn swap_remove(&mut self, index: usize) {
         self.values.swap_remove(index);
-        self.bytes.swap_remove(index);
+        self.owned.swap_remove(index);
         self.types.swap_remove(index);
         self.stamps.swap_remove(index);
     }
@@ -140,6 +203,17 @@ impl Specs {
     pub fn set(&mut self, name: &str, value: impl Argument) -> Result<&mut Self> {
         let name = c_string(name)?;
         self.list.push(value);
+        Ok(self.name_last(name))
+    }
+
+    /// As [`set`](Self::set), with a value that is converted to the constant's type.
+    pub fn set_value<'a>(&mut self, name: &str, value: impl Into<Value<'a>>) -> Result<&mut Self> {
+        let name = c_string(name)?;
+        self.list.push_value(value);
+        Ok(self.name_last(name))
+    }
+
+    fn name_last(&mut self, name: CString) -> &mut Self {
         match self.owned_names.iter().position(|known| *known == name) {
             Some(index) => self.list.swap_remove(index),
             None => {
@@ -147,7 +221,7 @@ impl Specs {
                 self.names = self.owned_names.iter().map(|name| name.as_ptr()).collect();
             }
         }
-        Ok(self)
+        self
     }
 
     pub(crate) fn one(name: &str, value: impl Argument) -> Result<Self> {

@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::ffi::{self, c_path, c_string};
 use crate::handle::Handle;
 use crate::{
-    sys, CacheOutcome, Diagnostic, Format, FrontEnd, Image, KernelInfo, Module, Occupancy, Output,
-    Result, SpecInfo, SymbolInfo,
+    sys, CacheOutcome, Diagnostic, Format, FrontEnd, Image, KernelInfo, Layout, Module, Occupancy,
+    Output, Result, SpecInfo, SymbolInfo,
 };
 
 /// Code for one or more targets, and what can be told about it. It never changes.
@@ -88,6 +88,15 @@ macro_rules! ask {
     };
 }
 
+/// As `ask!`, for a layout.
+macro_rules! layout {
+    ($target:ident, $function:ident($($argument:expr),*)) => {{
+        let mut raw = std::ptr::null();
+        call!($function($target.binary.as_raw(), $target.index $(, $argument)*, &mut raw))?;
+        Layout::new(&$target.binary, raw)
+    }};
+}
+
 impl Target {
     /// The binary that it is part of.
     pub fn binary(&self) -> &Binary {
@@ -159,8 +168,7 @@ impl Target {
 
     /// Names are as for [`kernel`](Self::kernel).
     pub fn symbol(&self, name: &str) -> Result<SymbolInfo> {
-        // SAFETY: the library copies the string.
-        self.symbol_at(unsafe { ask!(self, jitkiln_binary_find_symbol(c_string(name)?.as_ptr()))? })
+        self.symbol_at(self.find_symbol(name)?)
     }
 
     /// Its specialization constants.
@@ -169,6 +177,44 @@ impl Target {
         let spec =
             |index| unsafe { Ok(SpecInfo::copy(ask!(self, jitkiln_binary_get_spec_info(index))?)) };
         (0..self.info.spec_count).map(spec).collect()
+    }
+
+    /// The name of a kernel's parameter, if it has one. This and the layouts may run the compiler.
+    pub fn param_name(&self, kernel: &str, index: usize) -> Result<Option<String>> {
+        let (raw, kernel, mut name) =
+            (self.binary.as_raw(), self.find_kernel(kernel)?, std::ptr::null());
+        // SAFETY: `self.binary` keeps the string.
+        unsafe {
+            call!(jitkiln_binary_get_param_name(raw, self.index, kernel, index, &mut name))?;
+            Ok(ffi::nonzero(ffi::text(name)))
+        }
+    }
+
+    /// The type of a kernel's parameter.
+    pub fn param_layout(&self, kernel: &str, index: usize) -> Result<Layout> {
+        let kernel = self.find_kernel(kernel)?;
+        // SAFETY: the binary is live.
+        unsafe { layout!(self, jitkiln_binary_get_param_layout(kernel, index)) }
+    }
+
+    /// The type of a variable.
+    pub fn symbol_layout(&self, name: &str) -> Result<Layout> {
+        let index = self.find_symbol(name)?;
+        // SAFETY: the binary is live.
+        unsafe { layout!(self, jitkiln_binary_get_symbol_layout(index)) }
+    }
+
+    /// The type of the specialization constant at `index` of [`specs`](Self::specs).
+    pub fn spec_layout(&self, index: usize) -> Result<Layout> {
+        // SAFETY: the binary is live.
+        unsafe { layout!(self, jitkiln_binary_get_spec_layout(index)) }
+    }
+
+    /// Any type that the end of a source could name, such as `Field<float>`.
+    pub fn layout(&self, type_name: &str) -> Result<Layout> {
+        let name = c_string(type_name)?;
+        // SAFETY: the library copies the string.
+        unsafe { layout!(self, jitkiln_binary_find_layout(name.as_ptr())) }
     }
 
     /// Works out a kernel's occupancy, with no GPU. With no `block_size` it takes the best.
@@ -187,6 +233,11 @@ impl Target {
     fn find_kernel(&self, name: &str) -> Result<usize> {
         // SAFETY: the library copies the string.
         unsafe { ask!(self, jitkiln_binary_find_kernel(c_string(name)?.as_ptr())) }
+    }
+
+    fn find_symbol(&self, name: &str) -> Result<usize> {
+        // SAFETY: the library copies the string.
+        unsafe { ask!(self, jitkiln_binary_find_symbol(c_string(name)?.as_ptr())) }
     }
 
     fn kernel_at(&self, index: usize) -> Result<KernelInfo> {

@@ -137,6 +137,37 @@ c_enum! {
         Float64 = JITKILN_SCALAR_FLOAT64,
         Complex64 = JITKILN_SCALAR_COMPLEX64,
         Complex128 = JITKILN_SCALAR_COMPLEX128,
+        Float8E4m3 = JITKILN_SCALAR_FLOAT8_E4M3,
+        Float8E5m2 = JITKILN_SCALAR_FLOAT8_E5M2,
+        Float8E8m0 = JITKILN_SCALAR_FLOAT8_E8M0,
+    }
+}
+
+c_enum! {
+    /// What sort of type a [`Layout`](crate::Layout) is.
+    Form: i32 {
+        /// Only the size is known, which is 0 for `void`.
+        Unknown = JITKILN_FORM_UNKNOWN,
+        Number = JITKILN_FORM_NUMBER,
+        Enum = JITKILN_FORM_ENUM,
+        Pointer = JITKILN_FORM_POINTER,
+        Array = JITKILN_FORM_ARRAY,
+        /// Such as `float4`.
+        Vector = JITKILN_FORM_VECTOR,
+        Struct = JITKILN_FORM_STRUCT,
+        Union = JITKILN_FORM_UNION,
+        Span = JITKILN_FORM_SPAN,
+        Mdspan = JITKILN_FORM_MDSPAN,
+    }
+}
+
+c_enum! {
+    /// How the elements of a span or an mdspan lie in memory.
+    Order: i32 {
+        None = JITKILN_ORDER_NONE,
+        RowMajor = JITKILN_ORDER_ROW_MAJOR,
+        ColumnMajor = JITKILN_ORDER_COLUMN_MAJOR,
+        Strided = JITKILN_ORDER_STRIDED,
     }
 }
 

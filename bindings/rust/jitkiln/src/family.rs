@@ -1,12 +1,13 @@
 //! Template instances on demand.
 
-use std::mem::{size_of, size_of_val};
+use std::mem::size_of;
 
 use crate::ffi::{c_string, or_null, with_c_string};
 use crate::handle::Handle;
 use crate::lost_values::LostValues;
 use crate::module::wrong_size;
-use crate::{sys, Argument, Arguments, Job, Kernel, Launch, Module, Plain, Result, Specs};
+use crate::value::host_data;
+use crate::{sys, Argument, Arguments, Job, Kernel, Launch, Module, Plain, Result, Specs, Value};
 
 /// A frozen program, from [`Program::family`](crate::Program::family), that builds each template
 /// instance when it is first asked for. Clones share the instances.
@@ -108,9 +109,22 @@ impl Family {
 
     /// As [`set_constant`](Self::set_constant), for the part at byte `offset`.
     pub fn write_constant<T: Plain>(&self, name: &str, offset: usize, values: &[T]) -> Result<()> {
+        self.write_described(name, offset, &host_data(values))
+    }
+
+    /// As [`write_constant`](Self::write_constant), with a value that is converted.
+    pub fn write_constant_value<'a>(
+        &self,
+        name: &str,
+        offset: usize,
+        value: impl Into<Value<'a>>,
+    ) -> Result<()> {
+        self.write_described(name, offset, &value.into().raw)
+    }
+
+    fn write_described(&self, name: &str, offset: usize, value: &sys::jitkiln_value) -> Result<()> {
         let (raw, name) = (self.as_raw(), c_string(name)?);
-        let (data, size) = (values.as_ptr().cast(), size_of_val(values));
-        // SAFETY: the library copies the string and the slice.
-        unsafe { call!(jitkiln_family_write_constant(raw, name.as_ptr(), offset, data, size)) }
+        // SAFETY: the library copies the string and what the value points to.
+        unsafe { call!(jitkiln_family_write_constant_value(raw, name.as_ptr(), offset, value)) }
     }
 }

@@ -82,7 +82,8 @@ impl Kernel {
     /// Launches the kernel, and does not wait for it. This allocates nothing.
     ///
     /// The arguments are checked against the parameters and never converted, so a `float` takes
-    /// `2.0_f32` and not `2.0`. Grid, block and shared memory are checked too.
+    /// `2.0_f32` and not `2.0`; only a [`Value`](crate::Value) converts. Grid, block and shared
+    /// memory are checked too.
     ///
     /// # Safety
     ///

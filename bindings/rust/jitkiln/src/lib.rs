@@ -34,6 +34,7 @@ mod arguments;
 mod binary;
 mod buffer;
 mod compiler;
+mod described;
 mod device;
 mod enums;
 mod error;
@@ -41,13 +42,16 @@ mod family;
 mod job;
 mod kernel;
 mod launch;
+mod layout;
 mod log;
 mod lost_values;
 mod module;
 mod program;
+mod record;
 mod reflection;
 mod stream;
 mod value;
+mod view;
 
 pub use jitkiln_sys as sys;
 
@@ -55,21 +59,26 @@ pub use arguments::{ArgumentList, Arguments, Specs};
 pub use binary::{Binary, Target};
 pub use buffer::Buffer;
 pub use compiler::{CacheInfo, Compiler, Counters, ToolkitInfo};
+pub use described::Value;
 pub use device::{driver_version, Device, DeviceInfo};
 pub use enums::{
-    Attribute, CacheMode, CacheOutcome, CachePreference, Format, FrontEnd, Kind, Limit, Output,
-    Scalar, Severity, Space, SpecMode, Status,
+    Attribute, CacheMode, CacheOutcome, CachePreference, Form, Format, FrontEnd, Kind, Limit,
+    Order, Output, Scalar, Severity, Space, SpecMode, Status,
 };
 pub use error::{Diagnostic, Error, Result};
 pub use family::Family;
 pub use job::{Job, JobFuture};
 pub use kernel::{BestBlockSize, Kernel};
 pub use launch::{Dim3, Launch};
+pub use layout::{Dimension, Layout, Member};
 pub use module::{trim, Module, SpecModes, Symbol};
 pub use program::Program;
+#[doc(hidden)]
+pub use record::Field;
 pub use reflection::{Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, SymbolInfo};
 pub use stream::{Copies, Stream};
-pub use value::{Argument, Bfloat16, DevicePtr, Half, Plain};
+pub use value::{Argument, Bfloat16, DevicePtr, Fp8E4m3, Fp8E5m2, Half, Plain};
+pub use view::{TensorMap, TensorMapOptions, View};
 
 /// The version of the library in use, as `MAJOR.MINOR.PATCH`.
 pub fn version() -> String {

@@ -6,10 +6,10 @@ use std::mem::{size_of, size_of_val};
 use crate::ffi::{self, c_string};
 use crate::handle::Handle;
 use crate::lost_values::LostValues;
-use crate::value::zeroed;
+use crate::value::{host_data, zeroed};
 use crate::{
     sys, Argument, Binary, DevicePtr, Error, Kernel, Plain, Result, SpecMode, Specs, Stream,
-    SymbolInfo, Target,
+    SymbolInfo, Target, Value,
 };
 
 /// A loaded binary. Its kernels share its symbols, of which each context has its own.
@@ -101,7 +101,8 @@ impl Module {
     }
 }
 
-/// A variable of a module. Offsets are in bytes, and are checked.
+/// A variable of a module. Offsets are in bytes. They, and the types of what is read and written,
+/// are checked.
 ///
 /// Reads and writes are ordered as the legacy default stream is, and complete when they return.
 /// [`Stream::scope`] has them in stream order.
@@ -133,8 +134,16 @@ impl Symbol {
         Ok(value)
     }
 
+    /// Converts a value and writes the member at `path`, such as `grid.dx`; with none, the whole.
+    pub fn set_value<'a>(&self, path: Option<&str>, value: impl Into<Value<'a>>) -> Result<()> {
+        let (path, value) = (path.map(c_string).transpose()?, value.into());
+        // SAFETY: the copy is complete when this returns.
+        unsafe { call!(jitkiln_symbol_write_value(self.as_raw(), ffi::or_null(&path), &value.raw)) }
+    }
+
     /// Writes a part.
     pub fn write<T: Plain>(&self, offset: usize, values: &[T]) -> Result<()> {
+        self.check_type(offset, values)?;
         let (data, size) = (values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the copy is complete when this returns.
         unsafe { call!(jitkiln_symbol_write(self.as_raw(), offset, data, size)) }
@@ -142,6 +151,7 @@ impl Symbol {
 
     /// Reads a part.
     pub fn read<T: Plain>(&self, offset: usize, values: &mut [T]) -> Result<()> {
+        self.check_type(offset, values)?;
         let (size, data) = (size_of_val(values), values.as_mut_ptr().cast());
         // SAFETY: the copy is complete when this returns, and any bits will do.
         unsafe { call!(jitkiln_symbol_read(self.as_raw(), offset, data, size)) }
@@ -149,6 +159,7 @@ impl Symbol {
 
     /// Writes a `__constant__` in every context that uses the module, now or later.
     pub fn write_everywhere<T: Plain>(&self, offset: usize, values: &[T]) -> Result<()> {
+        self.check_type(offset, values)?;
         let (data, size) = (values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the library copies the slice.
         unsafe { call!(jitkiln_symbol_write_everywhere(self.as_raw(), offset, data, size)) }
@@ -160,6 +171,13 @@ impl Symbol {
         // SAFETY: the symbol and the stream are live.
         unsafe { get!(jitkiln_symbol_get_address(self.as_raw(), stream.checked()?)) }
             .map(DevicePtr::new)
+    }
+
+    pub(crate) fn check_type<T: Plain>(&self, offset: usize, values: &[T]) -> Result<()> {
+        let (raw, value) = (self.as_raw(), &host_data(values));
+        let (room, mut data, mut size) = (std::ptr::null_mut(), std::ptr::null(), 0);
+        // SAFETY: the value points into the slice, and with no room nothing is written.
+        unsafe { call!(jitkiln_symbol_pack(raw, offset, value, room, 0, &mut data, &mut size)) }
     }
 
     fn raw_info(&self) -> sys::jitkiln_symbol_info {

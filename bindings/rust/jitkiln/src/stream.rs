@@ -177,6 +177,7 @@ impl<'env> Copies<'env> {
         offset: usize,
         values: &'env [T],
     ) -> Result<()> {
+        symbol.check_type(offset, values)?;
         let (raw, data, size) = (symbol.as_raw(), values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the slice is borrowed until the stream is done.
         unsafe {
@@ -191,6 +192,7 @@ impl<'env> Copies<'env> {
         offset: usize,
         values: &'env mut [T],
     ) -> Result<()> {
+        symbol.check_type(offset, values)?;
         let (raw, size, data) = (symbol.as_raw(), size_of_val(values), values.as_mut_ptr().cast());
         // SAFETY: as for `write_symbol`, and any bits will do.
         unsafe { call!(jitkiln_symbol_read_async(raw, offset, data, size, self.stream.checked()?)) }

@@ -4,9 +4,12 @@ use std::marker::PhantomData;
 use std::mem::{size_of, MaybeUninit};
 use std::{fmt, ptr};
 
-use crate::{sys, Kind, Scalar};
+use crate::{sys, Field, Kind, Scalar};
 
 /// Data that can be copied to and from the device as bytes.
+///
+/// Define a struct with [`record!`](crate::record!), so that its members are checked. One that has
+/// this trait by hand is checked only by its size:
 ///
 /// ```
 /// #[derive(Clone, Copy)]
@@ -31,6 +34,30 @@ pub unsafe trait Plain: Copy {
     const SCALAR: Scalar = Scalar::None;
     /// Which number it points to or is an array of, if any.
     const ELEMENT: Scalar = Scalar::None;
+
+    /// Whether it is a record, an array of them, or a pointer to one.
+    #[doc(hidden)]
+    const HAS_RECORD: bool = false;
+
+    /// How many elements it has, however arrays are nested, and their type.
+    #[doc(hidden)]
+    fn elements() -> (usize, sys::jitkiln_type) {
+        match (Self::KIND, Self::SCALAR, size_of::<Self>()) {
+            (_, _, 0) => (0, 0),
+            (Kind::Struct, Scalar::None, size) => (1, sys::JITKILN_TYPE_BYTES(size)),
+            (Kind::Struct, scalar, _) => (1, scalar.to_raw() as sys::jitkiln_type),
+            _ => (1, plain_type_of::<Self>()),
+        }
+    }
+
+    /// Its type as a whole, if it `HAS_RECORD`.
+    #[doc(hidden)]
+    fn record_type() -> sys::jitkiln_type {
+        match Self::elements() {
+            (1, record) => record,
+            _ => Field::record::<Self>("", &[Field::of::<Self>("", 0)]),
+        }
+    }
 }
 
 /// What can be a kernel's argument or the value of a specialization constant. Implement it to pass
@@ -90,6 +117,16 @@ pub struct Half(pub u16);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Bfloat16(pub u16);
+
+/// The bits of a `__nv_fp8_e4m3`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Fp8E4m3(pub u8);
+
+/// The bits of a `__nv_fp8_e5m2`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Fp8E5m2(pub u8);
 
 /// An address in device memory, such as a `CUdeviceptr` from another crate. It owns nothing.
 #[repr(transparent)]
@@ -160,6 +197,7 @@ numbers!(Integer: i8 = Int8, i16 = Int16, i32 = Int32, i64 = Int64, i128 = Int12
 numbers!(Integer: u8 = Uint8, u16 = Uint16, u32 = Uint32, u64 = Uint64, u128 = Uint128);
 numbers!(Integer: usize = Uint64);
 numbers!(Float: Half = Float16, Bfloat16 = Bfloat16, f32 = Float32, f64 = Float64);
+numbers!(Float: Fp8E4m3 = Float8E4m3, Fp8E5m2 = Float8E5m2);
 
 // SAFETY: any bits are an array of values for which any bits will do.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
@@ -167,6 +205,12 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
         (Kind::Struct, Scalar::None) => T::ELEMENT,
         (_, scalar) => scalar,
     };
+    const HAS_RECORD: bool = T::HAS_RECORD && !matches!(T::KIND, Kind::Pointer);
+
+    fn elements() -> (usize, sys::jitkiln_type) {
+        let (count, element) = T::elements();
+        (N * count, element)
+    }
 }
 
 // SAFETY: it has no bits.
@@ -176,9 +220,40 @@ unsafe impl Plain for () {}
 unsafe impl<T: Plain> Plain for DevicePtr<T> {
     const KIND: Kind = Kind::Pointer;
     const ELEMENT: Scalar = T::SCALAR;
+    const HAS_RECORD: bool = T::HAS_RECORD && !matches!(T::KIND, Kind::Pointer);
+
+    fn record_type() -> sys::jitkiln_type {
+        sys::JITKILN_TYPE_POINTER_TO_RECORD(T::record_type())
+    }
 }
 
-pub(crate) const fn type_of<T: Plain>() -> sys::jitkiln_type {
+#[inline]
+pub(crate) fn type_of<T: Plain>() -> sys::jitkiln_type {
+    if T::HAS_RECORD {
+        T::record_type()
+    } else {
+        plain_type_of::<T>()
+    }
+}
+
+/// As the element of a device array.
+pub(crate) fn element_of<T: Plain>() -> sys::jitkiln_type {
+    match T::elements() {
+        (0, _) => 0,
+        (1, element) => element,
+        _ => Field::record::<T>("", &[Field::of::<T>("", 0)]),
+    }
+}
+
+/// The result points into `values`, which it does not convert.
+pub(crate) fn host_data<T: Plain>(values: &[T]) -> sys::jitkiln_value {
+    let (mut raw, (count, element)) = (sys::jitkiln_value::default(), T::elements());
+    (raw.kind, raw.element) = (sys::JITKILN_VALUE_DATA, element);
+    (raw.data, raw.count) = (values.as_ptr().cast(), count * values.len());
+    raw
+}
+
+const fn plain_type_of<T: Plain>() -> sys::jitkiln_type {
     let scalar =
         if matches!(T::KIND, Kind::Integer | Kind::Float) { T::SCALAR } else { T::ELEMENT };
     sys::JITKILN_TYPE(T::KIND.to_raw(), size_of::<T>(), scalar.to_raw())

@@ -286,7 +286,7 @@ fn a_family_makes_instances_that_share_constants() -> Result<()> {
     assert_eq!(family.constant_size("factor")?, 4);
     refused(family.set_constant("factor", 3_i16), "symbol 'factor' has 4 bytes, but i16 has 2");
     family.set_constant("factor", 1)?;
-    family.write_constant("factor", 0, &[3_i16])?;
+    family.write_constant("factor", 0, &[3_u8])?;
     assert_eq!(
         family.start(Some("scale<float>"))?.wait()?.target(0)?.kernel("scale<float>")?.params.len(),
         1

@@ -7,3 +7,4 @@ mod launches;
 mod memory;
 mod standin;
 mod support;
+mod types;
