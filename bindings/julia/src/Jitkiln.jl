@@ -11,14 +11,16 @@ module Jitkiln
 
 using FileWatching: poll_fd
 using Libdl: dlopen
+using LinearAlgebra: Adjoint, Transpose
 
-export Binary, Buffer, Compiler, DeviceModule, DevicePtr, DeviceSymbol, Family, JitkilnError, Job,
-    Kernel, Program, Stream
+export Binary, Buffer, Compiler, DeviceModule, DevicePtr, DeviceSymbol, DeviceView, Family,
+    JitkilnError, Job, Kernel, Program, Stream
 export add_input!, add_input_file!, add_source!, add_source_file!, build, cancel!, configure!,
     declare_spec!, set_spec_mode!, set_specs!, write_constant!
 
 # Not exported, since CUDA.jl and users' variables have many of these names.
-public C, Diagnostic, KernelInfo, ParamInfo, SpecInfo, Target
+public C, Diagnostic, KernelInfo, Layout, ParamInfo, SpecInfo, Target, TensorMap
+public dimensions, element, enumerators, layout, members, params, spec_layout
 public active_blocks, active_clusters, argument, attributes, best_block_size, bundle, cache_info,
     clear_cache!, constant_size, counters, cufunction, cukernel, culibrary, default_compiler,
     device, device_count, device_info, driver_version, fold!, images, instance, isfolded,
@@ -34,9 +36,12 @@ include("handles.jl")
 include("devices.jl")
 include("buffers.jl")
 include("reflection.jl")
+include("elements.jl")
+include("views.jl")
 include("values.jl")
 include("compiler.jl")
 include("binary.jl")
+include("layouts.jl")
 include("program.jl")
 include("job.jl")
 include("modules.jl")

@@ -115,11 +115,6 @@ end
 Base.copyto!(to::Union{Array{T},Buffer{T}}, from::Buffer{T}) where {T} = copy_all!(to, from)
 Base.copyto!(to::Buffer{T}, from::AbstractArray) where {T} = copy_all!(to, to_array(T, from))
 
-function to_array(::Type{T}, from::AbstractArray) where {T}
-    (eltype(from) === T || !(T <: Number)) && return convert(Array{T}, from)
-    return T[to_number(T, each) for each in from]
-end
-
 # The two ends of a copy, in the order of the C function.
 ends(to::DevicePtr, from::Ptr) = (to.address, from)
 ends(to::Ptr, from::DevicePtr) = (from.address, to)

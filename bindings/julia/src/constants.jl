@@ -27,6 +27,8 @@ const ATTRIBUTES = Constants("attribute", "JITKILN_ATTRIBUTE_")
 const PREFERENCES = Constants("cache preference", "JITKILN_PREFER_")
 const SPEC_MODES = Constants("specialization mode", "JITKILN_SPEC_MODE_")
 const SCALARS = Constants("scalar", "JITKILN_SCALAR_")
+const FORMS = Constants("form", "JITKILN_FORM_")
+const ORDERS = Constants("order", "JITKILN_ORDER_")
 
 # A value that is newer than this package is spelled by its number.
 function to_symbol(constants::Constants, value::Integer)

@@ -33,6 +33,9 @@ end
 given(number::Integer) = iszero(number) ? nothing : Int(number)
 given(text::Cstring) = iszero(unsafe_load(pointer(text))) ? nothing : unsafe_string(text)
 
+# The library has one status for wrong values, and these are Julia's ArgumentErrors.
+const NOT_CONVERTED = r" is (the (float|complex \w+|text)|a sequence of) .*, but the |does not fit$"
+
 @noinline function throw_error(status::Int32, raw::Ptr{C.jitkiln_error})
     try
         diagnostics = Diagnostic[
@@ -40,6 +43,8 @@ given(text::Cstring) = iszero(unsafe_load(pointer(text))) ? nothing : unsafe_str
             for index in 1:C.jitkiln_error_get_diagnostic_count(raw)
         ]
         message = unsafe_string(C.jitkiln_error_get_message(raw))
+        status == C.JITKILN_ERROR_INVALID_ARGUMENT && occursin(NOT_CONVERTED, message) &&
+            throw(ArgumentError(message))
         cuda_code = given(C.jitkiln_error_get_cuda_code(raw))
         log = unsafe_string(C.jitkiln_error_get_log(raw))
         throw(JitkilnError(to_symbol(STATUSES, status), message, cuda_code, log, diagnostics))

@@ -65,12 +65,8 @@ end
 
 spec_setter(::Family) = C.jitkiln_family_set_specs
 
-function known_specs(family::Family)
-    known = @lock family.kernels iterate(values(family.kernels[]))
-    return known_specs(known === nothing ? DeviceModule(family) : first(known))
-end
-
 function set_specs!(family::Family, values::Pair...; named...)
+    (@lock family.kernels isempty(family.kernels[])) && finish(Job(family))
     send_specs(family, Any[values..., named...])
     return family
 end
@@ -84,13 +80,25 @@ end
     write_constant!(family, name, data; offset = nothing)
 
 Writes a `__constant__` in every instance, present and future. It covers the whole variable, unless
-an `offset` in bytes is given, and converts nothing.
+an `offset` in bytes is given, and converts as `write` does.
 """
 function write_constant!(family::Family, name::AbstractString, data; offset = nothing)
-    bytes, symbol = bytes_of(argument(data)), (; name, size = constant_size(family, name))
-    offset = start_of(symbol, offset, length(bytes), typeof(data))
-    call(C.jitkiln_family_write_constant, family, name, offset, bytes, length(bytes))
+    symbol = any_symbol(family, name)
+    bytes = to_write(symbol, something(offset, 0), data)
+    offset = start_of(symbol, offset, sizeof(bytes), typeof(data))
+    call(C.jitkiln_family_write_constant, family, name, offset, bytes, sizeof(bytes))
     return family
+end
+
+function any_symbol(family::Family, name::AbstractString)
+    for kernel in @lock family.kernels collect(values(family.kernels[]))
+        try
+            return DeviceSymbol(DeviceModule(kernel), name)
+        catch error
+            error isa JitkilnError && error.status === :not_found || rethrow()
+        end
+    end
+    return DeviceSymbol(DeviceModule(family), name)
 end
 
 const CPP_TYPES = Dict{Type,String}(
@@ -101,7 +109,8 @@ const CPP_TYPES = Dict{Type,String}(
 )
 
 cpp(text::AbstractString) = text
-cpp(x::Integer) = spell(x)
+cpp(x::Bool) = string(x)
+cpp(x::Integer) = string(BigInt(x))
 
 function cpp(T::Type)
     haskey(CPP_TYPES, T) || throw(ArgumentError("C++ has no name for $T; give one as text"))

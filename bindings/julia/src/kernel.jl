@@ -46,6 +46,8 @@ end
 module_of(kernel) = DeviceModule(make(C.jitkiln_module, C.jitkiln_kernel_get_module, kernel))
 DeviceModule(kernel::Kernel) = module_of(kernel.handle)
 
+params(kernel::Kernel) = params(binary_and_index(DeviceModule(kernel))..., kernel.info.lowered_name)
+
 function clone(kernel::Kernel, link)
     handle = make(C.jitkiln_kernel, C.jitkiln_kernel_clone, kernel)
     return Kernel(handle, kernel.info, kernel.specs, link)

@@ -31,11 +31,14 @@ function extra(attributes::Vector{T}) where {T}
 end
 
 stamp_of(x::Union{Buffer,Stream}) = x.stamp
+stamp_of(x::DeviceView) = stamp_of(x.owner)
+stamp_of(x::TensorMap) = stamp_of(x.array)
+stamp_of(x::Union{Tuple,NamedTuple}) = mapreduce(stamp_of, max, x; init = UInt64(0))
 stamp_of(x) = UInt64(0)
 
 # Calls `use` with the jitkiln_launch_config, while all that it points to is alive.
 @inline function with_config(
-    use::F, kernel::Kernel, stream, argument_stamps::Ptr = C_NULL; blocks = nothing,
+    use::F, stream, argument_stamps::Ptr = C_NULL; blocks = nothing,
     threads = nothing, elements = nothing, cluster = nothing, shared_bytes = 0,
     cooperative::Bool = false, dependent::Bool = false, priority::Integer = 0,
     attributes = nothing, specs = nothing,
@@ -44,21 +47,12 @@ stamp_of(x) = UInt64(0)
     bytes, flags = shared(shared_bytes)
     flags |= cooperative * C.JITKILN_LAUNCH_COOPERATIVE | dependent * C.JITKILN_LAUNCH_DEPENDENT |
         (elements !== nothing) * C.JITKILN_LAUNCH_OVER_ELEMENTS
-    values = specs === nothing ? nothing : Specs(kernel, specs)
+    values = specs === nothing ? nothing : Specs(specs)
     return GC.@preserve stream attributes values use(C.jitkiln_launch_config(
         sizeof(C.jitkiln_launch_config), sizes(blocks), sizes(threads), sizes(cluster), bytes,
         flags, priority, stream_handle(stream), something(elements, 0), extra(attributes)...,
         raw(values)..., stamp_of(stream), argument_stamps,
     ))
-end
-
-@noinline function pack_argument(info::KernelInfo, index::Int, value)
-    want = info.params[index]
-    try
-        return pack(value, want)
-    catch error
-        throw(explain(error, "kernel '$(info.name)': argument $index", value, want))
-    end
 end
 
 @noinline function throw_count(info::KernelInfo, count::Int)
@@ -68,7 +62,22 @@ end
 end
 
 # The stream that an argument's own package orders its work on, if it has one.
-home_stream(x) = nothing
+home_stream(x) = isbits(x) ? nothing : inner_home(x)
+home_stream(x::Union{Tuple,NamedTuple}) = first_home(x...)
+home_stream(x::DeviceView) = home_stream(x.owner)
+home_stream(x::Union{SubArray,Transpose,Adjoint,PermutedDimsArray}) = home_stream(parent(x))
+home_stream(::Union{Buffer,Symbol,AbstractString,Number}) = nothing
+
+# Of what a collection or a struct holds.
+function inner_home(@nospecialize(x))
+    (argument(x) !== x || x isa AbstractArray{<:Number}) && return nothing
+    fields = (getfield(x, i) for i in 1:nfields(x) if isdefined(x, i))
+    for part in (x isa Union{AbstractArray,AbstractDict} ? values(x) : fields)
+        home = home_stream(part)
+        home === nothing || return home
+    end
+    return nothing
+end
 
 @inline first_home() = nothing
 
@@ -91,7 +100,7 @@ end
     launch(family, name, arguments...; elements, options...)
     kernel(arguments...; options...)
 
-Launches a kernel, and does not wait for it. Numbers are converted to the types of the parameters.
+Launches a kernel, and does not wait for it. Arguments are converted to the types of the parameters.
 
 | Option | Meaning |
 |:--|:--|
@@ -108,14 +117,9 @@ function launch(
     kernel::Kernel, arguments::Vararg{Any,N}; stream = first_home(arguments...),
     ordered::Bool = true, options...
 ) where {N}
-    N == length(kernel.info.params) || throw_count(kernel.info, N)
-    packed = ntuple(i -> pack_argument(kernel.info, i, argument(arguments[i])), Val(N))
-    note_use(kernel)
-    stamps = Ref(map(stamp_of, arguments))
-    first_stamp = pointer_from_objref(stamps)
-    GC.@preserve arguments stamps with_config(kernel, stream, first_stamp; options...) do config
+    described_launch(kernel, stream, arguments; options...) do config, values, types, count
         in_order(stream, ordered ? first_home(arguments...) : nothing) do
-            submit(kernel, config, map(first, packed), map(last, packed))
+            call(C.jitkiln_kernel_launch, kernel, Ref(config), values, types, count)
         end
     end
 end
@@ -123,19 +127,88 @@ end
 (kernel::Kernel)(arguments::Vararg{Any,N}; options...) where {N} =
     launch(kernel, arguments...; options...)
 
-function submit(kernel::Kernel, config, values::T, types::NTuple{N,UInt32}) where {T<:Tuple,N}
-    held, held_types = Ref(values), Ref(types)
-    GC.@preserve held begin
-        start = pointer_from_objref(held)
-        addresses = Ref(ntuple(i -> start + fieldoffset(T, i), Val(N)))
-        GC.@preserve addresses held_types call(C.jitkiln_kernel_launch, kernel, Ref(config),
-            pointer_from_objref(addresses), pointer_from_objref(held_types), N)
+# Calls `use` with the config, values, types and count that C takes, while all of them are alive.
+@inline function described_launch(
+    use::F, kernel::Kernel, stream, arguments::NTuple{N,Any}; options...
+) where {F,N}
+    params = kernel.info.params
+    N == length(params) || throw_count(kernel.info, N)
+    note_use(kernel)
+    passed, stamps = map(argument, arguments), Ref(map(stamp_of, arguments))
+    GC.@preserve arguments stamps with_config(
+        stream, pointer_from_objref(stamps); options...
+    ) do config
+        if all(ntuple(i -> is_plain(passed[i], params[i]), Val(N)))
+            with_plain((values, types) -> use(config, values, types, N), passed, params)
+        else
+            with_described((values, types) -> use(config, values, types, N), kernel, arguments)
+        end
     end
+end
+
+# Whether an argument can pass as the bits that it has, which takes no memory from the heap.
+is_plain(passed, want) = isbits(passed)
+is_plain(::Union{Number,NamedTuple,Nothing}, want) = false
+is_plain(::MachineNumber, want) = true
+is_plain(::DevicePtr, want) = want.kind !== :struct
+
+function is_plain(passed::T, want) where {T<:Tuple}
+    has_literal = any(map(part -> part isa Union{Int,Float64,Tuple,NamedTuple}, passed))
+    return isbits(passed) && !has_literal && sizeof(T) == want.size
+end
+
+# A number is no address, and only its own type can be checked against one that is not known.
+converts(x, want) = x isa MachineNumber && want.kind !== :pointer && want.kind !== :unknown
+
+@inline function with_plain(use::F, passed::T, params) where {F,T<:Tuple}
+    N, held = Val(fieldcount(T)), Ref(passed)
+    GC.@preserve held begin
+        bits(i) = pointer_from_objref(held) + fieldoffset(T, i)
+        number(x, i) = x isa MachineNumber ? number_value(x, bits(i)) : raw_value(0)
+        numbers = Ref(map(number, passed, ntuple(identity, N)))
+        GC.@preserve numbers begin
+            number_at(i) = pointer_from_objref(numbers) + (i - 1) * sizeof(C.jitkiln_value)
+            wanted = ntuple(i -> converts(passed[i], params[i]), N)
+            values = Ref(ntuple(i -> wanted[i] ? number_at(i) : bits(i), N))
+            word(x, converted) = converted ? UInt32(C.JITKILN_TYPE_VALUE) : type_of(typeof(x))
+            types = Ref(map(word, passed, wanted))
+            GC.@preserve values types use(pointer_from_objref(values), pointer_from_objref(types))
+        end
+    end
+end
+
+@noinline function with_described(use::F, kernel::Kernel, @nospecialize(arguments::Tuple)) where {F}
+    kept, values, types = [], Ptr{Cvoid}[], UInt32[]
+    for (index, (given, want)) in enumerate(zip(arguments, kernel.info.params))
+        describer, passed = Describer(kept, () -> params(kernel)[index].layout, []), argument(given)
+        if is_plain(passed, want) && !converts(passed, want)
+            push!(values, keep(describer, [passed]))
+            push!(types, type_of(typeof(passed)))
+        else
+            push!(values, keep(describer, pack(kernel, index, describer, given)))
+            push!(types, C.JITKILN_TYPE_BYTES(want.size))
+        end
+    end
+    GC.@preserve kept values types use(Ptr{Cvoid}(pointer(values)), Ptr{Cvoid}(pointer(types)))
+end
+
+function pack(kernel::Kernel, index::Int, describer::Describer, @nospecialize(given))
+    bytes = zeros(UInt8, kernel.info.params[index].size)
+    arguments(value) = (kernel, index - 1, C_NULL, Ref(value), bytes, length(bytes))
+    GC.@preserve describer begin
+        # A tuple may be the very bits of a struct, however differently the two are nested.
+        is_exact = given isa Tuple && isbits(given) && sizeof(given) == length(bytes) &&
+            C.JITKILN_OK == C.jitkiln_kernel_pack_argument(
+                arguments(host_data(describer, [given]; rank = 0))..., C_NULL)
+        is_exact ||
+            call(C.jitkiln_kernel_pack_argument, arguments(describe(describer, given, C_NULL))...)
+    end
+    return bytes
 end
 
 "How many clusters of a launch with these options fit on the device at once."
 function active_clusters(kernel::Kernel; stream = nothing, options...)
-    return with_config(kernel, stream; options...) do config
+    return with_config(stream; options...) do config
         Int(ask(UInt32, C.jitkiln_kernel_get_active_clusters, kernel, Ref(config)))
     end
 end

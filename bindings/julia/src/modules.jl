@@ -33,13 +33,17 @@ trim() = call(C.jitkiln_trim)
 A `__constant__`, `__device__` or `__managed__` variable, with its `name`, `size` and `space`.
 
     write(symbol, data; offset, stream, everywhere)
+    write(symbol, "grid.dx" => value)
+    read(symbol; stream)
     read(symbol, T; offset, stream)
     read!(symbol, array; offset, stream)
 
-These cover the whole variable, unless an `offset` in bytes is given. They are complete when they
-return, and convert nothing. A `stream` gives their order and context. `everywhere = true` writes a
-`__constant__` in every context, now or later. `unsafe_write` and `unsafe_read` take a pointer, a
-size, `offset` and `stream`, and do not wait for the stream.
+These cover the whole variable, unless an `offset` in bytes or a member is given, and are complete
+when they return. `write` converts as a launch does, but an `Array` must have the variable's types
+already, unless it holds `Int`s or `Float64`s. So must `T` and `array`. With neither, `read` gives a
+number, an enumerator's name, a vector or a named tuple. A `stream` gives the order and context.
+`everywhere = true` writes a `__constant__` in every context, now or later. `unsafe_write` and
+`unsafe_read` take a pointer, a size, `offset` and `stream`, check no type, and do not wait.
 
 `pointer(symbol; stream)` is its address. From then on the module folds nothing.
 """
@@ -48,13 +52,21 @@ struct DeviceSymbol <: Object{C.jitkiln_symbol}
     name::String
     size::Int
     space::Symbol
+    code::DeviceModule
+    lowered_name::String
 end
 
 function DeviceSymbol(code::DeviceModule, name::AbstractString)
     handle = make(C.jitkiln_symbol, C.jitkiln_module_get_symbol, code, name)
     raw = ask(C.jitkiln_symbol_info, C.jitkiln_symbol_get_info, handle)
     info = GC.@preserve handle copy_symbol_info(raw)
-    return DeviceSymbol(handle, info.name, info.size, info.space)
+    return DeviceSymbol(handle, info.name, info.size, info.space, code, info.lowered_name)
+end
+
+function layout(symbol::DeviceSymbol)
+    binary, target = binary_and_index(symbol.code)
+    index = ask(Csize_t, C.jitkiln_binary_find_symbol, binary, target, symbol.lowered_name)
+    return layout_from(C.jitkiln_binary_get_symbol_layout, binary, target, index)
 end
 
 Base.show(io::IO, symbol::DeviceSymbol) = print(io, "DeviceSymbol(", repr(symbol.name), ")")
@@ -92,18 +104,59 @@ function copy_and_wait(copy, symbol::DeviceSymbol, array::Array, offset, stream)
     return array
 end
 
+# The size of what `value` becomes at `offset`, which goes to `room` if it is converted and fits.
+function symbol_pack(symbol::DeviceSymbol, offset, describer, value, room = UInt8[])
+    return GC.@preserve describer Int(ask(Csize_t, C.jitkiln_symbol_pack, symbol, offset,
+        Ref(value), room, length(room), Ref(C_NULL)))
+end
+
+function check_type(symbol::DeviceSymbol, offset, array::Array)
+    describer = Describer()
+    symbol_pack(symbol, offset, describer, host_data(describer, array))
+    return array
+end
+
+# An array that holds the bytes to write.
+function to_write(symbol::DeviceSymbol, offset, @nospecialize(data))
+    passed = argument(data)
+    if isbitstype(eltype(passed)) && passed isa AbstractArray ||
+        isbits(passed) && !(passed isa Union{Number,NamedTuple,Nothing})
+        exact = passed isa AbstractArray ? convert(Array, passed) : [passed]
+        try
+            return check_type(symbol, offset, exact)
+        catch error
+            is_literal = passed isa Tuple || eltype(exact) <: Union{Int,Float64}
+            is_literal && error isa Union{JitkilnError,ArgumentError} || rethrow()
+        end
+    end
+    describer = Describer()
+    value = describe(describer, data, C_NULL)
+    bytes = zeros(UInt8, symbol_pack(symbol, offset, describer, value))
+    # Data that is right as it is does not go to the room.
+    value.kind == C.JITKILN_VALUE_DATA && sizeof(passed) == length(bytes) &&
+        (bytes = collect(reinterpret(UInt8, [passed])))
+    symbol_pack(symbol, offset, describer, value, bytes)
+    return bytes
+end
+
+function Base.write(symbol::DeviceSymbol, (path, data)::Pair{<:AbstractString})
+    describer = Describer()
+    value = describe(describer, data, C_NULL)
+    return GC.@preserve describer call(C.jitkiln_symbol_write_value, symbol, path, Ref(value))
+end
+
 function Base.write(
     symbol::DeviceSymbol, data; offset = nothing, stream = nothing, everywhere = false
 )
-    bytes = bytes_of(argument(data))
-    offset = start_of(symbol, offset, length(bytes), typeof(data))
+    bytes = to_write(symbol, something(offset, 0), data)
+    offset = start_of(symbol, offset, sizeof(bytes), typeof(data))
     if everywhere
         stream === nothing || throw(ArgumentError("a write everywhere takes no stream"))
-        call(C.jitkiln_symbol_write_everywhere, symbol, offset, bytes, length(bytes))
+        call(C.jitkiln_symbol_write_everywhere, symbol, offset, bytes, sizeof(bytes))
     else
         copy_and_wait(unsafe_write, symbol, bytes, offset, stream)
     end
-    return length(bytes)
+    return sizeof(bytes)
 end
 
 function Base.read!(
@@ -111,7 +164,11 @@ function Base.read!(
 ) where {T}
     need_bits(T)
     offset = start_of(symbol, offset, sizeof(to), typeof(to))
-    return copy_and_wait(unsafe_read, symbol, to, offset, stream)
+    return copy_and_wait(unsafe_read, symbol, check_type(symbol, offset, to), offset, stream)
+end
+
+function Base.read(symbol::DeviceSymbol; stream = nothing)
+    return unpack(layout(symbol), read!(symbol, zeros(UInt8, symbol.size); stream))
 end
 
 function Base.read(symbol::DeviceSymbol, ::Type{T}; offset = nothing, stream = nothing) where {T}

@@ -17,7 +17,10 @@ for f in values(LIST_SETTINGS)
     precompile(change!, (typeof(f), Program, String))
 end
 
-for T in (Int, Int32, Float32, Float64)
-    precompile(pack_argument, (KernelInfo, Int, T))
-    precompile(pack_argument, (KernelInfo, Int, DevicePtr{T}))
+precompile(describe, (Describer, Any, Cstring))
+precompile(pack, (Kernel, Int, Describer, Any))
+
+for T in (Int, Int32, Float32, Float64), Name in (Cstring, Ptr{Cvoid})
+    precompile(describe_as, (Describer, T, Name))
+    precompile(describe_as, (Describer, DeviceView{T,1}, Name))
 end

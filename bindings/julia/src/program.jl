@@ -75,7 +75,7 @@ function configure!(program::Program, name::Symbol, @nospecialize(value))
         end
     elseif name === :specs
         for (constant, default) in listed(value)
-            set_default!(program, String(constant), argument(default))
+            set_default!(program, String(constant), default)
         end
     elseif name === :output
         change!(C.jitkiln_program_set_output, program, to_value(OUTPUTS, value))
@@ -101,20 +101,9 @@ function configure!(program::Program, name::Symbol, @nospecialize(value))
     end
 end
 
-# Only the build knows a constant's type, so numbers go as text, which it reads by that type.
-spell(x::Bool) = string(x)
-spell(x::Integer) = string(BigInt(x))
-spell(x::Real) = isinteger(x) && x !== -zero(x) ? spell(BigInt(x)) : string(Float64(x))
-
 function set_default!(program::Program, name::String, @nospecialize(value))
-    if value isa Union{Real,AbstractArray{<:Real},Tuple{Real,Vararg{Real}}}
-        text = join((spell(each) for each in value), ",")
-        return change!(C.jitkiln_program_set_spec_text, program, name, text)
-    end
-    bytes = bytes_of(value)
-    types = [type_of(typeof(value), length(bytes))]
-    values = [Ptr{Cvoid}(pointer(bytes))]
-    GC.@preserve bytes change!(C.jitkiln_program_set_specs, program, [name], values, types, 1)
+    specs = Specs([name => value])
+    GC.@preserve specs change!(C.jitkiln_program_set_specs, program, raw(specs)...)
 end
 
 # Text that may hold a NUL, which the library reports with its line.
@@ -172,6 +161,6 @@ Makes the `T` at byte `offset` of the `__constant__` variable `symbol` a special
 With no `T` it is the rest of the variable, as bytes.
 """
 function declare_spec!(program::Program, name, symbol::AbstractString, T = nothing; offset = 0)
-    type = T === nothing ? UInt32(0) : type_of(T)
+    type = T === nothing ? UInt32(0) : plain_type_of(T)
     return change!(C.jitkiln_program_declare_spec, program, String(name), symbol, offset, type)
 end

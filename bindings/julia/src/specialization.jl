@@ -1,43 +1,30 @@
 # The specialization constants of kernel handles and modules.
 
-known_specs(kernel::Kernel) = kernel.specs
-known_specs(code::DeviceModule) = specs_of(binary_and_index(code)...)
-
 spec_setter(::Kernel) = C.jitkiln_kernel_set_specs
 spec_setter(::DeviceModule) = C.jitkiln_module_set_specs
 
-function find_spec(owner, name::String, known = known_specs(owner))
-    for spec in known
+function find_spec(kernel::Kernel, name::String)
+    for spec in kernel.specs
         spec.name == chopprefix(name, "::") && return spec
     end
-    # The library's error gives the nearest names.
-    value = [0x00]
-    GC.@preserve value call(
-        spec_setter(owner), owner, [name], [Ptr{Cvoid}(pointer(value))], [type_of(UInt8)], 1)
+    send_specs(kernel, Any[name => 0]) # the library's error gives the nearest names
     throw(KeyError(name))
 end
 
-# Converted values, as the arrays that C takes. They live as long as this is preserved.
+# Described values, as the arrays that C takes. They live as long as this is preserved.
 struct Specs
-    owned::Vector{Any}
+    describer::Describer
     names::Vector{Cstring}
     values::Vector{Ptr{Cvoid}}
     types::Vector{UInt32}
 end
 
-function Specs(owner, @nospecialize(values))
-    specs, known = Specs([], [], [], []), known_specs(owner)
+function Specs(@nospecialize(values))
+    specs = Specs(Describer(), [], [], [])
     for (name, value) in listed(values)
-        want = find_spec(owner, String(name), known)
-        bytes, type = try
-            encode(value, want)
-        catch error
-            throw(explain(error, "the value of specialization constant '$name'", value, want))
-        end
-        push!(specs.owned, want.name, bytes)
-        push!(specs.names, pointer(want.name))
-        push!(specs.values, pointer(bytes))
-        push!(specs.types, type)
+        push!(specs.names, keep_text(specs.describer, name))
+        push!(specs.values, described(specs.describer, value))
+        push!(specs.types, C.JITKILN_TYPE_VALUE)
     end
     return specs
 end
@@ -52,8 +39,8 @@ raw(::Nothing) = (Ptr{Cstring}(0), Ptr{Ptr{Cvoid}}(0), Ptr{UInt32}(0), 0)
     set_specs!(family; radius = 3)
 
 Sets specialization constants for the later launches of one kernel handle, or of all handles of a
-module or family that have not set them themselves. Numbers, and arrays of them, are converted to
-the constant's type. If one value is wrong, none changes.
+module or family that have not set them themselves. Values are converted as arguments
+are. If one value is wrong, none changes.
 """
 function set_specs!(owner::Union{Kernel,DeviceModule}, values::Pair...; named...)
     send_specs(owner, Any[values..., named...])
@@ -62,7 +49,7 @@ function set_specs!(owner::Union{Kernel,DeviceModule}, values::Pair...; named...
 end
 
 function send_specs(owner, values::Vector{Any})
-    specs = Specs(owner, values)
+    specs = Specs(values)
     GC.@preserve specs call(spec_setter(owner), owner, raw(specs)...)
 end
 

@@ -1,141 +1,180 @@
-# Converting Julia values to the types of parameters and specialization constants.
-
-const NUMBERS = (
-    int32 = Int32, float32 = Float32, uint64 = UInt64, int64 = Int64, float64 = Float64,
-    uint32 = UInt32, bool = Bool, int8 = Int8, uint8 = UInt8, int16 = Int16, uint16 = UInt16,
-    int128 = Int128, uint128 = UInt128, float16 = Float16, bfloat16 = Core.BFloat16,
-    complex64 = ComplexF32, complex128 = ComplexF64,
-)
-
-scalar_of(::Type) = C.JITKILN_SCALAR_NONE
-for (scalar, T) in pairs(NUMBERS)
-    @eval scalar_of(::Type{$T}) = $(to_value(SCALARS, scalar))
-end
+# Says what Julia values are. The library decides what suits a type, and makes the bytes.
 
 """
     argument(x)
 
 What `x` passes to a kernel as. Add a method to pass a type of your own as something else, such as a
-tensor as its `DevicePtr`. `x` is kept alive during the launch call.
+tensor as its `DevicePtr` or `DeviceView`. `x` is kept alive during the launch call.
 """
 argument(x) = x
 argument(x::Buffer) = pointer(x)
 argument(x::Ptr{T}) where {T} = DevicePtr{T}(UInt(x))
 argument(x::Enum) = Integer(x)
 
-kind_of(::Type) = C.JITKILN_KIND_STRUCT
-kind_of(::Type{<:DevicePtr}) = C.JITKILN_KIND_POINTER
-kind_of(::Type{<:Integer}) = C.JITKILN_KIND_INTEGER
-kind_of(::Type{<:AbstractFloat}) = C.JITKILN_KIND_FLOAT
-
-# The scalar in a jitkiln_type: of a real number, of what a pointer points to, or of the elements.
-telling_scalar(::Type) = C.JITKILN_SCALAR_NONE
-telling_scalar(::Type{T}) where {T<:Union{Integer,AbstractFloat}} = scalar_of(T)
-telling_scalar(::Type{DevicePtr{T}}) where {T} = scalar_of(T)
-telling_scalar(::Type{Tuple{T,Vararg{T,N}}}) where {T,N} = scalar_of(T)
-
-type_of(::Type{T}, size = sizeof(T)) where {T} = C.JITKILN_TYPE(kind_of(T), size, telling_scalar(T))
-
-# Why a value does not suit. Whoever catches it knows what the value was for.
-struct Mismatch <: Exception
-    reason::String
+@inline function raw_value(
+    kind; flags = 0, name = C_NULL, integer = 0, real = 0, imaginary = 0, data = C_NULL, count = 0,
+    element = 0, rank = 0, address = 0, shape = C_NULL, strides = C_NULL,
+)
+    return C.jitkiln_value(sizeof(C.jitkiln_value), kind, flags, name, integer, real, imaginary,
+        data, count, element, rank, address, shape, strides, C_NULL)
 end
 
-# `want` is a ParamInfo or a SpecInfo.
-function explain(error, subject::String, value, want)
-    reason = error isa Mismatch ? error.reason : error isa InexactError ? "is $value" : rethrow()
-    wanted = want.type_name === nothing ? "$(want.size) bytes" : "'$(want.type_name)'"
-    return ArgumentError("$subject $reason, which does not suit $wanted")
+# As for `convert`, 2.0 suits an integer.
+is_whole(x) = false
+is_whole(x::Base.IEEEFloat) = isinteger(x) && abs(x) < 2.0^63 && x !== -zero(x)
+
+# For the number `x` that is stored at `data`.
+@inline function number_value(x::T, data::Ptr{Cvoid}, name = C_NULL) where {T<:MachineNumber}
+    T === Bool && return raw_value(C.JITKILN_VALUE_BOOL; name, integer = x)
+    (T === Int64 || is_whole(x)) && return raw_value(C.JITKILN_VALUE_INTEGER; name, integer = x)
+    T === Float64 && return raw_value(C.JITKILN_VALUE_REAL; name, real = x)
+    flags, element = C.JITKILN_VALUE_CONVERT, scalar_of(T)
+    return raw_value(C.JITKILN_VALUE_DATA; name, flags, data, count = 1, element)
 end
 
-# A number of any type in one type, so that a launch needs no heap.
-function widen_bits(x::T) where {T}
-    padding = ntuple(_ -> 0x00, Val(16 - sizeof(T)))
-    bytes = (reinterpret(NTuple{sizeof(T),UInt8}, x)..., padding...)
-    return reinterpret(UInt128, bytes), type_of(T)
+# Holds all that descriptions point to. They are valid as long as this is preserved.
+struct Describer
+    kept::Vector{Any}
+    # Gives the Layout that the outermost value is for, or nothing.
+    layout::Any
+    path::Vector{Union{Symbol,Int}}
+end
+
+Describer(layout = Returns(nothing)) = Describer([], layout, [])
+
+keep(describer::Describer, held) = (push!(describer.kept, held); Ptr{Cvoid}(pointer(held)))
+keep_text(describer::Describer, text) = Cstring(keep(describer, c_text(String(text))))
+c_text(text::String) = '\0' in text ? throw(ArgumentError("$(repr(text)) holds a NUL")) : text
+
+# The address of a description of `x`.
+function described(describer::Describer, @nospecialize(x))
+    return keep(describer, [describe(describer, x, C_NULL)])
+end
+
+function describe(describer::Describer, @nospecialize(x), name)
+    length(describer.path) < 64 || throw(ArgumentError("a value is nested more than 64 deep"))
+    view = device_view(x)
+    return describe_as(describer, view === nothing ? argument(x) : view, name)
+end
+
+function describe_parts(describer::Describer, kind, parts, name)
+    items = C.jitkiln_value[]
+    for (key, part) in parts
+        push!(describer.path, key)
+        push!(items, describe(describer, part, key isa Int ? C_NULL : keep_text(describer, key)))
+        pop!(describer.path)
+    end
+    return raw_value(kind; name, data = keep(describer, items), count = length(items))
+end
+
+# Bytes suit anything of their size, unless they are to be converted.
+function host_data(
+    describer::Describer, array::Array{T}, name = C_NULL; flags = 0, rank = 1
+) where {T}
+    data, count = keep(describer, array), length(array)
+    element = T === UInt8 && flags == 0 ? 0 : element_of(need_bits(T))
+    return raw_value(C.JITKILN_VALUE_DATA; name, flags, data, count, element, rank)
+end
+
+describe_as(::Describer, ::Nothing, name) = raw_value(C.JITKILN_VALUE_NULL; name)
+describe_as(d::Describer, x::MachineNumber, name) = number_value(x, keep(d, [x]), name)
+
+function describe_as(describer::Describer, x::Number, name)
+    x isa Real && isinteger(x) && !(iszero(x) && signbit(x)) || return describe_inexact(x, name)
+    whole = BigInt(x)
+    bytes = [(whole >> 8i) % UInt8 for i in 0:(ndigits(whole; base = 2) ÷ 8)]
+    data = keep(describer, bytes)
+    return raw_value(C.JITKILN_VALUE_INTEGER; name, data, count = length(bytes))
+end
+
+function describe_inexact(x::Number, name)
+    wide = ComplexF64(x)
+    isfinite(wide) == isfinite(x) || throw(ArgumentError("$x does not fit in a Float64"))
+    kind = x isa Real ? C.JITKILN_VALUE_REAL : C.JITKILN_VALUE_COMPLEX
+    return raw_value(kind; name, real = real(wide), imaginary = imag(wide))
+end
+
+function describe_as(describer::Describer, x::Union{Symbol,AbstractString}, name)
+    return raw_value(C.JITKILN_VALUE_NAME; name, data = pointer(keep_text(describer, x)))
+end
+
+function describe_as(describer::Describer, @nospecialize(x::Union{NamedTuple,AbstractDict}), name)
+    parts = (Symbol(key) => part for (key, part) in pairs(x))
+    return describe_parts(describer, C.JITKILN_VALUE_MAPPING, parts, name)
+end
+
+function describe_as(describer::Describer, @nospecialize(x::Union{Tuple,AbstractArray}), name)
+    x isa Array{UInt8} && return host_data(describer, x, name; flags = C.JITKILN_VALUE_CONVERT)
+    return describe_parts(describer, C.JITKILN_VALUE_SEQUENCE, enumerate(x), name)
+end
+
+function describe_as(::Describer, x::DevicePtr{T}, name) where {T}
+    element = T === Cvoid || !isbitstype(T) ? 0 : element_of(T)
+    return raw_value(C.JITKILN_VALUE_ARRAY; name, element, x.address)
+end
+
+function describe_as(describer::Describer, x::DeviceView{T,N}, name) where {T,N}
+    # A pointer or a span gets the elements in Julia's order, which is the reverse of C's.
+    is_shaped = N < 2 || form_at(describer.layout(), describer.path) === :mdspan
+    return array_value(describer, is_shaped ? x : reversed(x), name)
+end
+
+function array_value(describer::Describer, x::DeviceView{T,N}, name = C_NULL) where {T,N}
+    shape = keep(describer, Int64[x.size...])
+    strides = keep(describer, Int64[x.strides...] * Base.aligned_sizeof(T))
+    element, address = element_of(T), pointer(x).address
+    return raw_value(C.JITKILN_VALUE_ARRAY; name, element, rank = N, address, shape, strides)
+end
+
+function describe_as(describer::Describer, x::TensorMap, name)
+    return host_data(describer, x.bytes, name; rank = 0)
+end
+
+# A struct that holds more than bits, such as a Buffer, goes by the names of its fields.
+function describe_as(describer::Describer, x::T, name) where {T}
+    if isbits(x)
+        data, element = keep(describer, [x]), is_record(T) ? record_of(T) : plain_type_of(T)
+        return raw_value(C.JITKILN_VALUE_DATA; name, data, count = 1, element)
+    end
+    parts = (field => getfield(x, field) for field in fieldnames(T))
+    return describe_parts(describer, C.JITKILN_VALUE_MAPPING, parts, name)
+end
+
+# The `count` numbers of the library's `scalar` that `value` converts to, as `T`s.
+function converted(::Type{T}, describer::Describer, value::C.jitkiln_value, count::Int) where {T}
+    result = Vector{T}(undef, count)
+    GC.@preserve describer call(
+        C.jitkiln_value_convert, Ref(value), scalar_of(T), result, sizeof(result))
+    return result
 end
 
 # As `convert`, except that a finite number does not become infinite.
-function to_number(::Type{T}, x::Number) where {T}
-    near = nearest(T, x)
-    overflows(near, x) && throw(InexactError(:convert, T, x))
-    return near
+function to_array(::Type{T}, from::AbstractArray{S}) where {T,S}
+    (S === T || T <: Integer || !(T <: MachineNumber) || isempty(from)) &&
+        return convert(Array{T}, from)
+    describer = Describer()
+    value = S <: MachineNumber ?
+        host_data(describer, convert(Array, from); flags = C.JITKILN_VALUE_CONVERT) :
+        describe(describer, from, C_NULL)
+    return converted(T, describer, value, length(from))
 end
 
-overflows(near, x) = false
-overflows(near::AbstractFloat, x::Number) = is_infinite(near) && !is_infinite(real(x))
-overflows(near::Complex, x::Number) = any(map(overflows, reim(near), reim(x)))
-
-is_infinite(x) = isinf(x)
-is_infinite(x::Core.BFloat16) = reinterpret(UInt16, x) & 0x7fff == 0x7f80
-
-nearest(::Type{T}, x::Number) where {T} = convert(T, x)
-nearest(::Type{Core.BFloat16}, x::Core.BFloat16) = x
-
-# Base has this type, but nothing that converts to it.
-function nearest(::Type{Core.BFloat16}, x::Number)
-    near = convert(Float32, x)
-    bits = reinterpret(UInt32, near)
-    isnan(near) && return reinterpret(Core.BFloat16, 0x7fc0)
-    # Ties go to even, unless it was only the rounding to Float32 that made the tie.
-    tie_goes_up = near == x ? isodd(bits >> 16) : abs(x) > abs(near)
-    return reinterpret(Core.BFloat16, ((bits + 0x7fff + tie_goes_up) >> 16) % UInt16)
-end
-
-@eval function number_bits(x::Number, scalar::Symbol)
-    $((:(scalar === $(QuoteNode(s)) && return widen_bits(to_number($T, x))) for
-       (s, T) in pairs(NUMBERS))...)
-    return own_bits(x)
-end
-
-# With no type to convert to, the library checks the number's own.
-own_bits(x::Union{values(NUMBERS)...}) = widen_bits(x)
-own_bits(x) = throw(Mismatch("is a $(typeof(x))"))
-
-# The bits to pass for `x`, and their jitkiln_type.
-pack(x::Number, want) = number_bits(x, want.scalar === :none ? likely_scalar(x, want) : want.scalar)
-
-# PTX, and constants that were declared in C, can tell only a kind and a size.
-function likely_scalar(x::Number, (; kind, size))
-    kind === :float && return size == 4 ? :float32 : size == 8 ? :float64 : :none
-    kind === :integer && size in (1, 2, 4, 8) || return :none
-    choices = real(x) < 0 ? (:int8, :int16, :int32, :int64) : (:uint8, :uint16, :uint32, :uint64)
-    return choices[trailing_zeros(size) + 1]
-end
-
-pack(x::DevicePtr, want) = (x, type_of(typeof(x)))
-
-function pack(x::T, want) where {T}
-    isbits(x) || throw(Mismatch("is a $T in host memory"))
-    want.kind === :struct || want.kind === :unknown || throw(Mismatch("is a $T"))
-    return x, type_of(T)
-end
-
-function bytes_of(x::T, size::Integer = sizeof(need_bits(T))) where {T}
-    held = T[x]
-    return GC.@preserve held copy_array(Ptr{UInt8}(pointer(held)), size)
-end
-
-function bytes_of(x::AbstractArray{T}) where {T}
-    held = convert(Array{need_bits(T)}, x)
-    return GC.@preserve held copy_array(Ptr{UInt8}(pointer(held)), sizeof(held))
-end
-
-# As `pack`, to a vector of bytes. An array of numbers is converted element by element.
-function encode(@nospecialize(x), want::SpecInfo)
-    if x isa Union{AbstractArray,Tuple} && want.kind === :struct && want.element !== :none
-        all(each -> each isa Number, x) || throw(Mismatch("is a $(typeof(x))"))
-        bytes = bytes_of([to_number(NUMBERS[want.element], each) for each in x])
-        return bytes, C.JITKILN_TYPE_STRUCT(length(bytes))
+# The numbers in `bytes`. Those that Julia has no type for are widened.
+function numbers_in(bytes::Vector{UInt8}, scalar::Symbol)
+    if haskey(NUMBERS, scalar)
+        T = NUMBERS[scalar]
+        return GC.@preserve bytes copy_array(Ptr{T}(pointer(bytes)), length(bytes) ÷ sizeof(T))
     end
-    bits, type = pack(argument(x), want)
-    return bytes_of(bits, type >> 8), type
+    describer, count = Describer(), length(bytes)
+    value = raw_value(C.JITKILN_VALUE_DATA; flags = C.JITKILN_VALUE_CONVERT, rank = 1, count,
+        data = keep(describer, bytes), element = to_value(SCALARS, scalar))
+    return converted(Float32, describer, value, count)
 end
 
-# An integer whose signedness is not known is read as signed.
+# A specialization constant's value. An integer whose signedness is not known is read as signed.
 function decode(bytes::Vector{UInt8}, kind::Symbol, scalar::Symbol, element::Symbol)
-    scalar = scalar === :none ? likely_scalar(-1, (; kind, size = length(bytes))) : scalar
-    typed(T) = GC.@preserve bytes copy_array(Ptr{T}(pointer(bytes)), length(bytes) ÷ sizeof(T))
-    haskey(NUMBERS, scalar) && return only(typed(NUMBERS[scalar]))
-    return haskey(NUMBERS, element) ? typed(NUMBERS[element]) : bytes
+    sized = Symbol(kind === :integer ? :int : kind, 8 * length(bytes))
+    scalar = scalar === :none && haskey(NUMBERS, sized) && sized !== :float16 ? sized : scalar
+    scalar === :none || return only(numbers_in(bytes, scalar))
+    return element === :none || kind === :pointer ? bytes : numbers_in(bytes, element)
 end

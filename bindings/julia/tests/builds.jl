@@ -114,7 +114,7 @@ case("a program converts the defaults of constants to their types") do
     @test isequal(found["d"].default_value, [-0.0, Inf])
     @test found["e"].default_value == reinterpret(UInt8, [Window(1, 2)])
     @test found["second"].default_value === Int16(-2)
-    @fails :invalid_argument "'a'" build(configure!(copy(base); specs = :a => 0.5))
+    @fails ArgumentError "'a' is the float 0.5" build(configure!(copy(base); specs = :a => 0.5))
 end
 
 case("a program sizes its shared memory") do

@@ -33,10 +33,10 @@ case("arguments are converted to the parameters' types") do
 end
 
 case("a bfloat16 is rounded to the nearest, once") do
-    bits(x) = reinterpret(UInt16, Jitkiln.to_number(Core.BFloat16, x))
+    bits(x) = reinterpret(UInt16, only(Array(Buffer{Core.BFloat16}([x]))))
     half = 2.0^-8 # of the step after 1
     @test map(bits, [1 + half, 1 + 3half, 1 + half + 1e-12, 1 + 3half - 1e-12, -Inf, NaN, 1e38]) ==
-        [0x3f80, 0x3f82, 0x3f81, 0x3f81, 0xff80, 0x7fc0, 0x7e96]
+        [0x3f80, 0x3f82, 0x3f81, 0x3f81, 0xff80, 0x7fff, 0x7e96]
 end
 
 case("a finite number does not become infinite") do
@@ -48,14 +48,14 @@ case("a finite number does not become infinite") do
             *x = gain * gains[1];
         }"""), "k")
     run(numbers...; options...) = kernel(numbers..., C_NULL; ONE..., options...)
-    @fails ArgumentError "argument 1 is 1.0e300, which does not suit 'float'" run(1e300, 0, 0, 0)
-    @fails ArgumentError "argument 2 is 65520" run(0, 65520, 0, 0)
-    @fails ArgumentError "argument 3 is -3.4e38" run(0, 0, -3.4e38, 0)
+    @fails ArgumentError "argument 1 is the float 1e+300" run(1e300, 0, 0, 0)
+    @fails ArgumentError "argument 2 is the integer 65520" run(0, 65520, 0, 0)
+    @fails ArgumentError "argument 3 is the float -3.4e+38" run(0, 0, -3.4e38, 0)
     @fails ArgumentError "argument 4" run(0, 0, 0, big(10)^400)
-    @fails ArgumentError "'gain' is 1.0e300" run(0, 0, 0, 0; specs = (gain = 1e300,))
-    @fails ArgumentError "'gains'" set_specs!(kernel; gains = [1, 1e300])
-    @fails InexactError "1.0e300" Jitkiln.to_number(ComplexF32, complex(Inf, 1e300))
-    @fails InexactError "1.0e300" Buffer{Float32}([1e300])
+    @fails ArgumentError "'gain' is the float 1e+300" run(0, 0, 0, 0; specs = (gain = 1e300,))
+    @fails ArgumentError "gains" set_specs!(kernel; gains = [1, 1e300])
+    @fails ArgumentError "does not fit" Buffer{ComplexF32}([complex(Inf, 1e300)])
+    @fails ArgumentError "does not fit" Buffer{Float32}([1e300])
     run(Inf, 65519, -Inf, 1e300)
     @test seen_argument(Float32, 1) === Inf32 && seen_argument(Float16, 2) === floatmax(Float16)
 end
@@ -65,11 +65,11 @@ case("wrong arguments launch nothing") do
     run(arguments...) = kernel(arguments...; ONE...)
     before = last_launch()
     @fails ArgumentError "kernel 'scale' takes 3 arguments, but was given 1" run(x)
-    @fails ArgumentError "argument 3 is 2147483648, which does not suit 'int'" run(x, 2, 2^31)
-    @fails ArgumentError "argument 3 is 0.5" run(x, 2, 0.5)
+    @fails ArgumentError "argument 3 is the integer 2147483648" run(x, 2, 2^31)
+    @fails ArgumentError "argument 3 is the float 0.5" run(x, 2, 0.5)
     @fails :invalid_argument "argument 1 is a pointer to float64" run(Buffer([1.0]), 2, 0)
-    @fails ArgumentError "argument 1 is a Vector{Float32} in host memory" run([1f0], 2, 0)
-    @fails ArgumentError "argument 3 is a Char" run(x, 2, 'a')
+    @fails ArgumentError "copy it to the GPU first" run([1f0], 2, 0)
+    @fails :invalid_argument "argument 3 is a 4-byte struct" run(x, 2, 'a')
     @fails :invalid_argument "argument 1 is an 8-byte integer" run(0, 2, 0)
     @test last_launch() == before
 end
@@ -132,8 +132,8 @@ case("each handle and launch has its own values, whatever thread its task is on"
     binary = build(declare_spec!(program(text), :radius, "radius", Int32))
     kernel = Kernel(DeviceModule(binary), "k")
     set_specs!(kernel, "gains" => [1, 0.5]; radius = 5)
-    @fails ArgumentError "'radius' is 0.5" set_specs!(kernel; gains = (0, 0), radius = 0.5)
-    @fails :invalid_argument "a 12-byte struct" set_specs!(kernel; radius = 6, gains = 1:3)
+    @fails ArgumentError "'radius' is the float 0.5" set_specs!(kernel; gains = (0, 0), radius = 0.5)
+    @fails :invalid_argument "3 numbers" set_specs!(kernel; radius = 6, gains = 1:3)
     @fails :not_found "radius" set_specs!(kernel; radios = 6)
     @test Jitkiln.spec(kernel, :radius) === Int32(5) && Jitkiln.spec(kernel, :gains) == [1, 0.5]
     @test Jitkiln.spec(kernel, :gains, NTuple{2,Float32}) === (1f0, 0.5f0)
@@ -188,7 +188,7 @@ case("a family makes instances that share constants") do
         __constant__ int factor; __global__ void plain() {}
         template <class T, int N> __global__ void scale(T* x, T by) { *x *= factor * by * N; }"""))
     @test Jitkiln.constant_size(family, "factor") == 4
-    @fails ArgumentError "4 bytes, but the Int16 has 2" write_constant!(family, "factor", Int16(3))
+    @fails ArgumentError "the float 0.5" write_constant!(family, "factor", 0.5)
     write_constant!(family, "factor", Int32(1))
     write_constant!(family, "factor", Int16(3); offset = 0)
     name = Jitkiln.instance("scale", Int16, -2)
@@ -215,7 +215,7 @@ case("modules and families set constants, and a handle's are not lost") do
     @test radius("k<int>") == radius("k<float>") == 8 && Jitkiln.spec(own, :radius) == 4
     set_specs!(DeviceModule(family, "k<float>"), "radius" => 9.0)
     @test (radius("k<int>"), radius("k<float>")) == (8, 9)
-    @fails ArgumentError "'radius' is 0.5" set_specs!(family; radius = 0.5)
+    @fails ArgumentError "'radius' is the float 0.5" set_specs!(family; radius = 0.5)
     @fails :not_found "radius" set_specs!(DeviceModule(own); radios = 1)
 end
 
@@ -265,6 +265,6 @@ case("CUDA.jl's arrays, pointers and streams are taken") do
         @test waits() == waits(; stream = home) == waits(; stream = other, ordered = false) == 0
         @test waits(; stream = other) == waits(; stream = nothing) == 2
         @fails :invalid_argument "to int32" kernel(CuArray{Int32}(0x1000, 4), 2, 0; ONE...)
-        @fails ArgumentError "SubArray" kernel(view(x, 1:2:3), 2, 0; ONE...)
+        @fails :invalid_argument "not contiguous" kernel(view(x, 1:2:3), 2, 0; ONE...)
     end
 end

@@ -63,8 +63,8 @@ case("a symbol is read and written whole or in part, in any context") do
     write(table, Int32[0, 1, 0]; everywhere = true)
     @test whole() == whole(; stream) == [0, 1, 0]
     @test pointer(table) != pointer(table; stream)
-    @fails ArgumentError "has 12 bytes, but the Vector{Int64} has 24" write(table, [1, 2, 3])
+    @fails ArgumentError "has 12 bytes, but the Vector{Int64} has 8" write(table, [1, 2])
     @fails ArgumentError "has 12 bytes" read(table, Int32)
-    @fails ArgumentError "plain bits" write(table, "twelve bytes")
+    @fails ArgumentError "the text" write(table, "twelve bytes")
     @fails :invalid_argument "12" write(table, Int32[1, 2]; offset = 8)
 end

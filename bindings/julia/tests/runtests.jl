@@ -11,6 +11,7 @@ include("builds.jl")
 include("tasks.jl")
 include("memory.jl")
 include("launches.jl")
+include("types.jl")
 include("manual.jl")
 
 println("cases: $(count(OUTCOMES)) passed, $(count(!, OUTCOMES)) failed, 0 skipped")
