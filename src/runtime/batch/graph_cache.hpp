@@ -10,7 +10,7 @@ public:
     static constexpr std::size_t most_graphs = 64;
     /// One launch gains nothing from a graph.
     static constexpr std::size_t shortest_run = 2;
-    /// Making a graph costs about as much as three rounds of plain launches.
+    /// Making a graph costs 20 plain launches or more, so a run must first show that it recurs.
     static constexpr std::uint32_t sightings_needed = 3;
 
     /// The graph for those launches, made now if it is worth that. If this is null, the caller
