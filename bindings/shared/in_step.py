@@ -32,6 +32,7 @@ JULIA_LEAVES = BOTH_LEAVE | {
     "jitkiln_attribute_get_name",
     "jitkiln_program_build",  # these two would block the thread while they build
     "jitkiln_family_launch",
+    "jitkiln_batch_add_from_family",  # and so would this
 }
 
 

@@ -17,9 +17,11 @@ export Binary, Buffer, Compiler, DeviceModule, DevicePtr, DeviceSymbol, DeviceVi
     JitkilnError, Job, Kernel, Program, Stream
 export add_input!, add_input_file!, add_source!, add_source_file!, build, cancel!, configure!,
     declare_spec!, set_spec_mode!, set_specs!, write_constant!
+export Batch, add!, add_copy!, add_fill!, add_read!, add_write!, submit!
 
 # Not exported, since CUDA.jl and users' variables have many of these names.
 public C, Diagnostic, KernelInfo, Layout, ParamInfo, SpecInfo, Target, TensorMap
+public Event, independent, isdone, pinned, record!, seconds_since
 public dimensions, element, enumerators, layout, members, params, spec_layout
 public active_blocks, active_clusters, argument, attributes, best_block_size, bundle, cache_info,
     clear_cache!, constant_size, counters, cufunction, cukernel, culibrary, default_compiler,
@@ -49,6 +51,8 @@ include("kernel.jl")
 include("specialization.jl")
 include("launch.jl")
 include("family.jl")
+include("events.jl")
+include("batch.jl")
 include("precompile.jl")
 
 end

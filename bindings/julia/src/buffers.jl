@@ -134,3 +134,34 @@ for (To, From, now, later) in (
         return to
     end
 end
+
+# With a stream this does not wait.
+function Base.fill!(buffer::Buffer{T}, value; stream = nothing) where {T}
+    GC.@preserve buffer begin
+        arguments = (pointer(buffer).address, fill_pattern(buffer, value)...)
+        stream === nothing ? call(C.jitkiln_memory_fill, arguments...) :
+            call(C.jitkiln_memory_fill_async, arguments..., On(stream))
+    end
+    return buffer
+end
+
+fill_pattern(array, value) =
+    (eltype(array)[value], Base.aligned_sizeof(eltype(array)), length(array))
+
+"""
+    pinned(T, length)
+
+A `Vector{T}` in page-locked memory, which a stream copies to and from while the host goes on. Its
+elements are not initialized, and it ends with the context that it was made in.
+"""
+function pinned(::Type{T}, length::Integer) where {T}
+    length >= 0 || throw(ArgumentError("pinned memory cannot have $length elements"))
+    size = Base.checked_mul(Int(length), Base.aligned_sizeof(need_bits(T)))
+    size == 0 && return Vector{T}(undef, length)
+    data = ask(Ptr{Cvoid}, C.jitkiln_pinned_allocate, size)
+    stamp = ask(UInt64, C.jitkiln_memory_get_stamp, UInt64(data))
+    array = unsafe_wrap(Array, Ptr{T}(data), length)
+    # A reshaped array shares the memory, and does not keep the first array alive.
+    finalizer(_ -> is_alive(stamp) && C.jitkiln_pinned_free(data, C_NULL), array.ref.mem)
+    return array
+end

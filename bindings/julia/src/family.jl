@@ -57,10 +57,14 @@ end
         "set_specs! on the family"))
 end
 
-function launch(family::Family, name, arguments::Vararg{Any,N}; options...) where {N}
+@inline function launched_kernel(family::Family, name)
     kernel = known_kernel(family, name)
     iszero(kernel.link.waiting[]) || throw_unseen(kernel)
-    return launch(kernel, arguments...; options...)
+    return kernel
+end
+
+function launch(family::Family, name, arguments::Vararg{Any,N}; options...) where {N}
+    return launch(launched_kernel(family, name), arguments...; options...)
 end
 
 spec_setter(::Family) = C.jitkiln_family_set_specs

@@ -12,6 +12,17 @@ function sizes(size::NTuple{3,Integer})
     return map(UInt32, size)
 end
 
+# The grid, the elements and the flag of a jitkiln_launch_config.
+extent(blocks, ::Nothing) = (sizes(blocks), 0, UInt32(0))
+extent(blocks, elements::Integer) = (sizes(blocks), elements, C.JITKILN_LAUNCH_OVER_ELEMENTS)
+extent(blocks, elements::Tuple{Integer}) = extent(blocks, only(elements))
+extent(blocks, elements::NTuple{2,Integer}) = extent(blocks, (elements..., 1))
+
+function extent(blocks, elements::NTuple{3,Integer})
+    blocks === nothing || throw(ArgumentError("a launch takes `blocks` or `elements`, not both"))
+    return (map(UInt32, elements), 0, C.JITKILN_LAUNCH_OVER_3D)
+end
+
 shared(bytes::Integer) = (UInt32(bytes), UInt32(0))
 
 function shared(how::Symbol)
@@ -45,12 +56,13 @@ stamp_of(x) = UInt64(0)
 ) where {F}
     blocks === elements === nothing && throw(ArgumentError("a launch needs `blocks` or `elements`"))
     bytes, flags = shared(shared_bytes)
+    grid, count, over = extent(blocks, elements)
     flags |= cooperative * C.JITKILN_LAUNCH_COOPERATIVE | dependent * C.JITKILN_LAUNCH_DEPENDENT |
-        (elements !== nothing) * C.JITKILN_LAUNCH_OVER_ELEMENTS
+        over
     values = specs === nothing ? nothing : Specs(specs)
     return GC.@preserve stream attributes values use(C.jitkiln_launch_config(
-        sizeof(C.jitkiln_launch_config), sizes(blocks), sizes(threads), sizes(cluster), bytes,
-        flags, priority, stream_handle(stream), something(elements, 0), extra(attributes)...,
+        sizeof(C.jitkiln_launch_config), grid, sizes(threads), sizes(cluster), bytes,
+        flags, priority, stream_handle(stream), count, extra(attributes)...,
         raw(values)..., stamp_of(stream), argument_stamps,
     ))
 end
@@ -105,7 +117,7 @@ Launches a kernel, and does not wait for it. Arguments are converted to the type
 | Option | Meaning |
 |:--|:--|
 | `blocks`, `threads`, `cluster` | an integer, or a tuple of up to three |
-| `elements` | in place of `blocks`: a thread for each; `threads`, along x, defaults to the best |
+| `elements` | in place of `blocks`: a thread for each, along one to three axes |
 | `shared_bytes` | dynamic shared memory: a number, `:all` or `:program` |
 | `stream` | by default the legacy one, or CUDA.jl's for the task if an argument is of CUDA.jl |
 | `ordered` | `false` leaves it to the caller to order another `stream` with CUDA.jl's |

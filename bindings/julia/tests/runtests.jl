@@ -12,6 +12,7 @@ include("tasks.jl")
 include("memory.jl")
 include("launches.jl")
 include("types.jl")
+include("batches.jl")
 include("manual.jl")
 
 println("cases: $(count(OUTCOMES)) passed, $(count(!, OUTCOMES)) failed, 0 skipped")

@@ -5,6 +5,7 @@ saxpy(2.0, x, y, n, elements=n)
 """
 
 from . import _arrays, _compiler, _elements, _errors, _frameworks, _native, _values
+from ._batch import Batch
 from ._binary import Binary, Target
 from ._compiler import CacheInfo, Compiler, Counters, ToolkitInfo, default_compiler
 from ._device import Device, Stream, StreamLike, device, devices, driver_version, set_device
@@ -31,6 +32,7 @@ from ._errors import (
     UnsupportedError,
     WrongTypeError,
 )
+from ._event import Event
 from ._family import Family
 from ._jit_kernel import JitKernel, kernel
 from ._job import Job
@@ -39,6 +41,7 @@ from ._layout import Dimension, Layout, Member
 from ._memory import Buffer
 from ._module import Module, SpecModes, Symbol, trim
 from ._native import PreparedLaunch
+from ._pinned import pinned_memory
 from ._program import Program
 from ._reflection import Image, KernelInfo, Occupancy, ParamInfo, SpecInfo, SymbolInfo
 from ._tensor_map import TensorMap
@@ -46,6 +49,7 @@ from ._tensor_map import TensorMap
 __all__ = [
     "Attributes",
     "BadImageError",
+    "Batch",
     "BestBlockSize",
     "Binary",
     "Buffer",
@@ -61,6 +65,7 @@ __all__ = [
     "Diagnostic",
     "Dimension",
     "Error",
+    "Event",
     "Family",
     "FileError",
     "Image",
@@ -103,6 +108,7 @@ __all__ = [
     "devices",
     "driver_version",
     "kernel",
+    "pinned_memory",
     "set_device",
     "trim",
 ]

@@ -32,7 +32,7 @@ class LaunchOptions(TypedDict, total=False):
 
     grid: Size | None
     block: Size | None
-    elements: int | None
+    elements: Size | None
     shared_bytes: int | Literal["all", "program"]
     stream: StreamLike | None
     cluster: Size | None

@@ -65,6 +65,16 @@ def sized_view(data: HostData, offset: int | None, size: int, owner: str) -> mem
     return view
 
 
+def fill_pattern(value: object, scalar: Scalar | None, size: int) -> tuple[bytes, int]:
+    """The bytes that a fill repeats, and how often it does to cover `size` bytes."""
+    if not isinstance(value, bytes):
+        scalar = scalar or "uint8"
+        value = _native.value_convert(value, SCALARS.index(scalar), size_of(scalar))
+    if not value or size % len(value) != 0:
+        raise ValueError(f"{size} bytes cannot be filled with a value of {len(value)}")
+    return value, size // len(value)
+
+
 class Buffer(_native.Allocation):
     """`count` elements of uninitialized device memory, freed with this object.
 
@@ -262,6 +272,17 @@ class Buffer(_native.Allocation):
     def copy_from_async(self, other: "Buffer", *, stream: StreamLike | None = None) -> None:
         handle = self._stream(stream)
         _native.memory_copy_async(*self._ends(other), handle)
+        self._note_writer(handle, stream)
+
+    def fill(self, value: object, *, stream: StreamLike | None = None) -> None:
+        """Sets each element to a number, or repeats `bytes`, and returns when that is complete."""
+        pattern = fill_pattern(value, self._scalar, self.nbytes)
+        fills = _native.memory_fill, _native.memory_fill_async
+        copy_now(*fills, self._copy_stream(stream), self.address, *pattern)
+
+    def fill_async(self, value: object, *, stream: StreamLike | None = None) -> None:
+        pattern, handle = fill_pattern(value, self._scalar, self.nbytes), self._stream(stream)
+        _native.memory_fill_async(self.address, *pattern, handle)
         self._note_writer(handle, stream)
 
     def _ends(self, other: "Buffer") -> tuple[int, int, int]:

@@ -62,12 +62,12 @@ void Arguments::export_arrays(StreamOrder& order) {
     describer_.export_for(nullptr);
 }
 
-void Arguments::check_devices(Stream stream) const {
-    if (origins().device == any_device) {
+void check_devices(const FoundArray* arrays, const Origins& origins, Stream stream) {
+    if (origins.device == any_device) {
         return;
     }
     const std::int32_t device = device_of(stream);
-    for (const FoundArray* found = arrays(); found != nullptr; found = found->next) {
+    for (const FoundArray* found = arrays; found != nullptr; found = found->next) {
         if (found->array.device != any_device && found->array.device != device) {
             raise(PyExc_ValueError,
                   *found->label + " is on device " + std::to_string(found->array.device) +

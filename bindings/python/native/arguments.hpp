@@ -37,9 +37,6 @@ public:
     /// Asks each of those arrays for its memory, and adds its owner's stream to `order`.
     void export_arrays(StreamOrder& order);
 
-    /// Refuses an array that is not on the device of `stream`.
-    void check_devices(Stream stream) const;
-
     const void* const* values() const { return values_.data(); }
     /// Null if no argument has a Buffer.
     const std::uint64_t* stamps() const { return stamps_.data(); }
@@ -54,5 +51,8 @@ private:
     Describer describer_{Describer::Purpose::argument};
     std::span<void*> values_;
 };
+
+/// Refuses an array that is not on the device of `stream`.
+void check_devices(const FoundArray* arrays, const Origins& origins, Stream stream);
 
 } // namespace binding

@@ -111,6 +111,8 @@ struct Release {
     void operator()(jitkiln_module* module) const { jitkiln_module_release(module); }
     void operator()(jitkiln_kernel* kernel) const { jitkiln_kernel_release(kernel); }
     void operator()(jitkiln_symbol* symbol) const { jitkiln_symbol_release(symbol); }
+    void operator()(jitkiln_batch* batch) const { jitkiln_batch_release(batch); }
+    void operator()(jitkiln_event* event) const { jitkiln_event_release(event); }
     void operator()(jitkiln_family* family) const { jitkiln_family_release(family); }
 };
 

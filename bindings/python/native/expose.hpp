@@ -74,6 +74,7 @@ void spec_setter(nb::module_& module, const char* name, jitkiln_status (*functio
 #define ACTION(name) action(module, #name, jitkiln_##name)
 #define QUERY(name) query(module, #name, jitkiln_##name)
 
+void expose_batch(nb::module_& module);
 void expose_building(nb::module_& module);
 void expose_running(nb::module_& module);
 void expose_types(nb::module_& module);

@@ -34,8 +34,8 @@ Converts `args` by the kernel's parameter types, checks them, and launches. Call
 does the same. An argument can be given by its parameter's name, unless that is an option's.
 
 grid, block: sizes in blocks and in threads, each an int or up to three of them.
-elements: in place of a grid, enough blocks for one thread for each. `block` is then optional,
-    and lies along x.
+elements: in place of a grid, enough blocks for one thread for each; an int, or counts along
+    x, y and z. `block` is then optional, and with an int lies along x.
 shared_bytes: dynamic shared memory; a number, "all" for the most that the kernel can have, or
     "program" for JITKILN_MAX_SHARED_BYTES.
 stream: by default the current stream of PyTorch or CuPy, else the legacy default stream.

@@ -61,7 +61,7 @@ public:
         if (arguments.has_protocol_arrays()) {
             arguments.export_arrays(order);
         }
-        arguments.check_devices(order.stream());
+        check_devices(arguments.arrays(), arguments.origins(), order.stream());
         return order;
     }
 

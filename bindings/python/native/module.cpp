@@ -35,4 +35,5 @@ NB_MODULE(_native, module) {
     expose_launches(module);
     expose_dispatcher(module);
     expose_prepared_launch(module);
+    expose_batch(module);
 }

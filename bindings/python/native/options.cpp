@@ -66,6 +66,7 @@ bool Options::set(nb::handle name, nb::handle value) {
 void Options::set(Option option, nb::handle value) {
     switch (option) {
     case Option::grid:
+        has_grid_ = true;
         return set_size(config_.grid, value, "grid");
     case Option::block:
         return set_size(config_.block, value, "block");
@@ -78,9 +79,7 @@ void Options::set(Option option, nb::handle value) {
     case Option::dependent:
         return set_flag(JITKILN_LAUNCH_DEPENDENT, value);
     case Option::elements:
-        config_.elements = to_unsigned(value, UINT64_MAX, "elements");
-        config_.flags |= JITKILN_LAUNCH_OVER_ELEMENTS;
-        return;
+        return set_elements(value);
     case Option::stream:
         stream_ = to_stream(value);
         stream_owner_ = value;
@@ -105,6 +104,24 @@ void Options::set(Option option, nb::handle value) {
     }
 }
 
+void Options::set_elements(nb::handle value) {
+    const bool is_number = !PyTuple_Check(value.ptr()) && !PyList_Check(value.ptr());
+    const nb::object counts = is_number ? nb::object() : nb::tuple(value);
+    const std::span extents = items_of(counts);
+    if (is_number || extents.size() == 1) {
+        config_.elements = to_unsigned(is_number ? value : extents[0], UINT64_MAX, "elements");
+        config_.flags |= JITKILN_LAUNCH_OVER_ELEMENTS;
+        return;
+    }
+    if (extents.empty() || extents.size() > std::size(config_.grid)) {
+        raise(PyExc_ValueError, "elements has 1 to 3 dimensions, not " + repr_of(value));
+    }
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+        config_.grid[axis] = to_unsigned(extents[axis], UINT32_MAX, "elements");
+    }
+    config_.flags |= extents.size() == 2 ? JITKILN_LAUNCH_OVER_2D : JITKILN_LAUNCH_OVER_3D;
+}
+
 void Options::set_flag(std::uint32_t flag, nb::handle value) {
     config_.flags |= static_cast<bool>(nb::bool_(value)) ? flag : 0;
 }
@@ -123,8 +140,10 @@ void Options::set_shared_bytes(nb::handle value) {
 }
 
 jitkiln_launch_config Options::config(const std::string& label) const {
-    const bool has_elements = (config_.flags & JITKILN_LAUNCH_OVER_ELEMENTS) != 0;
-    if (has_elements ? config_.grid[0] != 0 : config_.grid[0] == 0 || config_.block[0] == 0) {
+    const bool has_elements =
+        (config_.flags &
+         (JITKILN_LAUNCH_OVER_ELEMENTS | JITKILN_LAUNCH_OVER_2D | JITKILN_LAUNCH_OVER_3D)) != 0;
+    if (has_elements ? has_grid_ : !has_grid_ || config_.block[0] == 0) {
         raise(PyExc_TypeError, label + ": a launch takes either grid= and block=, or elements=");
     }
     jitkiln_launch_config config = config_;

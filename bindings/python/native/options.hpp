@@ -24,12 +24,14 @@ private:
     enum class Option : std::uint8_t;
 
     void set(Option option, nb::handle value);
+    void set_elements(nb::handle value);
     void set_flag(std::uint32_t flag, nb::handle value);
     void set_shared_bytes(nb::handle value);
 
     jitkiln_launch_config config_{};
     std::optional<Stream> stream_;
     nb::handle stream_owner_;
+    bool has_grid_ = false;
     bool ordered_ = true;
     std::unique_ptr<Specs> specs_;
     nb::object attributes_;

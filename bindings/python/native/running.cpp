@@ -188,6 +188,29 @@ void expose_memory(nb::module_& module) {
             call(jitkiln_memory_read_async, address, data.data(), data.size(), to_pointer(stream));
         });
     ACTION(memory_copy_async);
+    module.def("memory_fill", [](std::uint64_t address, const nb::bytes& value, std::size_t count) {
+        call(jitkiln_memory_fill, address, value.data(), value.size(), count);
+    });
+    module.def("memory_fill_async", [](std::uint64_t address, const nb::bytes& value,
+                                       std::size_t count, std::uintptr_t stream) {
+        call(jitkiln_memory_fill_async, address, value.data(), value.size(), count,
+             to_pointer(stream));
+    });
+    QUERY(pinned_allocate);
+    ACTION(pinned_free);
+}
+
+void expose_events(nb::module_& module) {
+    using Event = Handle<jitkiln_event>;
+    const nb::class_<Event> type(module, "EventHandle");
+    QUERY(event_create);
+    ACTION(event_record);
+    ACTION(stream_wait_event);
+    ACTION(event_synchronize);
+    QUERY(event_is_done);
+    module.def("event_get_seconds_since", [](const Event& end, const Event& start) {
+        return get<double>(jitkiln_event_get_seconds_since, end.raw(), start.raw());
+    });
 }
 
 void expose_devices(nb::module_& module) {
@@ -215,6 +238,7 @@ void expose_running(nb::module_& module) {
     expose_specialization(module);
     expose_family(module);
     expose_memory(module);
+    expose_events(module);
     expose_devices(module);
 }
 

@@ -18,6 +18,7 @@ FUNCTIONS = set(re.findall(r"\bjitkiln_(\w+)\(", HEADER))
 NOT_NEEDED = {
     "status_get_name",  # each status is a class
     "program_build",  # a job is started and waited for, so that Ctrl-C works
+    "batch_add_from_family",  # as the next
     "family_launch",  # converting arguments takes the kernel's handle
     "program_set_spec_text",  # values are described, and not spelled
     "family_write_constant_value",  # a symbol packs the value, so that its size can be checked

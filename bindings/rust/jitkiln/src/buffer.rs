@@ -69,6 +69,13 @@ impl<T: Plain> Buffer<T> {
         unsafe { call!(jitkiln_memory_read(address, values.as_mut_ptr().cast(), size)) }
     }
 
+    /// Sets every element to `value`.
+    pub fn fill(&self, value: T) -> Result<()> {
+        let (address, data) = (self.address_of(0, 0)?, std::ptr::addr_of!(value).cast());
+        // SAFETY: it covers the buffer, and the value has been read when this returns.
+        unsafe { call!(jitkiln_memory_fill(address, data, size_of::<T>(), self.len)) }
+    }
+
     /// Copies all of `from` to the elements from `offset` on.
     pub fn copy_from(&self, offset: usize, from: &Self) -> Result<()> {
         let to = self.address_of(offset, from.len)?;

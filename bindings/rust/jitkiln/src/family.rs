@@ -14,7 +14,7 @@ use crate::{sys, Argument, Arguments, Job, Kernel, Launch, Module, Plain, Result
 #[derive(Clone, Debug)]
 pub struct Family {
     handle: Handle<sys::jitkiln_family>,
-    lost: LostValues,
+    pub(crate) lost: LostValues,
 }
 
 impl Family {

@@ -29,6 +29,8 @@ objects! {
     jitkiln_kernel: jitkiln_kernel_retain, jitkiln_kernel_release;
     jitkiln_symbol: jitkiln_symbol_retain, jitkiln_symbol_release;
     jitkiln_family: jitkiln_family_retain, jitkiln_family_release;
+    jitkiln_batch: jitkiln_batch_retain, jitkiln_batch_release;
+    jitkiln_event: jitkiln_event_retain, jitkiln_event_release;
 }
 
 /// One reference. It also holds its compiler's log closure, which a call on any object may run.

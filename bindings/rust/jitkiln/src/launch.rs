@@ -84,6 +84,16 @@ impl<'a> Launch<'a> {
         launch.flag(sys::JITKILN_LAUNCH_OVER_ELEMENTS)
     }
 
+    /// Enough blocks for one thread for each element along x and y, or x, y and z. A block has up
+    /// to 256 threads, unless [`block`](Self::block) gives one, as it must for a kernel with shared
+    /// memory or a barrier. A count of 0 launches nothing.
+    #[inline]
+    pub fn over_dims(elements: impl Into<Dim3>) -> Self {
+        let mut launch = Self::blank();
+        launch.config.grid = elements.into().0;
+        launch.flag(sys::JITKILN_LAUNCH_OVER_3D)
+    }
+
     /// The threads of a block.
     #[inline]
     pub fn block(mut self, threads: impl Into<Dim3>) -> Self {

@@ -31,6 +31,7 @@ mod ffi;
 mod handle;
 
 mod arguments;
+mod batch;
 mod binary;
 mod buffer;
 mod compiler;
@@ -38,6 +39,7 @@ mod described;
 mod device;
 mod enums;
 mod error;
+mod event;
 mod family;
 mod job;
 mod kernel;
@@ -46,6 +48,7 @@ mod layout;
 mod log;
 mod lost_values;
 mod module;
+mod pinned;
 mod program;
 mod record;
 mod reflection;
@@ -56,6 +59,7 @@ mod view;
 pub use jitkiln_sys as sys;
 
 pub use arguments::{ArgumentList, Arguments, Specs};
+pub use batch::Batch;
 pub use binary::{Binary, Target};
 pub use buffer::Buffer;
 pub use compiler::{CacheInfo, Compiler, Counters, ToolkitInfo};
@@ -66,12 +70,14 @@ pub use enums::{
     Order, Output, Scalar, Severity, Space, SpecMode, Status,
 };
 pub use error::{Diagnostic, Error, Result};
+pub use event::Event;
 pub use family::Family;
 pub use job::{Job, JobFuture};
 pub use kernel::{BestBlockSize, Kernel};
 pub use launch::{Dim3, Launch};
 pub use layout::{Dimension, Layout, Member};
 pub use module::{trim, Module, SpecModes, Symbol};
+pub use pinned::PinnedBuffer;
 pub use program::Program;
 #[doc(hidden)]
 pub use record::Field;

@@ -170,6 +170,14 @@ impl<'env> Copies<'env> {
         unsafe { call!(jitkiln_memory_copy_async(to, from, size, self.stream.checked()?)) }
     }
 
+    /// As [`Buffer::fill`].
+    pub fn fill<T: Plain>(&self, buffer: &'env Buffer<T>, value: T) -> Result<()> {
+        let (address, stream) = (buffer.address_of(0, 0)?, self.stream.checked()?);
+        let (data, size) = (ptr::addr_of!(value).cast(), size_of_val(&value));
+        // SAFETY: the buffer is borrowed until the stream is done, and the value is read now.
+        unsafe { call!(jitkiln_memory_fill_async(address, data, size, buffer.len(), stream)) }
+    }
+
     /// As [`Symbol::write`].
     pub fn write_symbol<T: Plain>(
         &self,
