@@ -20,6 +20,10 @@ bool needs_relocatable_code(const Message& error) {
            (error.says("is undefined") && error.quoted().starts_with("cuda"));
 }
 
+bool is_warning(const Message& message) {
+    return message.diagnostic.severity == JITKILN_SEVERITY_WARNING;
+}
+
 class Compilation {
 public:
     Compilation(FrontEnd& front_end, const CompileRequest& request, const SeenTexts& texts,
@@ -45,6 +49,11 @@ public:
         std::ranges::copy_if(request_.watched_words, std::back_inserter(result_.seen_words),
                              [&](const std::string& word) { return texts_.use(word); });
         questions_.explain(output.messages);
+        // A source or a library may define a macro that the prelude has.
+        std::erase_if(output.messages, [&](const Message& message) {
+            return is_warning(message) &&
+                   (request_.options.has("-w") || message.says(planted_folder));
+        });
         if (!output.succeeded || !errors.empty()) {
             refuse(output.messages);
         } else {
@@ -177,14 +186,6 @@ private:
     }
 
     void add_log(Messages messages) {
-        const auto is_warning = [](const Message& message) {
-            return message.diagnostic.severity == JITKILN_SEVERITY_WARNING;
-        };
-        // A source may define a macro that the prelude has.
-        std::erase_if(messages, [&](const Message& message) {
-            return is_warning(message) &&
-                   (request_.options.has("-w") || message.says(planted_folder));
-        });
         if (request_.options.warnings_are_errors && std::ranges::any_of(messages, is_warning)) {
             for (Message& message : messages) {
                 message.diagnostic.severity =

@@ -47,6 +47,14 @@ bool takes_any_bytes(const Type& type) {
     }
 }
 
+// Libraries keep a half as 16 plain bits in a struct of its own, as cutlass::half_t does.
+bool wraps_half(const Type& type, jitkiln_type element) {
+    return type.size == 2 && type.members.size() == 1 &&
+           type.members[0].type->scalar == JITKILN_SCALAR_UINT16 && !is_pointer(element) &&
+           (scalar_of(element) == JITKILN_SCALAR_FLOAT16 ||
+            scalar_of(element) == JITKILN_SCALAR_BFLOAT16);
+}
+
 // An array of numbers and a complex number are runs of plain numbers.
 jitkiln_type plain_part(jitkiln_type element) {
     return kind_of(element) == JITKILN_KIND_STRUCT && !is_opaque(element)
@@ -268,7 +276,7 @@ private:
             }
         } else if (type.form == JITKILN_FORM_ARRAY || type.form == JITKILN_FORM_VECTOR) {
             walk_elements(type, at);
-        } else {
+        } else if (!wraps_half(type, run_at(std::max(at, begin_), 0).element)) {
             for (const Member& member : type.members) {
                 if (member.bit_count == 0) {
                     in_member(member.name, [&] { walk(*member.type, at + member.offset); });

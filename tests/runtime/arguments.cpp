@@ -144,7 +144,8 @@ Arg::Kind kind_of(const std::string& param) {
         }
     }
     if (has_part("*") || has_part("_callback")) {
-        return is_ours && has_part("**") ? Arg::Kind::made : Arg::Kind::pointer;
+        const bool is_made = is_ours && has_part("**") && !has_part("const");
+        return is_made ? Arg::Kind::made : Arg::Kind::pointer;
     }
     return is_ours || param.ends_with(" device") || param.ends_with(" index") ||
                    param.ends_with(" target") || param.ends_with(" kernel")
@@ -381,9 +382,33 @@ public:
         SWEEP(binary_get_param_info, it, index_, index_, index_, filled<jitkiln_param_info>());
         SWEEP(binary_get_symbol_info, it, index_, index_, filled<jitkiln_symbol_info>());
         SWEEP(binary_get_spec_info, it, index_, index_, filled<jitkiln_spec_info>());
+        SWEEP(binary_get_param_name, it, index_, index_, index_, &pointer_);
+        SWEEP(binary_get_param_layout, it, index_, index_, index_, &pointer_);
+        SWEEP(binary_get_symbol_layout, it, index_, index_, &pointer_);
+        SWEEP(binary_get_spec_layout, it, index_, index_, &pointer_);
+        SWEEP(binary_find_layout, it, index_, "int", &pointer_);
         SWEEP(binary_find_kernel, it, index_, "k", &size_);
         SWEEP(binary_find_symbol, it, index_, "table", &size_);
         SWEEP(binary_get_occupancy, it, index_, index_, 32, 0L, filled<jitkiln_occupancy>());
+    }
+
+    void layouts() {
+        const Binary binary = program(R"(
+            #include <cuda/std/mdspan>
+            struct Pair { int a, b; };
+            enum Edge { clamp };
+            using Row = cuda::std::mdspan<int, cuda::std::dextents<int, 1>>;
+            __global__ void k(Pair, Edge, Row) {})")
+                                  .build();
+        const auto layout = [&](std::size_t param) {
+            const jitkiln_layout* found = nullptr;
+            jitkiln_binary_get_param_layout(binary.raw(), 0, 0, param, &found, nullptr);
+            return found;
+        };
+        SWEEP(layout_get_info, layout(0), filled<jitkiln_layout_info>());
+        SWEEP(layout_get_member_info, layout(0), index_, filled<jitkiln_member_info>());
+        SWEEP(layout_get_enumerator_info, layout(1), index_, filled<jitkiln_enumerator_info>());
+        SWEEP(layout_get_dimension_info, layout(2), index_, filled<jitkiln_dimension_info>());
     }
 
     void modules_and_symbols() {
@@ -642,6 +667,7 @@ TEST_CASE_METHOD(Rig, "every function of the header refuses bad arguments and ta
     sweep.programs();
     sweep.jobs();
     sweep.binaries();
+    sweep.layouts();
     sweep.modules_and_symbols();
     sweep.kernels();
     sweep.families();

@@ -24,6 +24,10 @@ const std::string typed_source = R"(
     __global__ void move(Particle* p) { p->x = 1; }
     __global__ void odd(Odd o) {}
     __global__ void vectors(float4* v) { v[0] = v[1]; }
+    struct Half { unsigned short storage; };
+    struct Counts { unsigned short a, b; };
+    __global__ void halves(Half* h) {}
+    __global__ void counts(Counts* c) {}
     __global__ void row(s::span<const float> x) {}
     __global__ void strided(s::mdspan<float, s::dextents<int, 2>, s::layout_stride> m) {}
     __global__ void dense(s::mdspan<float, s::extents<int, s::dynamic_extent, 5>> m) {})";
@@ -232,6 +236,14 @@ TEST_CASE_METHOD(Typed, "an array of records suits a pointer unless it cannot be
     CHECK(passed<std::uint64_t>(vectors, bytes) == somewhere);
     bytes.address += 4;
     CHECK_FAILS(passed<std::uint64_t>(vectors, bytes), "aligned to 16");
+}
+
+TEST_CASE_METHOD(Typed, "a library's own half takes halves, but other integers do not") {
+    const Kernel halves = module.kernel("halves");
+    CHECK(passed<std::uint64_t>(halves, device_array(JITKILN_SCALAR_FLOAT16)) == somewhere);
+    CHECK_FAILS(
+        passed<std::uint64_t>(module.kernel("counts"), device_array(JITKILN_SCALAR_FLOAT16)),
+        "float16");
 }
 
 TEST_CASE_METHOD(Typed, "a span and an mdspan take an array's shape and strides") {

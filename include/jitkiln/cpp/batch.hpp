@@ -6,7 +6,7 @@
 #include "family.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// Keep one, and fill and submit it at each step. Copies share one batch. Buffers must live until
 /// their work has run.
@@ -117,5 +117,5 @@ private:
     }
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -8,7 +8,7 @@
 #include "reflection.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 class Module;
 class Target;
@@ -163,5 +163,5 @@ inline std::vector<Target> Binary::targets() const {
     return detail::collect(target_count(), [this](std::size_t i) { return target(i); });
 }
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -10,7 +10,7 @@
 #include <string_view>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 inline std::string version() {
     return jitkiln_get_version();
@@ -158,5 +158,5 @@ private:
     std::shared_ptr<detail::LogSlot> log_;
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

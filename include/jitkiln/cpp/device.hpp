@@ -11,7 +11,7 @@
 struct CUstream_st;
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 inline constexpr std::int32_t current_device = JITKILN_CURRENT_DEVICE;
 
@@ -247,5 +247,5 @@ struct Argument<Buffer<T>> {
     static T* convert(const Buffer<T>& buffer) noexcept { return buffer.data(); }
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -50,7 +50,7 @@ private:
     jitkiln_status status_;
 };
 
-inline namespace v1_0 {
+inline namespace v1_1 {
 namespace detail {
 
 // These two are out of line to keep the code of a launch short.
@@ -104,7 +104,7 @@ inline Diagnostic copy_of(const jitkiln_diagnostic& from) {
 }
 
 } // namespace detail
-} // namespace v1_0
+} // namespace v1_1
 
 inline std::vector<Diagnostic> Error::diagnostics() const {
     return detail::collect(jitkiln_error_get_diagnostic_count(raw()), [this](std::size_t i) {

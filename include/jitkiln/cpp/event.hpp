@@ -7,7 +7,7 @@
 #include "handle.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// Copies share one event.
 class Event
@@ -33,5 +33,5 @@ public:
     }
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -7,7 +7,7 @@
 #include "program.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 class Family
     : public detail::Handle<Family, jitkiln_family, jitkiln_family_retain, jitkiln_family_release> {
@@ -79,5 +79,5 @@ public:
     }
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -8,7 +8,7 @@
 #include <utility>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// A parameter that takes a `const char*`, a std::string or a std::filesystem::path without
 /// copying it.
@@ -87,5 +87,5 @@ Object make(Function function, Args... args) {
 }
 
 } // namespace detail
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

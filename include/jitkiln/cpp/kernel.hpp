@@ -14,7 +14,7 @@ struct CUkern_st;
 struct CUfunc_st;
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 class Module;
 
@@ -202,5 +202,5 @@ private:
     };
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -6,7 +6,7 @@
 #include "device.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 namespace detail {
 
 template <class Integer>
@@ -217,5 +217,5 @@ void launch(Call call, const Launch& config, const Args&... args) {
 }
 
 } // namespace detail
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

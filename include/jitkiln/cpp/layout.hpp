@@ -9,7 +9,7 @@
 #include <optional>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 struct Member;
 
@@ -93,5 +93,5 @@ inline std::optional<Member> Layout::member(std::string_view name) const {
     return inherited;
 }
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

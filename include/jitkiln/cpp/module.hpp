@@ -10,7 +10,7 @@
 struct CUlib_st;
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// The calls that take one value (an object, an array or a vector) cover the whole variable, and
 /// throw if the sizes or the types differ. Those that take an offset work on a part, in bytes.
@@ -150,5 +150,5 @@ inline Module Kernel::module() const {
     return detail::make<Module>(jitkiln_kernel_get_module, raw());
 }
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

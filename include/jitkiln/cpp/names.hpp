@@ -9,7 +9,7 @@
 #include <type_traits>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// Stands for a type among the arguments of `instance`.
 template <class T>
@@ -107,5 +107,5 @@ std::string instance(std::string_view name, const Arguments&... arguments) {
     return text + ">";
 }
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -6,7 +6,7 @@
 #include "device.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// An array on the host that a stream copies to and from while the host goes on. It is freed with
 /// this object, and ends with the context that it was made in.
@@ -50,5 +50,5 @@ private:
     std::unique_ptr<void, Free> data_{nullptr, Free{0, 0}};
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -9,7 +9,7 @@
 #include <limits>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// Copies share one job. When the last one goes, a job that has not ended is cancelled.
 class Job : public detail::Handle<Job, jitkiln_job, jitkiln_job_retain, jitkiln_job_release> {
@@ -153,5 +153,5 @@ private:
     }
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -19,7 +19,7 @@ struct __nv_fp8_e5m2;
 struct __nv_fp8_e8m0;
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// A device address that is held in an integer, such as a CUdeviceptr. It passes as any pointer.
 struct Address {
@@ -232,5 +232,5 @@ jitkiln_type record_of() {
 }
 
 } // namespace detail
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -9,7 +9,7 @@
 #include <array>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 struct ParamInfo {
     std::string type_name;
@@ -106,5 +106,5 @@ inline Image copy_of(const jitkiln_image_info& from) {
 }
 
 } // namespace detail
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -6,7 +6,7 @@
 #include "device.hpp"
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// Passes to a kernel as a `const __grid_constant__ CUtensorMap`. The buffer holds a row-major
 /// array of that `shape`, and must outlive the launches.
@@ -44,5 +44,5 @@ private:
     std::array<unsigned char, JITKILN_TENSOR_MAP_BYTES> bytes_{};
 };
 
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln

@@ -10,7 +10,7 @@
 #include <type_traits>
 
 namespace jitkiln {
-inline namespace v1_0 {
+inline namespace v1_1 {
 
 /// A value of which only the size is checked, as in `launch(config, AsBytes(value))`.
 template <class T>
@@ -268,5 +268,5 @@ inline std::size_t whole(const char* symbol, std::size_t symbol_size, std::size_
 }
 
 } // namespace detail
-} // namespace v1_0
+} // namespace v1_1
 } // namespace jitkiln
