@@ -32,6 +32,10 @@ public:
     const Origins& origins() const { return describer_.origins(); }
     /// The device arrays at any depth, as a list.
     const FoundArray* arrays() const { return describer_.arrays(); }
+    /// Whether any of them is a tensor or a Buffer, which must hear of a launch.
+    bool owners_need_news() const {
+        return origins().uses[static_cast<std::size_t>(Framework::torch)] || !stamps_.empty();
+    }
     bool has_protocol_arrays() const { return !waiting_.empty(); }
 
     /// Asks each of those arrays for its memory, and adds its owner's stream to `order`.

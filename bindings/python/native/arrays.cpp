@@ -145,7 +145,8 @@ void read_cupy_memory(nb::handle memory, Array& array) {
     array.address = to_address(attribute(memory, names().ptr));
     // An empty array has no memory, and so no device.
     if (array.address != 0) {
-        array.device = to_int32(attribute(memory, names().device_id), "the device");
+        array.device =
+            device_count() == 1 ? 0 : to_int32(attribute(memory, names().device_id), "the device");
     }
 }
 

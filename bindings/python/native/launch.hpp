@@ -68,7 +68,9 @@ public:
     /// `config` has the stream of `order`, and the stamps of `arguments`.
     void submit(const jitkiln_launch_config& config, const Arguments& arguments,
                 const StreamOrder& order, nb::handle stream_owner) const {
-        before_launch(arguments.arrays(), order);
+        const FoundArray* const arrays =
+            arguments.owners_need_news() ? arguments.arrays() : nullptr;
+        before_launch(arrays, order);
         unlocked([&](jitkiln_error** error) {
             const auto work = [&] {
                 return jitkiln_kernel_launch(kernel_.get(), &config, arguments.values(),
@@ -77,7 +79,7 @@ public:
             };
             order.run(work, error);
         });
-        after_launch(arguments.arrays(), order, stream_owner);
+        after_launch(arrays, order, stream_owner);
     }
 
     static int traverse(visitproc /*visit*/, void* /*arg*/) { return 0; }

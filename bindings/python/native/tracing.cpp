@@ -10,8 +10,12 @@ struct Probe {
     PyObject* owner = nullptr;
     PyObject* attribute = nullptr;
     PyObject* quiet = nullptr;
+    PyObject* globals = nullptr; // of an owner that is a module, which are quicker to read
 
     bool is_quiet() const {
+        if (globals != nullptr && PyDict_GetItemWithError(globals, attribute) == quiet) {
+            return true;
+        }
         PyObject* const found =
             attribute != nullptr ? PyObject_GetAttr(owner, attribute) : PyObject_CallNoArgs(owner);
         return checked(found).ptr() == quiet;
@@ -33,7 +37,10 @@ struct Tracer {
     std::size_t count = 0;
     for (const nb::handle probe : found.release()) {
         PyObject* const attribute = probe[1].is_none() ? nullptr : interned(to_text(probe[1]));
-        made.probes.at(count++) = {probe[0].ptr(), attribute, probe[2].ptr()};
+        PyObject* const owner = probe[0].ptr();
+        const bool is_global = attribute != nullptr && PyModule_CheckExact(owner);
+        made.probes.at(count++) = {owner, attribute, probe[2].ptr(),
+                                   is_global ? PyModule_GetDict(owner) : nullptr};
     }
     tracer = made;
     return true;

@@ -60,7 +60,8 @@ def torch(monkeypatch: pytest.MonkeyPatch) -> Any:
         _increment_version=increment_version,
         _is_tracing=lambda: False,
     )
-    torch.fx = SimpleNamespace(_symbolic_trace=SimpleNamespace(_is_fx_tracing_flag=False))
+    torch.fx = SimpleNamespace(_symbolic_trace=ModuleType("_symbolic_trace"))
+    torch.fx._symbolic_trace._is_fx_tracing_flag = False
     torch.cuda = SimpleNamespace(
         is_initialized=lambda: True,
         is_current_stream_capturing=lambda: torch.capturing,
