@@ -77,6 +77,7 @@ function host_data(
 end
 
 describe_as(::Describer, ::Nothing, name) = raw_value(C.JITKILN_VALUE_NULL; name)
+describe_as(describer::Describer, x::AbstractChar, name) = describe_as(describer, string(x), name)
 describe_as(d::Describer, x::MachineNumber, name) = number_value(x, keep(d, [x]), name)
 
 function describe_as(describer::Describer, x::Number, name)

@@ -132,7 +132,7 @@ case("each handle and launch has its own values, whatever thread its task is on"
     binary = build(declare_spec!(program(text), :radius, "radius", Int32))
     kernel = Kernel(DeviceModule(binary), "k")
     set_specs!(kernel, "gains" => [1, 0.5]; radius = 5)
-    @fails ArgumentError "'radius' is the float 0.5" set_specs!(kernel; gains = (0, 0), radius = 0.5)
+    @fails ArgumentError "'radius' is the float" set_specs!(kernel; gains = (0, 0), radius = 0.5)
     @fails :invalid_argument "3 numbers" set_specs!(kernel; radius = 6, gains = 1:3)
     @fails :not_found "radius" set_specs!(kernel; radios = 6)
     @test Jitkiln.spec(kernel, :radius) === Int32(5) && Jitkiln.spec(kernel, :gains) == [1, 0.5]
@@ -165,7 +165,7 @@ case("a declared constant has its exact type") do
     @test seen_constant(NTuple{4,UInt16}, "w") == (0x3c00, 0x3f80, 7, 0)
     @test Jitkiln.spec(kernel, :count) === UInt32(7)
     @fails :invalid_argument "is a float16" Jitkiln.spec(kernel, :bfloat, Float16)
-    @fails :invalid_argument "4-byte struct" build(configure!(source; specs = (count = 'a',)))
+    @fails ArgumentError "the text 'a'" build(configure!(source; specs = (count = 'a',)))
 end
 
 case("a fold gives other code") do

@@ -143,8 +143,9 @@ impl<T: Plain> From<T> for Value<'_> {
     fn from(plain: T) -> Self {
         let mut value = Self::null();
         value.raw = host_data(std::slice::from_ref(&plain));
+        value.raw.element = T::elements().1;
         value.raw.data = value.owned.hold(bytes_of(&plain));
-        value.raw.flags = sys::JITKILN_VALUE_CONVERT as u32;
+        value.raw.flags = sys::JITKILN_VALUE_CONVERT;
         value
     }
 }

@@ -245,10 +245,11 @@ pub(crate) fn element_of<T: Plain>() -> sys::jitkiln_type {
     }
 }
 
-/// The result points into `values`, which it does not convert.
+/// The result points into `values`, which it does not convert. Bytes suit anything.
 pub(crate) fn host_data<T: Plain>(values: &[T]) -> sys::jitkiln_value {
     let (mut raw, (count, element)) = (sys::jitkiln_value::default(), T::elements());
-    (raw.kind, raw.element) = (sys::JITKILN_VALUE_DATA, element);
+    raw.kind = sys::JITKILN_VALUE_DATA;
+    raw.element = if matches!(T::SCALAR, Scalar::Uint8) { 0 } else { element };
     (raw.data, raw.count) = (values.as_ptr().cast(), count * values.len());
     raw
 }

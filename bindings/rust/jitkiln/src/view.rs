@@ -96,7 +96,7 @@ impl<T: Plain, const N: usize> View<'_, T, N> {
         }
         config.swizzle_bytes = options.swizzle_bytes;
         config.l2_promotion_bytes = options.l2_promotion_bytes;
-        config.flags = if options.fill_nan { sys::JITKILN_TENSOR_MAP_FILL_NAN as u32 } else { 0 };
+        config.flags = if options.fill_nan { sys::JITKILN_TENSOR_MAP_FILL_NAN } else { 0 };
         let mut map = TensorMap([0; sys::JITKILN_TENSOR_MAP_BYTES as usize]);
         // SAFETY: the box and the steps have a size for each dimension, and `map` has room.
         unsafe {
