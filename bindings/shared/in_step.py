@@ -23,11 +23,13 @@ BOTH_LEAVE = {
 }
 RUST_LEAVES = BOTH_LEAVE | {
     "jitkiln_kernel_pack_argument",  # a launch takes described values itself
+    "jitkiln_family_write_constant",  # its twin for described values checks the type
 }
 JULIA_LEAVES = BOTH_LEAVE | {
     "jitkiln_program_set_spec_text",  # values are described, and not spelled
     "jitkiln_family_write_constant_value",  # a symbol packs it, so that its size can be checked
-    *(f"{handle}_retain" for handle in ABI.handles),  # the collector shares one reference
+    # The collector shares one reference.
+    *(function.name for function in ABI.functions if function.name.endswith("_retain")),
     "jitkiln_status_get_name",  # these two names are symbols, made from the constants
     "jitkiln_attribute_get_name",
     "jitkiln_program_build",  # these two would block the thread while they build
@@ -66,7 +68,7 @@ class Declarations(Case):
         library = Path(os.environ["JITKILN_LIB_DIR"]) / "libjitkiln.so"
         exports = re.findall(r" T (jitkiln_\w+)", self.execute("nm", "-D", library).stdout)
         self.assertCountEqual([function.name for function in ABI.functions], exports)
-        constants = re.findall(r"\b(JITKILN_\w+) (?:= -?)?\d", header.PATH.read_text())
+        constants = re.findall(r"\b(JITKILN_\w+) (?:=\s+-?)?\d", header.PATH.read_text())
         self.assertCountEqual([constant.name for constant in ABI.constants], constants)
         for unknown in ("int jitkiln_count;", "void jitkiln_print(const char* format, ...);"):
             self.assertRaisesRegex(ValueError, "unknown form", header.parse, unknown)
@@ -164,6 +166,8 @@ class SafeLayers(cases.Case):
         left_out = ("JITKILN_VERSION_", "JITKILN_TYPE_", *except_prefixes)
         # Both languages know every offset, and have no read-only arrays.
         left_out += ("JITKILN_RECORD_", "JITKILN_VALUE_READ_ONLY")
+        # Two dimensions go as three, and the library checks the size of a fill's value.
+        left_out += ("JITKILN_LAUNCH_OVER_2D", "JITKILN_MAX_FILL_VALUE_BYTES")
         return [each.name for each in ABI.constants if not each.name.startswith(left_out)]
 
 
