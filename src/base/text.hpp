@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +17,24 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
+}
+
+inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+    for (const std::string_view start : starts) {
+        if (text.starts_with(start)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// As std::from_chars, but nothing unless all of `text` is the number.
+template <class Number, class... Base>
+std::optional<Number> parse_whole(std::string_view text, Base... base) {
+    Number value{};
+    const char* const end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, value, base...);
+    return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 /// Says whether there was any `part`.

@@ -7,16 +7,6 @@
 namespace kiln {
 namespace {
 
-bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
-bool is_word_letter(char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-           is_digit(letter) || letter == '_' || letter == '$' ||
-           static_cast<unsigned char>(letter) >= 0x80;
-}
-
 // Each of these takes text that starts with the thing, and gives its length.
 
 std::size_t splice_length(std::string_view text) {

@@ -6,6 +6,17 @@
 
 namespace kiln {
 
+// Unlike those of <cctype>, these two do not follow the host's locale.
+constexpr bool is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+constexpr bool is_word_letter(char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           is_digit(letter) || letter == '_' || letter == '$' ||
+           static_cast<unsigned char>(letter) >= 0x80;
+}
+
 struct Token {
     enum Kind {
         word,

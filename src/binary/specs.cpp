@@ -1,13 +1,13 @@
 #include "binary/specs.hpp"
 
 #include "base/text.hpp"
+#include "base/tokens.hpp"
 #include "binary/describe.hpp"
 #include "binary/lookup.hpp"
 #include "binary/markers.hpp"
 #include "binary/target_types.hpp"
 #include "image/initial_values.hpp"
 #include "types/convert.hpp"
-#include "types/letters.hpp"
 #include "types/records.hpp"
 #include "types/saved_value.hpp"
 
@@ -103,7 +103,7 @@ std::string default_of(const Target& target, const SpecConstant& spec, const Spe
     }
     const std::string word(trim(given.value));
     if (spec.type.kind == JITKILN_KIND_INTEGER && spec.type.scalar != JITKILN_SCALAR_BOOL &&
-        !word.empty() && !is_digit(word[0]) && std::ranges::all_of(word, is_name_letter) &&
+        !word.empty() && !is_digit(word[0]) && std::ranges::all_of(word, is_word_letter) &&
         spec_type(target, spec).form == JITKILN_FORM_ENUM) {
         jitkiln_value name{};
         name.kind = JITKILN_VALUE_NAME;

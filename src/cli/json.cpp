@@ -1,8 +1,8 @@
 #include "json.hpp"
 
-#include "types.hpp"
-
 #include <nlohmann/json.hpp>
+
+#include <set>
 
 namespace cli {
 namespace {
@@ -95,12 +95,73 @@ Json image_object(const jitkiln::Image& image) {
         {"name", image.name}, {"format", format_name(image.format)}, {"size", image.data.size()}};
 }
 
+/// What has been shown of one value. Each pointee is expanded once, since pointers can form cycles,
+/// and members are counted, since nesting can multiply them without bound.
+struct Expansion {
+    std::set<const jitkiln_layout*> pointees;
+    std::size_t members_left = 100000;
+};
+
+/// Adds "form" and what that form has, such as "members", to the object of a value.
+void add_layout(Json& object, const jitkiln::Layout& layout, Expansion& expansion) {
+    constexpr std::size_t most_pointees = 64;
+    const jitkiln_layout_info& info = layout.info();
+    object["form"] = form_name(info.form);
+    if (info.alignment != 0) {
+        object["alignment"] = info.alignment;
+    }
+    if (info.has_members != 0 && info.member_count <= expansion.members_left) {
+        expansion.members_left -= info.member_count;
+        object["members"] = Json::array();
+        for (const jitkiln::Member& member : layout.members()) {
+            Json own = {{"name", member.name},
+                        {"type", member.layout.name()},
+                        {"offset", member.offset},
+                        {"size", member.layout.size()}};
+            if (member.is_base) {
+                own["base"] = true;
+            }
+            if (member.bit_count != 0) {
+                own.update({{"first_bit", member.first_bit}, {"bits", member.bit_count}});
+            }
+            add_layout(own, member.layout, expansion);
+            object["members"].push_back(std::move(own));
+        }
+    }
+    for (const jitkiln::Enumerator& enumerator : layout.enumerators()) {
+        object["enumerators"][enumerator.name] = Json::parse(enumerator_value(layout, enumerator));
+    }
+    const bool is_array = info.form == JITKILN_FORM_ARRAY || info.form == JITKILN_FORM_VECTOR;
+    if (is_array) {
+        object["count"] = info.element_count;
+    }
+    if (info.order != JITKILN_ORDER_NONE) {
+        object["order"] = order_name(info.order);
+        object["extents"] = Json::array();
+        for (const jitkiln::Dimension& dimension : layout.dimensions()) {
+            object["extents"].push_back(dimension.is_fixed != 0 ? Json(dimension.fixed_extent)
+                                                                : Json());
+        }
+    }
+    if (info.element != nullptr) {
+        const jitkiln::Layout element = layout.element();
+        Json own = {{"type", element.name()}, {"size", element.size()}};
+        if (is_array || element.form() == JITKILN_FORM_NUMBER ||
+            (expansion.pointees.size() < most_pointees &&
+             expansion.pointees.insert(element.raw()).second)) {
+            add_layout(own, element, expansion);
+        }
+        object["element"] = std::move(own);
+    }
+}
+
 void add_types(Json& json, const jitkiln::Target& target) {
     const auto add = [](Json& object, const jitkiln::Layout& layout) {
         if (object.value("type", "").empty()) {
             object["type"] = layout.name();
         }
-        TypeDescriber().add_to(object, layout);
+        Expansion expansion;
+        add_layout(object, layout, expansion);
     };
     for (std::size_t kernel = 0; kernel < json["kernels"].size(); ++kernel) {
         Json& params = json["kernels"][kernel]["params"];

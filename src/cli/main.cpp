@@ -19,20 +19,11 @@ void print(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
-Messages& messages() {
-    static Messages instance;
-    return instance;
-}
-
-void print_message(jitkiln_severity severity, std::string_view message) {
-    messages().message(severity, message);
-}
-
 jitkiln::Compiler make_compiler(const Arguments& arguments) {
     jitkiln::Compiler compiler;
     compiler.set_worker_count(arguments.workers)
         .set_log_callback(arguments.verbose ? JITKILN_SEVERITY_DEBUG : JITKILN_SEVERITY_WARNING,
-                          print_message);
+                          show_message);
     if (arguments.toolkit) {
         compiler.set_toolkit(*arguments.toolkit);
     }
@@ -57,7 +48,7 @@ std::string report(const jitkiln::Binary& binary, const Arguments& arguments) {
 
 ExitStatus compile(const jitkiln::Compiler& compiler, const Arguments& arguments) {
     const jitkiln::Binary binary = build(compiler, arguments.build);
-    messages().warnings(binary);
+    show_warnings(binary);
 
     // The report comes first, so that nothing can fail once the output has been replaced.
     const std::optional<std::string>& path = arguments.build.output_path;
@@ -86,7 +77,7 @@ ExitStatus info(const jitkiln::Compiler& compiler, const Arguments& arguments) {
     const Machine machine = examine_machine(compiler);
     print((arguments.json ? machine_json : machine_text)(machine));
     if (machine.toolkit_error) {
-        messages().error(*machine.toolkit_error);
+        show_error(*machine.toolkit_error);
     }
     return machine.toolkit_error ? failed : done;
 }
@@ -120,7 +111,7 @@ ExitStatus run(const Arguments& arguments) {
 
 ExitStatus run_and_report(const Words& words) {
     const auto give_up = [&](const jitkiln::Error& error, ExitStatus status) {
-        messages().error(error);
+        show_error(error);
         print(asks_for_json(words) ? error_json(error) : "");
         return status;
     };

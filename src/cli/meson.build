@@ -14,7 +14,7 @@ cli = executable('jitkiln',
   'main.cpp',
   'messages.cpp',
   'report.cpp',
-  'text.cpp', 'types.cpp',
+  'text.cpp',
   dependencies: [jitkiln_dep, cli11, json],
   # Its own time is negligible, and optimizing CLI11 takes a minute.
   override_options: ['optimization=0'],

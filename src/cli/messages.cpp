@@ -9,6 +9,9 @@
 namespace cli {
 namespace {
 
+std::string shown;
+std::vector<std::string> messages;
+
 std::vector<std::string_view> lines_of(std::string_view text) {
     text = text.substr(0, text.find_last_not_of(" \n") + 1);
     std::vector<std::string_view> lines;
@@ -19,38 +22,22 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     return lines;
 }
 
-} // namespace
-
-void Messages::message(jitkiln_severity severity, std::string_view text) {
-    show("jitkiln: " + severity_name(severity) + ": " + std::string(text));
-    messages_.push_back(": " + std::string(text));
+bool has_shown(std::string_view text) {
+    return shown.find(text) != std::string::npos;
 }
 
-void Messages::error(const jitkiln::Error& error) {
-    const std::vector<std::string_view> lines = lines_of(error.what());
-    message(JITKILN_SEVERITY_ERROR, lines.empty() ? "" : lines[0]);
-    compiler_output(error.log(), error.diagnostics());
-    const std::string output = shown_;
-    for (const std::string_view line : std::span(lines).subspan(lines.empty() ? 0 : 1)) {
-        // The message sums up the log, which has just been shown whole.
-        if (output.find(line) == std::string::npos && !line.ends_with("in the log")) {
-            show(line);
-        }
-    }
+void show(std::string_view line) {
+    const std::size_t start = shown.size();
+    shown.append(line).append("\n");
+    std::fwrite(&shown[start], 1, shown.size() - start, stderr);
 }
 
-void Messages::warnings(const jitkiln::Binary& binary) {
-    for (const jitkiln::Target& target : binary.targets()) {
-        compiler_output(target.log(), target.diagnostics());
-    }
-}
-
-void Messages::compiler_output(const std::string& log,
-                               const std::vector<jitkiln::Diagnostic>& diagnostics) {
+void show_compiler_output(const std::string& log,
+                          const std::vector<jitkiln::Diagnostic>& diagnostics) {
     std::string fresh;
     for (const std::string_view line : lines_of(log)) {
         const auto repeats = [&](const std::string& text) { return line.ends_with(text); };
-        if (std::ranges::none_of(messages_, repeats)) {
+        if (std::ranges::none_of(messages, repeats)) {
             fresh.append(fresh.empty() ? "" : "\n").append(line);
         }
     }
@@ -66,14 +53,30 @@ void Messages::compiler_output(const std::string& log,
     }
 }
 
-bool Messages::has_shown(std::string_view text) const {
-    return shown_.find(text) != std::string::npos;
+} // namespace
+
+void show_message(jitkiln_severity severity, std::string_view text) {
+    show("jitkiln: " + severity_name(severity) + ": " + std::string(text));
+    messages.push_back(": " + std::string(text));
 }
 
-void Messages::show(std::string_view line) {
-    const std::size_t start = shown_.size();
-    shown_.append(line).append("\n");
-    std::fwrite(&shown_[start], 1, shown_.size() - start, stderr);
+void show_error(const jitkiln::Error& error) {
+    const std::vector<std::string_view> lines = lines_of(error.what());
+    show_message(JITKILN_SEVERITY_ERROR, lines.empty() ? "" : lines[0]);
+    show_compiler_output(error.log(), error.diagnostics());
+    const std::string output = shown;
+    for (const std::string_view line : std::span(lines).subspan(lines.empty() ? 0 : 1)) {
+        // The message sums up the log, which has just been shown whole.
+        if (output.find(line) == std::string::npos && !line.ends_with("in the log")) {
+            show(line);
+        }
+    }
+}
+
+void show_warnings(const jitkiln::Binary& binary) {
+    for (const jitkiln::Target& target : binary.targets()) {
+        show_compiler_output(target.log(), target.diagnostics());
+    }
 }
 
 } // namespace cli

@@ -157,6 +157,12 @@ std::string cuda_version_name(std::uint32_t version) {
     return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
+std::string enumerator_value(const jitkiln::Layout& layout, const jitkiln::Enumerator& enumerator) {
+    return layout.scalar() == JITKILN_SCALAR_UINT64
+               ? std::to_string(static_cast<std::uint64_t>(enumerator.value))
+               : std::to_string(enumerator.value);
+}
+
 std::string spec_value(const jitkiln::SpecInfo& spec) {
     const std::vector<unsigned char>& bytes = spec.default_value;
     switch (spec.kind == JITKILN_KIND_STRUCT ? spec.element : spec.scalar) {

@@ -45,6 +45,9 @@ std::string space_name(jitkiln_space space);
 /// "13.0" for 13000.
 std::string cuda_version_name(std::uint32_t version);
 
+/// As C++ would print it.
+std::string enumerator_value(const jitkiln::Layout& layout, const jitkiln::Enumerator& enumerator);
+
 /// A constant's default, as --set would take it.
 std::string spec_value(const jitkiln::SpecInfo& spec);
 

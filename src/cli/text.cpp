@@ -1,8 +1,7 @@
 #include "text.hpp"
 
-#include "types.hpp"
-
 #include <cstdio>
+#include <set>
 
 namespace cli {
 namespace {
@@ -130,6 +129,7 @@ std::string type_table(const jitkiln::Layout& layout) {
            to_string(layout.size()) + " bytes\n" + table("lrll", rows);
 }
 
+/// For the structs, unions and enums that the target's types lead to, each once.
 std::string type_tables(const jitkiln::Target& target) {
     std::vector<jitkiln::Layout> types;
     const std::vector<jitkiln::KernelInfo> kernels = target.kernels();
@@ -145,8 +145,21 @@ std::string type_tables(const jitkiln::Target& target) {
         types.push_back(target.spec_layout(i));
     }
     std::string text;
-    for (const jitkiln::Layout& layout : declared_types(std::move(types))) {
-        text += type_table(layout);
+    std::set<const jitkiln_layout*> seen;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+        const jitkiln::Layout layout = types[i];
+        const jitkiln_layout_info& info = layout.info();
+        if (!seen.insert(layout.raw()).second) {
+            continue;
+        }
+        if (info.element != nullptr) {
+            types.push_back(layout.element());
+        } else if (info.member_count + info.enumerator_count != 0) {
+            text += type_table(layout);
+            for (const jitkiln::Member& member : layout.members()) {
+                types.push_back(member.layout);
+            }
+        }
     }
     return text;
 }

@@ -3,8 +3,6 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
-#include <charconv>
-
 namespace kiln {
 namespace {
 
@@ -13,13 +11,11 @@ constexpr std::size_t longest_name = 4096;
 
 std::uint64_t parse_decimal(const Bytes& archive, std::string_view field) {
     // GNU ar leaves the slash of a 15-letter name behind an offset in a thin archive.
-    field = trim(field.substr(0, field.find('/')));
-    std::uint64_t value = 0;
-    const auto parsed = std::from_chars(field.data(), field.data() + field.size(), value);
-    if (parsed.ec != std::errc() || parsed.ptr != field.data() + field.size()) {
+    const auto value = parse_whole<std::uint64_t>(trim(field.substr(0, field.find('/'))));
+    if (!value) {
         archive.damaged("the header of a member lacks a number");
     }
-    return value;
+    return *value;
 }
 
 struct MemberHeader {

@@ -1,13 +1,10 @@
 #include "image/cubin.hpp"
 
-#include "image/unwind.hpp"
-
 #include <algorithm>
 #include <charconv>
 #include <map>
 #include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace kiln {
 namespace {
@@ -71,19 +68,20 @@ bool is_variable(const ElfSymbol& symbol) {
     return symbol.type == STT_OBJECT || symbol.type == unlinked_variable;
 }
 
+bool holds_variables(const ElfSection& section) {
+    return section.name == ".nv.constant3" || section.name == ".nv.global" ||
+           section.name == ".nv.global.init";
+}
+
 /// Nothing for anything but a defined variable that the host can reach.
 std::optional<jitkiln_space> space_of(const ElfSymbol& symbol) {
-    if (!is_variable(symbol) || symbol.section == nullptr) {
+    if (!is_variable(symbol) || symbol.section == nullptr || !holds_variables(*symbol.section)) {
         return std::nullopt;
     }
-    const std::string_view section = symbol.section->name;
-    if (section == ".nv.constant3") {
+    if (symbol.section->name == ".nv.constant3") {
         return JITKILN_SPACE_CONSTANT;
     }
-    if (section == ".nv.global" || section == ".nv.global.init") {
-        return (symbol.other & managed_bit) != 0 ? JITKILN_SPACE_MANAGED : JITKILN_SPACE_GLOBAL;
-    }
-    return std::nullopt;
+    return (symbol.other & managed_bit) != 0 ? JITKILN_SPACE_MANAGED : JITKILN_SPACE_GLOBAL;
 }
 
 void add_param(KernelInfo& kernel, const Record& record, std::size_t most_params) {
@@ -173,14 +171,41 @@ void read_resources(const Elf& elf, const Bytes& bytes, const KernelIndex& index
     }
 }
 
+/// The size of the frame in a function's DWARF unwind entry: the offset of DW_CFA_def_cfa R1.
+std::uint32_t unwound_frame_size(std::string_view entry) {
+    constexpr std::string_view define_frame = "\x0c\x81\x80\x80\x28";
+    const std::size_t at = entry.find(define_frame);
+    const std::string_view digits =
+        at < entry.size() ? entry.substr(at + define_frame.size(), 4) : "";
+    std::uint32_t size = 0;
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+        const unsigned byte = static_cast<unsigned char>(digits[i]);
+        size |= (byte & 0x7fU) << (7 * i);
+        if (byte < 0x80) {
+            break;
+        }
+    }
+    return size;
+}
+
 /// Without -rdc, ptxas leaves the frames of recursive functions out of every attribute. Only the
 /// unwind table has them, and it places them in the section of the kernel that calls them.
 void read_recursive_frames(const Elf& elf, const KernelIndex& index) {
-    for (const auto& [code, frame_bytes] : unwound_frames(elf)) {
-        if (KernelInfo* kernel = index.find(code); kernel != nullptr && kernel->local_bytes == 0) {
-            kernel->local_bytes = frame_bytes;
+    constexpr std::uint64_t address_at = 20; // after a mark, the length and a pointer
+    constexpr std::uint64_t prologue_bytes = 256;
+    elf.for_each_relocation([&](const ElfRelocation& each) {
+        const Bytes& table = each.target.bytes;
+        const std::uint64_t start = each.offset - address_at;
+        if (!each.target.name.ends_with(".debug_frame") || start >= table.size() ||
+            each.offset > table.size() || table.read<std::uint32_t>(start) != UINT32_MAX) {
+            return;
         }
-    }
+        KernelInfo* kernel = index.find(each.symbol.section);
+        if (kernel != nullptr && kernel->local_bytes == 0) {
+            const auto length = std::min(table.read<std::uint64_t>(start + 4), prologue_bytes);
+            kernel->local_bytes = unwound_frame_size(table.view().substr(start + 12, length));
+        }
+    });
 }
 
 /// Reads the like of "#vilb12": the result, then each parameter. These are void, 4 bytes, 8 bytes
@@ -226,26 +251,17 @@ void read_uses(const Elf& elf, Linkage& linkage) {
             functions.emplace(symbol.section, is_kernel(symbol) ? "" : symbol.name);
         }
     }
-    std::unordered_set<const ElfSymbol*> seen;
-    for (const ElfSection& section : elf.sections()) {
-        if (!is_relocations(section)) {
-            continue;
+    std::set<std::pair<const ElfSection*, const ElfSymbol*>> seen;
+    elf.for_each_relocation([&](const ElfRelocation& each) {
+        const auto function = functions.find(&each.target);
+        const bool is_code = function != functions.end();
+        if ((is_code || holds_variables(each.target)) &&
+            (each.symbol.type == STT_FUNC || !each.symbol.is_defined) &&
+            seen.emplace(&each.target, &each.symbol).second) {
+            linkage.uses[std::string(is_code ? function->second : "")].emplace_back(
+                each.symbol.name);
         }
-        const ElfSection& target = elf.section(section.header.sh_info);
-        const auto function = functions.find(&target);
-        if (function == functions.end() && target.name != ".nv.global.init" &&
-            target.name != ".nv.constant3") {
-            continue;
-        }
-        auto& uses = linkage.uses[std::string(function != functions.end() ? function->second : "")];
-        seen = {};
-        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
-            const ElfSymbol& used = elf.symbol(ELF64_R_SYM(relocation.r_info));
-            if ((used.type == STT_FUNC || !used.is_defined) && seen.insert(&used).second) {
-                uses.emplace_back(used.name);
-            }
-        });
-    }
+    });
 }
 
 /// Relocatable code names the variables that each function uses, also once it is linked. Other code
@@ -263,24 +279,18 @@ std::vector<Use> read_variable_uses(const Elf& elf) {
         }
     }
     std::set<std::pair<const ElfSymbol*, const ElfSymbol*>> seen;
-    for (const ElfSection& section : elf.sections()) {
-        if (!is_relocations(section)) {
-            continue;
+    elf.for_each_relocation([&](const ElfRelocation& each) {
+        const std::map<std::uint64_t, const ElfSymbol*>& candidates = users[&each.target];
+        if (candidates.empty() && !each.target.name.starts_with(".nv.constant")) {
+            return; // debug data
         }
-        const ElfSection& target = elf.section(section.header.sh_info);
-        const std::map<std::uint64_t, const ElfSymbol*>& candidates = users[&target];
-        if (candidates.empty() && !target.name.starts_with(".nv.constant")) {
-            continue; // debug data
+        const auto next = candidates.upper_bound(each.offset);
+        const ElfSymbol* user = next != candidates.begin() ? std::prev(next)->second : nullptr;
+        const ElfSymbol& used = each.symbol;
+        if ((used.type == STT_FUNC || is_variable(used)) && seen.emplace(user, &used).second) {
+            uses.push_back({std::string(user ? user->name : ""), std::string(used.name), true});
         }
-        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
-            const auto next = candidates.upper_bound(relocation.r_offset);
-            const ElfSymbol* user = next != candidates.begin() ? std::prev(next)->second : nullptr;
-            const ElfSymbol& used = elf.symbol(ELF64_R_SYM(relocation.r_info));
-            if ((used.type == STT_FUNC || is_variable(used)) && seen.emplace(user, &used).second) {
-                uses.push_back({std::string(user ? user->name : ""), std::string(used.name), true});
-            }
-        });
-    }
+    });
     return uses;
 }
 
@@ -297,44 +307,34 @@ Cubin::Cubin(Bytes file) : elf_(file) {
     // Tables that share their bytes would cost quadratic time.
     std::uint64_t table_bytes = 0;
     for (const ElfSection& section : elf_.sections()) {
-        if (is_relocations(section) || section.header.sh_type == info_section) {
+        const bool is_info = section.header.sh_type == info_section;
+        elf_.section(section.header.sh_link);
+        if (is_info || relocation_size(section) != 0) {
+            elf_.section(section.header.sh_info);
             table_bytes += section.bytes.size();
         }
         if (table_bytes > file.size()) {
             file.damaged("its sections overlap");
         }
-        check_section(section);
+        if (is_info) {
+            for_each_record(section.bytes, [](const Record&) {});
+        }
     }
+    elf_.for_each_relocation([&](const ElfRelocation& each) {
+        if (each.offset > each.target.header.sh_size) {
+            file.damaged("a relocation lies outside its section");
+        }
+    });
     for (const ElfSymbol& symbol : elf_.symbols()) {
-        check_symbol(symbol);
+        if (space_of(symbol)) {
+            const std::uint64_t room = symbol.section->header.sh_size;
+            if (symbol.value > room || symbol.size > room - symbol.value) {
+                file.damaged("a variable lies outside its section");
+            }
+        }
     }
     if (architecture().number < 10) {
         file.damaged("it names no architecture");
-    }
-}
-
-void Cubin::check_section(const ElfSection& section) const {
-    elf_.section(section.header.sh_link);
-    if (section.header.sh_type == info_section) {
-        elf_.section(section.header.sh_info);
-        for_each_record(section.bytes, [](const Record&) {});
-    } else if (is_relocations(section)) {
-        const ElfSection& target = elf_.section(section.header.sh_info);
-        for_each_relocation(section, [&](const Elf64_Rel& relocation) {
-            elf_.symbol(ELF64_R_SYM(relocation.r_info));
-            if (relocation.r_offset > target.header.sh_size) {
-                section.bytes.damaged("a relocation lies outside its section");
-            }
-        });
-    }
-}
-
-void Cubin::check_symbol(const ElfSymbol& symbol) const {
-    if (space_of(symbol)) {
-        const std::uint64_t room = symbol.section->header.sh_size;
-        if (symbol.value > room || symbol.size > room - symbol.value) {
-            elf_.file().damaged("a variable lies outside its section");
-        }
     }
 }
 
@@ -367,7 +367,7 @@ std::uint32_t Cubin::cuda_version() const {
 Reflection Cubin::reflect() const {
     Reflection result;
     KernelIndex index;
-    result.kernels.reserve(std::count_if(elf_.symbols().begin(), elf_.symbols().end(), is_kernel));
+    result.kernels.reserve(std::ranges::count_if(elf_.symbols(), is_kernel));
     for (const ElfSymbol& symbol : elf_.symbols()) {
         if (is_kernel(symbol) && symbol.section != nullptr) {
             KernelInfo& kernel = result.kernels.emplace_back();
@@ -445,21 +445,11 @@ Linkage Cubin::linkage() const {
 
 std::unordered_map<std::string_view, CubinVariable> Cubin::variables() const {
     std::map<const ElfSection*, std::set<std::uint64_t>> addresses;
-    for (const ElfSymbol& symbol : elf_.symbols()) {
-        if (space_of(symbol)) {
-            addresses[symbol.section];
+    elf_.for_each_relocation([&](const ElfRelocation& each) {
+        if (holds_variables(each.target)) {
+            addresses[&each.target].insert(each.offset);
         }
-    }
-    for (const ElfSection& section : elf_.sections()) {
-        const auto found = is_relocations(section)
-                               ? addresses.find(&elf_.section(section.header.sh_info))
-                               : addresses.end();
-        if (found != addresses.end()) {
-            for_each_relocation(section, [&](const Elf64_Rel& relocation) {
-                found->second.insert(relocation.r_offset);
-            });
-        }
-    }
+    });
     std::unordered_map<std::string_view, CubinVariable> variables;
     for (const ElfSymbol& symbol : elf_.symbols()) {
         if (space_of(symbol)) {

@@ -32,9 +32,6 @@ public:
     std::unordered_map<std::string_view, CubinVariable> variables() const;
 
 private:
-    void check_section(const ElfSection& section) const;
-    void check_symbol(const ElfSymbol& symbol) const;
-
     Elf elf_;
 };
 

@@ -325,8 +325,7 @@ std::set<std::string_view> kernel_names(std::string_view ptx) {
 bool is_constant_of_library(const Entry& variable, const std::string& name) {
     return contains(name, "jitkiln_") ||
            (without_aliases(variable.type).is_const &&
-            (name.starts_with("cuda::") || name.starts_with("std::") || name.starts_with("cub::") ||
-             name.starts_with("thrust::")));
+            starts_with_any(name, {"cuda::", "std::", "cub::", "thrust::"}));
 }
 
 const Entry* only_pointer_parameter(const Entry& function) {

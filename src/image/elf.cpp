@@ -1,5 +1,7 @@
 #include "image/elf.hpp"
 
+#include <algorithm>
+
 namespace kiln {
 namespace {
 
@@ -130,12 +132,8 @@ std::string_view Elf::symbol_string(std::uint64_t offset) const {
 }
 
 const ElfSection* Elf::find_section(std::string_view name) const {
-    for (const ElfSection& each : sections_) {
-        if (each.name == name) {
-            return &each;
-        }
-    }
-    return nullptr;
+    const auto found = std::ranges::find(sections_, name, &ElfSection::name);
+    return found != sections_.end() ? &*found : nullptr;
 }
 
 const ElfSection& Elf::section(std::uint64_t index) const {

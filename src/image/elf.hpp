@@ -13,17 +13,11 @@ struct ElfSection {
     Bytes bytes; // empty if the section takes no room in the file
 };
 
-inline bool is_relocations(const ElfSection& section) {
-    return section.header.sh_type == SHT_REL || section.header.sh_type == SHT_RELA;
-}
-
-template <class Visit>
-void for_each_relocation(const ElfSection& section, Visit visit) {
-    const std::size_t step =
-        section.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    for (std::size_t offset = 0; offset < section.bytes.size(); offset += step) {
-        visit(section.bytes.part(offset, step, "a relocation").read<Elf64_Rel>(0));
-    }
+/// The size of each entry; 0 if the section holds no relocations.
+inline std::size_t relocation_size(const ElfSection& section) {
+    return section.header.sh_type == SHT_RELA  ? sizeof(Elf64_Rela)
+           : section.header.sh_type == SHT_REL ? sizeof(Elf64_Rel)
+                                               : 0;
 }
 
 struct ElfSymbol {
@@ -37,6 +31,13 @@ struct ElfSymbol {
     std::uint8_t other = 0;
 };
 
+/// That the address of `symbol` goes to `offset` of `target`.
+struct ElfRelocation {
+    const ElfSection& target;
+    std::uint64_t offset;
+    const ElfSymbol& symbol;
+};
+
 inline constexpr std::uint16_t cuda_machine = 190;
 
 /// Construction checks that every table, section, segment and name lies inside the bytes.
@@ -46,7 +47,6 @@ public:
     Elf(const Elf&) = delete;
     Elf& operator=(const Elf&) = delete;
 
-    const Bytes& file() const { return file_; }
     const Elf64_Ehdr& header() const { return header_; }
     const std::vector<ElfSection>& sections() const { return sections_; }
     const std::vector<ElfSymbol>& symbols() const { return symbols_; }
@@ -57,6 +57,18 @@ public:
 
     /// The string at `offset` of the table that holds the symbols' names.
     std::string_view symbol_string(std::uint64_t offset) const;
+
+    template <class Visit>
+    void for_each_relocation(Visit visit) const {
+        for (const ElfSection& table : sections_) {
+            const std::size_t step = relocation_size(table);
+            for (std::size_t at = 0; step != 0 && at < table.bytes.size(); at += step) {
+                const auto entry = table.bytes.part(at, step, "a relocation").read<Elf64_Rel>(0);
+                visit(ElfRelocation{section(table.header.sh_info), entry.r_offset,
+                                    symbol(ELF64_R_SYM(entry.r_info))});
+            }
+        }
+    }
 
 private:
     void read_sections();

@@ -1,5 +1,6 @@
 #include "image/image.hpp"
 
+#include "base/text.hpp"
 #include "image/archive.hpp"
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
@@ -20,33 +21,21 @@ bool starts_like(std::string_view bytes, std::string_view magic) {
     return !bytes.empty() && magic.starts_with(bytes.substr(0, magic.size()));
 }
 
-template <std::size_t N>
-bool starts_with_any(std::string_view name, const std::string_view (&prefixes)[N]) {
-    return std::any_of(prefixes, prefixes + N,
-                       [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
 /// String literals, tables of the math library, initializers of local arrays, virtual tables, and
 /// the empty objects that CUDA's headers define, such as thrust::seq. No code writes to these.
 bool is_read_only_artifact(const SymbolInfo& symbol) {
-    constexpr std::string_view made[] = {"$",        "_$_", "__unnamed_",       "__cudart_",
-                                         "__const_", "_ZT", "__nv_reservedSMEM"};
-    constexpr std::string_view libraries[] = {"cuda::", "thrust::", "cub::", "cute::", "std::"};
-    return starts_with_any(symbol.name, made) || starts_with_any(symbol.lowered_name, made) ||
-           (symbol.size == 1 && starts_with_any(symbol.name, libraries));
+    const auto is_made_up = [](std::string_view name) {
+        return starts_with_any(
+            name, {"$", "_$_", "__unnamed_", "__cudart_", "__const_", "_ZT", "__nv_reservedSMEM"});
+    };
+    return is_made_up(symbol.name) || is_made_up(symbol.lowered_name) ||
+           (symbol.size == 1 &&
+            starts_with_any(symbol.name, {"cuda::", "thrust::", "cub::", "cute::", "std::"}));
 }
 
 /// NVRTC makes a variable of every constexpr that it meets, and CUDA's headers have hundreds. They
 /// are told by the mangled name, which spares demangling them.
 bool is_library_constant(const SymbolInfo& symbol) {
-    constexpr std::string_view scopes[] = {"4cuda3std",
-                                           "4cuda3ptx",
-                                           "4cuda3__4",
-                                           "3std",
-                                           "3cub",
-                                           "6thrust",
-                                           "18cooperative_groups",
-                                           "15__cccl_internal"};
     std::string_view name = symbol.lowered_name;
     if (symbol.space != JITKILN_SPACE_GLOBAL || !name.starts_with("_ZN")) {
         return false;
@@ -58,7 +47,8 @@ bool is_library_constant(const SymbolInfo& symbol) {
         rest.starts_with("_INTERNAL_") && length <= rest.size()) {
         name = rest.substr(length);
     }
-    return name.starts_with("St") || starts_with_any(name, scopes);
+    return starts_with_any(name, {"St", "4cuda3std", "4cuda3ptx", "4cuda3__4", "3std", "3cub",
+                                  "6thrust", "18cooperative_groups", "15__cccl_internal"});
 }
 
 void drop_uses_of_unlisted(Reflection& reflection) {
@@ -89,7 +79,7 @@ void add_param_types(KernelInfo& kernel) {
 
 template <class Item>
 void sort_by_name(std::vector<Item>& items) {
-    std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+    std::ranges::sort(items, [](const Item& a, const Item& b) {
         return std::tie(a.name, a.lowered_name) < std::tie(b.name, b.lowered_name);
     });
 }
@@ -144,8 +134,7 @@ bool needs_lto(const Image& image, Architecture target) {
     if (image.format == JITKILN_FORMAT_CUBIN || image.format == JITKILN_FORMAT_PTX) {
         return false;
     }
-    const std::vector<Unit> units = list_units(image);
-    return std::any_of(units.begin(), units.end(), [&](const Unit& unit) {
+    return std::ranges::any_of(list_units(image), [&](const Unit& unit) {
         return best_code(unit, JITKILN_FORMAT_LTO_IR, target) &&
                !best_code(unit, JITKILN_FORMAT_CUBIN, target) &&
                !best_code(unit, JITKILN_FORMAT_PTX, target);
@@ -169,9 +158,8 @@ Reflection reflect(const Image& image) {
     if (ptx) {
         read_instructions(*ptx, result);
     } else {
-        result.has_writable_state =
-            std::any_of(result.symbols.begin(), result.symbols.end(),
-                        [](auto& symbol) { return symbol.space != JITKILN_SPACE_CONSTANT; });
+        result.has_writable_state = std::ranges::any_of(
+            result.symbols, [](auto& symbol) { return symbol.space != JITKILN_SPACE_CONSTANT; });
     }
     drop_uses_of_unlisted(result);
     sort_by_name(result.kernels);
@@ -185,9 +173,9 @@ Linkage read_linkage(const Image& image) {
 }
 
 bool is_supplied_by_cuda(std::string_view name) {
-    constexpr std::string_view prefixes[] = {".nv.", "__cuda_syscall", "cnp", "__nv_reservedSMEM"};
     return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail" ||
-           name == "vfprintf" || name == "__profile" || starts_with_any(name, prefixes);
+           name == "vfprintf" || name == "__profile" ||
+           starts_with_any(name, {".nv.", "__cuda_syscall", "cnp", "__nv_reservedSMEM"});
 }
 
 } // namespace kiln

@@ -2,42 +2,33 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "base/tokens.hpp"
 #include "image/ptx_tokens.hpp"
 
-#include <algorithm>
 #include <bit>
-#include <charconv>
 #include <map>
 
 namespace kiln {
 namespace {
 
-template <class T, class... Base>
-bool parse_all(std::string_view text, T& value, Base... base) {
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value, base...);
-    return parsed.ec == std::errc() && parsed.ptr == end;
-}
-
 /// 0f and 0d give the exact bits of a float and of a double.
 std::optional<std::uint64_t> float_bits(std::string_view word, bool is_negative, bool is_double) {
     const bool is_exact_float = word.starts_with("0f") || word.starts_with("0F");
     const bool is_exact_double = word.starts_with("0d") || word.starts_with("0D");
-    double value = 0;
-    if (is_exact_float || is_exact_double) {
-        std::uint64_t bits = 0;
-        if (!parse_all(word.substr(2), bits, 16)) {
-            return std::nullopt;
-        }
+    std::optional<double> magnitude;
+    if (!is_exact_float && !is_exact_double) {
+        magnitude = is_digit(word[0]) ? parse_whole<double>(word) : std::nullopt;
+    } else if (const auto bits = parse_whole<std::uint64_t>(word.substr(2), 16)) {
         if (is_exact_double == is_double && !is_negative) {
             return bits;
         }
-        value = is_exact_double ? std::bit_cast<double>(bits)
-                                : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    } else if (word[0] < '0' || word[0] > '9' || !parse_all(word, value)) {
+        magnitude = is_exact_double ? std::bit_cast<double>(*bits)
+                                    : std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
+    }
+    if (!magnitude) {
         return std::nullopt;
     }
-    value = is_negative ? -value : value;
+    const double value = is_negative ? -*magnitude : *magnitude;
     return is_double ? std::bit_cast<std::uint64_t>(value)
                      : std::bit_cast<std::uint32_t>(static_cast<float>(value));
 }
@@ -48,11 +39,8 @@ std::optional<std::uint64_t> element_bits(PtxTokens& tokens, std::string_view ty
     if (type == ".f32" || type == ".f64") {
         return float_bits(word, is_negative, type == ".f64");
     }
-    std::uint64_t value = 0;
-    if (type.starts_with(".f") || !parse_ptx_integer(word, value)) {
-        return std::nullopt;
-    }
-    return is_negative ? 0 - value : value;
+    const auto value = type.starts_with(".f") ? std::nullopt : parse_ptx_integer(word);
+    return value && is_negative ? 0 - *value : value;
 }
 
 std::optional<std::string> read_initializer(const PtxVariable& variable,

@@ -33,8 +33,4 @@ private:
     std::unordered_map<std::string_view, PtxVariable> in_ptx_;
 };
 
-inline std::optional<std::string> initial_value(const Image& image, std::string_view lowered_name) {
-    return InitialValues(image).of(lowered_name);
-}
-
 } // namespace kiln

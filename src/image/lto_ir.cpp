@@ -29,8 +29,8 @@ bool is_llvm_bitcode(std::string_view bytes) {
     return bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
 }
 
-LtoIr read_lto_ir(const Bytes& bytes) {
-    LtoIr result;
+PackedCode read_lto_ir(const Bytes& bytes) {
+    PackedCode result{JITKILN_FORMAT_LTO_IR, {}, 0, bytes.view(), bytes.size(), false, ""};
     result.architecture.is_virtual = true;
     if (is_llvm_bitcode(bytes.view())) {
         fail(JITKILN_ERROR_BAD_IMAGE,

@@ -16,5 +16,4 @@ core_sources += files(
   'ptx_uses.cpp',
   'reflection.cpp',
   'units.cpp',
-  'unwind.cpp',
 )

@@ -1,9 +1,9 @@
 #include "image/prune.hpp"
 
+#include "base/tokens.hpp"
 #include "image/elf.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <unordered_map>
 
 namespace kiln {
@@ -13,28 +13,13 @@ using Mentions = std::unordered_map<std::string_view, std::size_t>;
 
 // Comments and strings count too, which can only keep more.
 Mentions count_mangled_names(std::string_view ptx) {
-    const auto is_in_name = [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_' || c == '$';
-    };
     Mentions mentions;
     for (std::size_t at = ptx.find("_Z"); at != std::string_view::npos; at = ptx.find("_Z", at)) {
-        const std::size_t end =
-            std::find_if_not(ptx.begin() + at, ptx.end(), is_in_name) - ptx.begin();
-        ++mentions[ptx.substr(at, end - at)];
-        at = end;
+        const std::string_view name = first_word(ptx.substr(at));
+        ++mentions[name];
+        at += name.size();
     }
     return mentions;
-}
-
-std::size_t relocation_size(const ElfSection& section) {
-    return section.header.sh_type == SHT_RELA  ? sizeof(Elf64_Rela)
-           : section.header.sh_type == SHT_REL ? sizeof(Elf64_Rel)
-                                               : 0;
-}
-
-// Code takes the address of a global variable from this table, which has a slot for each.
-bool fills_address_table(const Elf& elf, const ElfSection& relocations) {
-    return elf.section(relocations.header.sh_info).name == ".nv.constant4";
 }
 
 // By symbol index.
@@ -46,25 +31,20 @@ std::vector<bool> find_unused(const Elf& elf, Mentions mentions) {
                          symbol.section->name.starts_with(".nv.global") &&
                          mentions[symbol.name] == 1);
     }
-    for (const ElfSection& section : elf.sections()) {
-        const std::size_t step = relocation_size(section);
-        if (step == 0 || fills_address_table(elf, section)) {
-            continue;
+    elf.for_each_relocation([&](const ElfRelocation& each) {
+        // Code takes the address of a global variable from this table, which has a slot for each.
+        if (each.target.name == ".nv.constant4") {
+            return;
         }
-        const ElfSection& patched = elf.section(section.header.sh_info);
-        for (std::size_t at = 0; at < section.bytes.size(); at += step) {
-            const auto relocation = section.bytes.read<Elf64_Rel>(at);
-            unused.at(ELF64_R_SYM(relocation.r_info)) = false;
-            // The driver writes an address into such a variable, so it has to be there.
-            for (std::size_t i = 0; patched.name == ".nv.global.init" && i < unused.size(); ++i) {
-                const ElfSymbol& symbol = elf.symbols()[i];
-                if (symbol.section == &patched &&
-                    relocation.r_offset - symbol.value < symbol.size) {
-                    unused[i] = false;
-                }
+        unused[&each.symbol - elf.symbols().data()] = false;
+        // The driver writes an address into such a variable, so it has to be there.
+        for (std::size_t i = 0; each.target.name == ".nv.global.init" && i < unused.size(); ++i) {
+            const ElfSymbol& symbol = elf.symbols()[i];
+            if (symbol.section == &each.target && each.offset - symbol.value < symbol.size) {
+                unused[i] = false;
             }
         }
-    }
+    });
     return unused;
 }
 
@@ -92,9 +72,8 @@ Blob drop_unused_variables(const Image& cubin, std::string_view ptx,
     const Elf elf(Bytes(cubin.name, cubin.bytes.view()));
     const ElfSection* const table = elf.find_section(".symtab");
     // From sm_100 on a cubin has a second copy of its tables.
-    const bool has_copies =
-        std::any_of(elf.sections().begin(), elf.sections().end(),
-                    [](auto& each) { return each.name.starts_with(".nv.merc"); });
+    const bool has_copies = std::ranges::any_of(
+        elf.sections(), [](auto& each) { return each.name.starts_with(".nv.merc"); });
     if (table == nullptr || has_copies || elf.header().e_type != ET_EXEC) {
         return cubin.bytes;
     }

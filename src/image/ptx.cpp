@@ -64,6 +64,7 @@ struct ParamList {
     std::vector<Param> params;
     std::vector<Passed> passed;
     bool has_plain_sizes = true; // no registers, and no array of open size
+    bool has_registers = false;
 };
 
 enum class Visibility : std::uint8_t { local, external, visible, weak };
@@ -87,15 +88,13 @@ public:
 private:
     void read_header() {
         tokens_.expect(".version");
-        const std::string_view version = tokens_.take();
-        const std::size_t dot = version.find('.');
-        std::uint64_t major = 0;
-        std::uint64_t minor = 0;
-        if (dot == std::string_view::npos || !parse_ptx_integer(version.substr(0, dot), major) ||
-            !parse_ptx_integer(version.substr(dot + 1), minor) || major > 999 || minor > 9) {
+        const std::vector<std::string_view> version = split(tokens_.take(), '.');
+        const auto major = parse_ptx_integer(version.front());
+        const auto minor = parse_ptx_integer(version.back());
+        if (version.size() != 2 || !major || !minor || *major > 999 || *minor > 9) {
             tokens_.damaged("the PTX has no valid .version");
         }
-        ptx_.version = static_cast<std::uint32_t>(major * 10 + minor);
+        ptx_.version = static_cast<std::uint32_t>(*major * 10 + *minor);
         tokens_.expect(".target");
         read_target();
         if (ptx_.architecture.number == 0) {
@@ -132,14 +131,12 @@ private:
         } else if (word == ".address_size") {
             tokens_.take_number();
         } else if (word == ".section") {
-            while (tokens_.take() != "{") {
-            }
-            skip_block(nullptr);
+            tokens_.skip_past("{");
+            take_block(nullptr);
         } else if (word == ".alias") {
             read_alias();
         } else if (word.starts_with('.')) {
-            while (tokens_.take() != ";") {
-            }
+            tokens_.skip_past(";");
         } else if (word != ";") {
             tokens_.damaged("the PTX has text outside any declaration");
         }
@@ -162,9 +159,9 @@ private:
             ptx_.linkage.symbols.push_back(std::move(declared.mapped()));
         }
         tokens_.expect(",");
+        ptx_.definitions.push_back({name, tokens_.peek()});
         note_use(tokens_.take(), ptx_.linkage.uses[std::string(name)]);
-        while (tokens_.take() != ";") {
-        }
+        tokens_.skip_past(";");
     }
 
     /// Says whether ".managed" was among the attributes.
@@ -239,6 +236,7 @@ private:
             const auto bytes = static_cast<std::uint32_t>(size);
             list.passed.push_back({is_array ? bytes : std::max(bytes, 4U), is_array});
             list.has_plain_sizes &= declarator.lanes == 1 && size != 0 && !declarator.is_register;
+            list.has_registers |= declarator.is_register;
             offset += size;
         } while (tokens_.take_if(","));
         tokens_.expect(")");
@@ -272,8 +270,7 @@ private:
             } else if (word == ".reqnctapercluster") {
                 kernel.cluster = read_dimensions();
             } else if (word == ".pragma") {
-                while (tokens_.take() != ";") {
-                }
+                tokens_.skip_past(";");
             }
         }
     }
@@ -296,7 +293,10 @@ private:
         add_symbol(std::move(symbol), name, visibility, has_body);
         last_user_.try_emplace(name);
         if (has_body) {
-            skip_block(&ptx_.linkage.uses[std::string(is_kernel ? "" : name)]);
+            const std::string_view body =
+                take_block(&ptx_.linkage.uses[std::string(is_kernel ? "" : name)]);
+            ptx_.definitions.push_back(
+                {name, body, true, list.has_registers || results.has_registers});
         }
         if (has_body && is_kernel) {
             kernel.lowered_name = name;
@@ -338,7 +338,8 @@ private:
             elements += word == "," ? 1 : 0;
             note_use(word, uses);
         }
-        variable.initializer = {start, static_cast<std::size_t>(tokens_.peek().data() - start)};
+        variable.initializer = {start, tokens_.peek().data()};
+        ptx_.definitions.push_back({variable.name, variable.initializer});
         variable.size = variable.size != 0 ? variable.size : elements * variable.element_bytes;
     }
 
@@ -392,7 +393,8 @@ private:
     }
 
     /// Reads up to the brace that closes the one just taken.
-    void skip_block(std::vector<std::string>* uses) {
+    std::string_view take_block(std::vector<std::string>* uses) {
+        const char* const start = tokens_.peek().data();
         bool starts_statement = true;
         for (std::size_t depth = 1; depth > 0;) {
             const std::string_view word = tokens_.take();
@@ -404,6 +406,7 @@ private:
                 note_use(word, *uses);
             }
         }
+        return {start, tokens_.peek().data()};
     }
 
     PtxTokens tokens_;

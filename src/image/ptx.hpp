@@ -15,6 +15,14 @@ struct PtxVariable {
     std::uint32_t rank = 0;       // how deep the braces of its initializer go
 };
 
+/// The body of a function, the initializer of a variable, or what an .alias stands for.
+struct PtxDefinition {
+    std::string_view name;
+    std::string_view text;
+    bool is_body = false;
+    bool passes_registers = false; // it has a .reg parameter or result
+};
+
 /// It points into the text that it was read from.
 struct Ptx {
     Bytes text;                // without a byte order mark and closing NULs
@@ -24,6 +32,7 @@ struct Ptx {
     Reflection reflection;
     Linkage linkage; // declarations that nothing uses are left out
     std::vector<PtxVariable> variables;
+    std::vector<PtxDefinition> definitions;
 };
 
 /// Whether the first word outside comments is .version, as it is in no C++, or the text is

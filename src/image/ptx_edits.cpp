@@ -4,29 +4,11 @@
 #include "base/text.hpp"
 #include "image/ptx_tokens.hpp"
 
-#include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <map>
 
 namespace kiln {
 namespace {
-
-constexpr std::size_t none = std::string_view::npos;
-
-std::optional<std::uint32_t> parse_count(std::string_view digits) {
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    const bool is_whole = error == std::errc() && end == digits.data() + digits.size();
-    return is_whole ? std::optional(value) : std::nullopt;
-}
-
-std::string_view take_word(std::string_view& text, std::string_view ends = " \t") {
-    text = trim(text);
-    const std::string_view word = text.substr(0, text.find_first_of(ends));
-    text.remove_prefix(word.size());
-    return word;
-}
 
 // ld.const.v2.u32 {%r1, %r2}, [table+8];
 struct Load {
@@ -37,28 +19,32 @@ struct Load {
     std::uint32_t offset = 0;
 };
 
+/// Nothing unless the line is one such load, with no comment.
 std::optional<Load> parse_load(std::string_view line) {
-    const std::vector<std::string_view> opcode = split(take_word(line), '.');
-    const std::size_t open = line.find('[');
-    if (opcode.size() < 3 || opcode.size() > 4 || opcode[0] != "ld" || opcode[1] != "const" ||
-        opcode.back().empty() || open == none || !line.ends_with("];")) {
+    PtxTokens tokens(Bytes("the PTX", line));
+    if (!tokens.take_if("ld") || !tokens.take_if(".const") || !line.ends_with("];") ||
+        !contains(line, "[") || line.find_first_of("/\"") != std::string_view::npos) {
         return std::nullopt;
+    }
+    std::string_view type;
+    while (tokens.peek().starts_with('.')) {
+        type = tokens.take();
     }
     Load load;
-    for (const std::string_view part : split(line.substr(0, line.rfind(',', open)), ',')) {
-        const std::size_t start = part.find('%');
-        std::string_view rest = part.substr(std::min(start, part.size()));
-        load.registers.push_back(take_word(rest, " \t}"));
+    while (!tokens.take_if("[")) {
+        if (const std::string_view word = tokens.take(); !contains("{,}", word)) {
+            load.registers.push_back(word);
+        }
     }
-    const auto address = split(line.substr(open + 1, line.size() - open - 3), '+');
-    const std::optional<std::uint32_t> bits = parse_count(opcode.back().substr(1));
-    const std::optional<std::uint32_t> offset = address.size() == 1 ? 0 : parse_count(address[1]);
-    if (!bits || *bits > 64 || *bits < 8 || !offset || address.size() > 2) {
+    load.variable = tokens.take();
+    const auto bits = type.size() > 2 ? parse_whole<std::uint32_t>(type.substr(2)) : std::nullopt;
+    const auto offset = tokens.take_if("+") ? parse_whole<std::uint32_t>(tokens.take()) : 0U;
+    if (!bits || *bits > 64 || *bits < 8 || !offset || load.registers.empty() ||
+        !tokens.take_if("]") || !tokens.take_if(";") || !tokens.at_end()) {
         return std::nullopt;
     }
-    load.kind = opcode.back().front();
+    load.kind = type[1];
     load.size = *bits / 8;
-    load.variable = address[0];
     load.offset = *offset;
     return load;
 }
@@ -121,8 +107,7 @@ std::string fold_in_ptx(const Image& ptx, const std::vector<ConstantBytes>& cons
     }
     std::string folded;
     for (const std::string_view line : split(redefined->view(), '\n')) {
-        const std::optional<Load> load =
-            contains(line, "ld.const") ? parse_load(line) : std::nullopt;
+        const std::optional<Load> load = parse_load(line);
         if (const auto found = load ? variables.find(load->variable) : variables.end();
             found != variables.end()) {
             folded += fold_load(line, *load, found->second);
@@ -145,8 +130,7 @@ std::string forbid_fusing_in_ptx(std::string_view ptx) {
         bool states_rounding = false;
         while (tokens.peek().starts_with('.')) {
             const std::string_view word = tokens.take();
-            is_float |= word.starts_with(".f16") || word.starts_with(".bf16") ||
-                        word.starts_with(".f32") || word == ".f64";
+            is_float |= starts_with_any(word, {".f16", ".bf16", ".f32"}) || word == ".f64";
             states_rounding |= word == ".rn" || word == ".rz" || word == ".rm" || word == ".rp";
         }
         if (is_float && !states_rounding) {

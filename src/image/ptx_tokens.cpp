@@ -1,16 +1,15 @@
 #include "image/ptx_tokens.hpp"
 
-#include "types/letters.hpp"
+#include "base/text.hpp"
+#include "base/tokens.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace kiln {
 namespace {
 
-bool is_word_letter(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_' ||
-           c == '$' || c == '%';
+bool is_ptx_letter(char c) {
+    return is_word_letter(c) || c == '%';
 }
 
 } // namespace
@@ -39,9 +38,9 @@ void PtxTokens::advance() {
         const char first = text[next_++];
         if (first == '"') {
             next_ = std::min(text.find_first_of("\"\n", next_), text.size() - 1) + 1;
-        } else if (first == '.' || is_word_letter(first)) {
+        } else if (first == '.' || is_ptx_letter(first)) {
             while (next_ < text.size() &&
-                   (is_word_letter(text[next_]) || (is_digit(first) && text[next_] == '.'))) {
+                   (is_ptx_letter(text[next_]) || (is_digit(first) && text[next_] == '.'))) {
                 ++next_;
             }
         }
@@ -73,11 +72,16 @@ void PtxTokens::expect(std::string_view token) {
 }
 
 std::uint64_t PtxTokens::take_number() {
-    std::uint64_t value = 0;
-    if (!parse_ptx_integer(take(), value)) {
+    const auto value = parse_ptx_integer(take());
+    if (!value) {
         damaged("the PTX lacks a number");
     }
-    return value;
+    return *value;
+}
+
+void PtxTokens::skip_past(std::string_view token) {
+    while (take() != token) {
+    }
 }
 
 void PtxTokens::skip_line() {
@@ -87,26 +91,18 @@ void PtxTokens::skip_line() {
 
 void PtxTokens::damaged(std::string_view how) const {
     const std::string_view before = text_.view().substr(0, next_);
-    text_.damaged(
-        fmt::format("{}, at line {}", how, std::count(before.begin(), before.end(), '\n') + 1));
+    text_.damaged(fmt::format("{}, at line {}", how, std::ranges::count(before, '\n') + 1));
 }
 
-bool parse_ptx_integer(std::string_view token, std::uint64_t& value) {
-    if (token.ends_with('U')) {
-        token.remove_suffix(1);
+std::optional<std::uint64_t> parse_ptx_integer(std::string_view token) {
+    token.remove_suffix(token.ends_with('U') ? 1 : 0);
+    if (starts_with_any(token, {"0x", "0X"})) {
+        return parse_whole<std::uint64_t>(token.substr(2), 16);
     }
-    int base = token.size() > 1 && token[0] == '0' ? 8 : 10;
-    if (base == 8 && !is_digit(token[1])) {
-        const char letter = token[1];
-        if (letter != 'x' && letter != 'X' && letter != 'b' && letter != 'B') {
-            return false;
-        }
-        base = letter == 'x' || letter == 'X' ? 16 : 2;
-        token.remove_prefix(2);
+    if (starts_with_any(token, {"0b", "0B"})) {
+        return parse_whole<std::uint64_t>(token.substr(2), 2);
     }
-    const char* end = token.data() + token.size();
-    const auto parsed = std::from_chars(token.data(), end, value, base);
-    return parsed.ec == std::errc() && parsed.ptr == end;
+    return parse_whole<std::uint64_t>(token, token.starts_with('0') ? 8 : 10);
 }
 
 } // namespace kiln

@@ -3,6 +3,8 @@
 
 #include "image/bytes.hpp"
 
+#include <optional>
+
 namespace kiln {
 
 /// A token is a name, a directive, a number, a quoted string or one other character. It is empty at
@@ -19,6 +21,7 @@ public:
     bool take_if(std::string_view token);
     void expect(std::string_view token);
     std::uint64_t take_number();
+    void skip_past(std::string_view token);
 
     /// Skips the directives that end with their line rather than with a semicolon.
     void skip_line();
@@ -34,7 +37,7 @@ private:
     std::size_t next_ = 0;
 };
 
-/// Reads a decimal, octal, hexadecimal or binary integer; false if the token is something else.
-bool parse_ptx_integer(std::string_view token, std::uint64_t& value);
+/// Reads a decimal, octal, hexadecimal or binary integer; nothing for any other token.
+std::optional<std::uint64_t> parse_ptx_integer(std::string_view token);
 
 } // namespace kiln

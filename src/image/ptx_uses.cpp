@@ -27,95 +27,47 @@ void add_reachable(NameSet& names, const NameGraph& graph) {
     }
 }
 
-/// Follows the addresses of variables through the registers of each function. One that goes
-/// anywhere but into a load may be written through. The order of instructions is ignored, which can
-/// only find more.
-class InstructionReader {
+/// Follows the addresses of variables through the registers of a function. One that goes anywhere
+/// but into a load may be written through. The order of instructions is ignored, which can only
+/// find more.
+class DefinitionReader {
 public:
-    explicit InstructionReader(const Ptx& ptx) : tokens_(ptx.text) {
-        for (const PtxVariable& variable : ptx.variables) {
-            known_.insert(variable.name);
-        }
+    DefinitionReader(const PtxDefinition& definition, const NameSet& known)
+        : tokens_(Bytes("the PTX", definition.text)), known_(known) {
         while (!tokens_.at_end()) {
-            read_word();
+            definition.is_body ? read_statement() : note_name(tokens_.take());
         }
-        add_reachable(with_barrier, users_);
+        // An initializer stores addresses, and a function can return one through a register.
+        if (!definition.is_body || definition.passes_registers) {
+            escapes.insert(named.begin(), named.end());
+        } else if (!named.empty()) {
+            add_reachable(escapes, operands_);
+        }
     }
 
-    std::vector<Use> uses;
-    NameSet with_barrier; // in themselves, or in a function that they reach
+    std::set<std::string_view> named; // of those that are known
+    NameSet escapes;
+    bool has_barrier = false;
 
 private:
-    void read_word() {
+    void note_name(std::string_view word) {
+        if (known_.contains(word)) {
+            named.insert(word);
+        }
+    }
+
+    void read_statement() {
+        if (tokens_.peek() == ".loc" || tokens_.peek() == ".file") {
+            tokens_.skip_line();
+            return;
+        }
         const std::string_view word = tokens_.take();
-        if (word == ".entry" || word == ".func") {
-            read_function_name();
-        } else if (word == ".section") {
-            while (tokens_.take() != "}") { // debug data, which names every variable
-            }
-        } else if (word == ".alias") {
-            user_ = tokens_.take();
-            read_initializer();
-        } else if (word == "=") {
-            read_initializer();
-        } else if (word == "{") {
-            read_body();
-            end_user();
-        } else if (known_.contains(word)) {
-            user_ = word;
-        }
-        all_escape_ |= word == ".reg"; // a function can return an address through a register
-    }
-
-    void skip_parentheses() {
-        for (std::size_t depth = tokens_.take_if("(") ? 1 : 0; depth > 0;) {
-            const std::string_view word = tokens_.take();
-            depth += word == "(" ? 1 : 0;
-            depth -= word == ")" ? 1 : 0;
-            all_escape_ |= word == ".reg";
-        }
-    }
-
-    void read_function_name() {
-        if (tokens_.take_if(".attribute")) {
-            skip_parentheses();
-        }
-        skip_parentheses();
-        user_ = tokens_.take();
-        known_.insert(user_);
-        skip_parentheses();
-    }
-
-    void read_initializer() {
-        while (!tokens_.take_if(";")) {
-            if (const std::string_view word = tokens_.take(); known_.contains(word)) {
-                named_.insert(word);
-            }
-        }
-        all_escape_ = true;
-        end_user();
-    }
-
-    void read_body() {
-        for (std::size_t depth = 1; depth > 0;) {
-            if (tokens_.peek() == ".loc" || tokens_.peek() == ".file") {
-                tokens_.skip_line();
-                continue;
-            }
-            const std::string_view word = tokens_.take();
-            if (word == "{") {
-                ++depth;
-            } else if (word == "}") {
-                --depth;
-            } else if (word == "@") {
-                tokens_.take_if("!");
-                tokens_.take();
-            } else if (word != ";" && !tokens_.take_if(":")) {
-                if ((word == "bar" || word == "barrier") && tokens_.peek() != ".warp") {
-                    with_barrier.insert(user_);
-                }
-                read_operands(word);
-            }
+        if (word == "@") {
+            tokens_.take_if("!");
+            tokens_.take();
+        } else if (word != "{" && word != "}" && word != ";" && !tokens_.take_if(":")) {
+            has_barrier |= (word == "bar" || word == "barrier") && tokens_.peek() != ".warp";
+            read_operands(word);
         }
     }
 
@@ -125,11 +77,8 @@ private:
                                                    "mad", "and",  "or",  "selp"};
         // No instruction has more, and text that is not PTX must not cost quadratic time.
         constexpr std::size_t most_results = 8;
-        const auto is_among = [&](const auto& opcodes) {
-            return std::find(std::begin(opcodes), std::end(opcodes), opcode) != std::end(opcodes);
-        };
-        const bool is_harmless = is_among(harmless);
-        const bool is_arithmetic = is_among(arithmetic);
+        const bool is_harmless = std::ranges::count(harmless, opcode) != 0;
+        const bool is_arithmetic = std::ranges::count(arithmetic, opcode) != 0;
         std::vector<std::string_view> results;
         bool is_result = is_arithmetic;
         for (std::size_t depth = 0; !tokens_.take_if(";");) {
@@ -140,9 +89,7 @@ private:
             if (std::string_view("{}[](),+-.").find(word.front()) != std::string_view::npos) {
                 continue;
             }
-            if (known_.contains(word)) {
-                named_.insert(word);
-            }
+            note_name(word);
             if (is_result) {
                 results.push_back(word);
             } else if (is_arithmetic && results.size() <= most_results) {
@@ -150,36 +97,41 @@ private:
                     operands_[result].push_back(word);
                 }
             } else if (!is_harmless) {
-                escapes_.insert(word);
+                escapes.insert(word);
             }
         }
     }
 
-    void end_user() {
-        if (!named_.empty()) {
-            add_reachable(escapes_, operands_);
-        }
-        for (const std::string_view name : named_) {
-            uses.push_back(
-                {std::string(user_), std::string(name), all_escape_ || escapes_.contains(name)});
-            users_[name].push_back(user_);
-        }
-        named_.clear();
-        operands_ = NameGraph();
-        escapes_ = NameSet();
-        all_escape_ = false;
-    }
-
     PtxTokens tokens_;
-    NameSet known_; // all variables, and the functions that have been declared so far
-    NameGraph users_;
-    // The function or variable that is being read, and what has been found in it.
-    std::string_view user_;
-    std::set<std::string_view> named_;
+    const NameSet& known_;
     NameGraph operands_; // that each register is computed from
-    NameSet escapes_;
-    bool all_escape_ = false;
 };
+
+/// Gives the functions that have a barrier in themselves, or in a function that they reach.
+NameSet read_definitions(const Ptx& ptx, std::vector<Use>& uses) {
+    NameSet known;
+    for (const PtxVariable& variable : ptx.variables) {
+        known.insert(variable.name);
+    }
+    for (const PtxDefinition& definition : ptx.definitions) {
+        known.insert(definition.name);
+    }
+    NameSet with_barrier;
+    NameGraph users;
+    for (const PtxDefinition& definition : ptx.definitions) {
+        const DefinitionReader reader(definition, known);
+        for (const std::string_view name : reader.named) {
+            uses.push_back(
+                {std::string(definition.name), std::string(name), reader.escapes.contains(name)});
+            users[name].push_back(definition.name);
+        }
+        if (reader.has_barrier) {
+            with_barrier.insert(definition.name);
+        }
+    }
+    add_reachable(with_barrier, users);
+    return with_barrier;
+}
 
 bool has_writable_variable(const Ptx& ptx, const Reflection& reflection) {
     NameSet variables;
@@ -202,7 +154,7 @@ bool has_writable_variable(const Ptx& ptx, const Reflection& reflection) {
             uninitialized.insert(variable.name);
         }
     }
-    return std::any_of(reflection.uses.begin(), reflection.uses.end(), [&](const Use& use) {
+    return std::ranges::any_of(reflection.uses, [&](const Use& use) {
         return variables.contains(use.used) && (use.may_write || uninitialized.contains(use.used));
     });
 }
@@ -211,13 +163,13 @@ bool has_writable_variable(const Ptx& ptx, const Reflection& reflection) {
 
 void read_instructions(const Ptx& ptx, Reflection& reflection) {
     try {
-        InstructionReader reader(ptx);
-        reflection.uses = std::move(reader.uses);
+        const NameSet with_barrier = read_definitions(ptx, reflection.uses);
         for (KernelInfo& kernel : reflection.kernels) {
-            kernel.barriers = reader.with_barrier.contains(kernel.lowered_name) ? 1 : 0;
+            kernel.barriers = with_barrier.contains(kernel.lowered_name) ? 1 : 0;
         }
     } catch (const Error&) {
         // Instructions of an unknown form are for ptxas to judge, and may do anything.
+        reflection.uses.clear();
         for (const SymbolInfo& symbol : reflection.symbols) {
             reflection.uses.push_back({"", symbol.lowered_name, true});
         }

@@ -31,19 +31,17 @@ void add_object(std::vector<Unit>& units, const Bytes& bytes) {
 }
 
 PackedCode describe_bare(const Bytes& bytes, jitkiln_format format) {
+    if (format != JITKILN_FORMAT_CUBIN && format != JITKILN_FORMAT_PTX) {
+        return read_lto_ir(bytes);
+    }
     PackedCode code{format, {}, 0, bytes.view(), bytes.size(), false, ""};
     if (format == JITKILN_FORMAT_CUBIN) {
         code.architecture = Cubin(bytes).architecture();
-    } else if (format == JITKILN_FORMAT_PTX) {
+    } else {
         const Ptx ptx = read_ptx(bytes);
         code.architecture = ptx.architecture;
         code.cuda_version = cuda_version_of_ptx(ptx.version);
         code.version = fmt::format("{}.{}", ptx.version / 10, ptx.version % 10);
-    } else {
-        const LtoIr lto_ir = read_lto_ir(bytes);
-        code.architecture = lto_ir.architecture;
-        code.cuda_version = lto_ir.cuda_version;
-        code.version = lto_ir.version;
     }
     return code;
 }
@@ -90,8 +88,7 @@ Code unpack(const Unit& unit, const PackedCode& packed) {
         code.is_complete = Cubin(bytes).is_linked();
     } else if (code.format == JITKILN_FORMAT_PTX) {
         const Ptx ptx = read_ptx(bytes);
-        code.is_complete = std::all_of(ptx.linkage.symbols.begin(), ptx.linkage.symbols.end(),
-                                       [](const LinkSymbol& symbol) { return symbol.is_defined; });
+        code.is_complete = std::ranges::all_of(ptx.linkage.symbols, &LinkSymbol::is_defined);
         if (ptx.text.size() != bytes.size()) {
             code.bytes = Blob(std::string(ptx.text.view()));
         }

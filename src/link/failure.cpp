@@ -44,8 +44,9 @@ std::string near_miss_hint(const MissingSymbol& missing, const LinkInputs& input
 std::string hidden_definition_hint(const MissingSymbol& missing, const LinkInputs& inputs) {
     const std::string wanted = demangle(missing.name);
     for (const LinkUnit& unit : inputs.units) {
-        if (unit.linkage && std::any_of(unit.linkage->hidden.begin(), unit.linkage->hidden.end(),
-                                        [&](auto& name) { return demangle(name) == wanted; })) {
+        if (unit.linkage && std::ranges::any_of(unit.linkage->hidden, [&](auto& name) {
+                return demangle(name) == wanted;
+            })) {
             return fmt::format("'{}' keeps its definition to itself: it is static there, or that "
                                "input was built without -rdc",
                                unit.code.name);
@@ -55,15 +56,12 @@ std::string hidden_definition_hint(const MissingSymbol& missing, const LinkInput
 }
 
 std::string hint(const MissingSymbol& missing, const LinkInputs& inputs) {
-    std::string text = near_miss_hint(missing, inputs);
-    if (text.empty()) {
-        text = hidden_definition_hint(missing, inputs);
-    }
-    if (text.empty()) {
-        text = host_library_hint(plain_name(missing.name));
-    }
-    if (!text.empty()) {
-        return text;
+    for (const std::string& text :
+         {near_miss_hint(missing, inputs), hidden_definition_hint(missing, inputs),
+          host_library_hint(plain_name(missing.name))}) {
+        if (!text.empty()) {
+            return text;
+        }
     }
     if (!is_device_runtime_name(missing.name)) {
         return "no input exports it: add the source, object or library that defines it, built with "

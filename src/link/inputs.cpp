@@ -54,7 +54,7 @@ Error wrong_architecture(const Unit& unit, Architecture target) {
     std::vector<std::string> names;
     for (const PackedCode& code : unit.code) {
         const std::string name = code.architecture.name();
-        if (std::find(names.begin(), names.end(), name) == names.end()) {
+        if (std::ranges::find(names, name) == names.end()) {
             names.push_back(name);
         }
     }
@@ -156,8 +156,8 @@ LinkerRun compile_alone(const LinkUnit& unit, const NvJitLink& api, Architecture
 } // namespace
 
 bool LinkInputs::has_device_runtime() const {
-    return std::any_of(units.begin(), units.end(),
-                       [](const LinkUnit& unit) { return unit.role == LinkUnit::Role::runtime; });
+    return std::ranges::any_of(
+        units, [](const LinkUnit& unit) { return unit.role == LinkUnit::Role::runtime; });
 }
 
 void add_input(LinkInputs& inputs, const Image& image, const CodeOptions& options,
@@ -174,9 +174,7 @@ void add_input(LinkInputs& inputs, const Image& image, const CodeOptions& option
     for (const Unit& unit : units) {
         Choice choice = choose_code(unit, options, request, linker_version);
         if (LinkUnit* chosen = std::get_if<LinkUnit>(&choice)) {
-            if (image.format == JITKILN_FORMAT_OBJECT && units.size() == 1) {
-                chosen->must_have_code = true;
-            }
+            chosen->must_have_code = image.format == JITKILN_FORMAT_OBJECT && units.size() == 1;
             chosen->role = role;
             inputs.units.push_back(std::move(*chosen));
         } else {
@@ -205,8 +203,7 @@ void add_device_runtime(LinkInputs& inputs, const Toolkit& toolkit, FileRecord& 
 
 void check_has_code(const LinkUnit& unit) {
     if (unit.must_have_code && unit.linkage && unit.linkage->symbols.empty() &&
-        std::all_of(unit.linkage->hidden.begin(), unit.linkage->hidden.end(),
-                    is_supplied_by_cuda)) {
+        std::ranges::all_of(unit.linkage->hidden, is_supplied_by_cuda)) {
         throw no_device_code(unit.code.name);
     }
 }

@@ -34,14 +34,12 @@ void settle_code_options(LinkRequest& request, LinkInputs& inputs) {
 }
 
 bool needs_device_runtime(const LinkInputs& inputs) {
-    if (inputs.has_device_runtime()) {
-        return false;
-    }
-    return std::any_of(inputs.units.begin(), inputs.units.end(), [](const LinkUnit& unit) {
-        return std::any_of(unit.symbols().begin(), unit.symbols().end(), [](auto& symbol) {
-            return !symbol.is_defined && is_device_runtime_name(symbol.name);
-        });
-    });
+    return !inputs.has_device_runtime() &&
+           std::ranges::any_of(inputs.units, [](const LinkUnit& unit) {
+               return std::ranges::any_of(unit.symbols(), [](auto& symbol) {
+                   return !symbol.is_defined && is_device_runtime_name(symbol.name);
+               });
+           });
 }
 
 std::vector<MissingSymbol> as_missing(const std::vector<Occurrence>& occurrences) {
@@ -119,9 +117,8 @@ private:
             return;
         }
         std::vector<Occurrence> fatal = undefined_.reached;
-        std::copy_if(undefined_.unreached.begin(), undefined_.unreached.end(),
-                     std::back_inserter(fatal),
-                     [](const Occurrence& each) { return !each.symbol->is_code(); });
+        std::ranges::copy_if(undefined_.unreached, std::back_inserter(fatal),
+                             [](const Occurrence& each) { return !each.symbol->is_code(); });
         if (!fatal.empty()) {
             fail_undefined(as_missing(fatal), "");
         }
@@ -188,8 +185,8 @@ private:
     }
 
     bool is_undefined(std::string_view name) const {
-        return std::any_of(undefined_.reached.begin(), undefined_.reached.end(),
-                           [&](const Occurrence& each) { return each.symbol->name == name; });
+        return std::ranges::any_of(
+            undefined_.reached, [&](const Occurrence& each) { return each.symbol->name == name; });
     }
 
     /// ptxas stops at the first undefined function, so the list that was read is the fuller one.
@@ -217,8 +214,7 @@ private:
     }
 
     std::vector<std::string> options() const {
-        const bool has_lto_ir = std::any_of(selection_.units.begin(), selection_.units.end(),
-                                            [](const LinkUnit* unit) { return unit->is_lto_ir(); });
+        const bool has_lto_ir = std::ranges::any_of(selection_.units, &LinkUnit::is_lto_ir);
         std::vector<std::string> words = request_.options;
         words.push_back("-arch=" + target().as_real().name());
         if (has_lto_ir) {
@@ -243,7 +239,7 @@ private:
 /// Links LTO-IR that has been checked before without revealing it, which would take a sixth longer.
 std::optional<LinkResult> try_quick_relink(const NvJitLink& api, const LinkRequest& request,
                                            const LinkInputs& inputs) {
-    const bool is_plain = std::all_of(inputs.units.begin(), inputs.units.end(), [](auto& unit) {
+    const bool is_plain = std::ranges::all_of(inputs.units, [](auto& unit) {
         return unit.is_lto_ir() && unit.role == LinkUnit::Role::required;
     });
     try {
@@ -287,9 +283,9 @@ LinkResult link_inputs(const Toolkit& toolkit, LinkRequest request, FileRecord& 
     } catch (const Error& error) {
         // What LTO-IR that was not revealed needs shows only now.
         const std::vector<MissingSymbol> missing = missing_in_log(error.log, {});
-        if (inputs.has_device_runtime() ||
-            std::none_of(missing.begin(), missing.end(),
-                         [](const auto& each) { return is_device_runtime_name(each.name); })) {
+        if (inputs.has_device_runtime() || std::ranges::none_of(missing, [](const auto& each) {
+                return is_device_runtime_name(each.name);
+            })) {
             throw;
         }
     }

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <functional>
+#include <future>
 #include <pthread.h>
 
 namespace kiln {
@@ -21,34 +21,23 @@ std::atomic<bool> lock_was_left_held{false};
 
 /// After a link that compiled PTX, nvJitLink crashes if it has to report anything on that thread
 /// again. So each run has a thread of its own, with room for the optimizer's recursion.
-void run_on_new_thread(const std::function<void()>& body) {
-    struct Call {
-        const std::function<void()>& body;
-        std::exception_ptr error;
-    } call{body, nullptr};
+LinkerRun run_on_new_thread(std::packaged_task<LinkerRun()> task) {
     const auto start = [](void* argument) -> void* {
-        auto& started = *static_cast<Call*>(argument);
-        try {
-            started.body();
-        } catch (...) {
-            started.error = std::current_exception();
-        }
+        (*static_cast<decltype(&task)>(argument))();
         return nullptr;
     };
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, std::size_t{64} << 20U);
     pthread_t thread{};
-    const int status = pthread_create(&thread, &attributes, start, &call);
+    const int status = pthread_create(&thread, &attributes, start, &task);
     pthread_attr_destroy(&attributes);
     if (status != 0) {
         fail(JITKILN_ERROR_OUT_OF_MEMORY, "cannot start a thread for the linker: {}",
              system_message(status));
     }
     pthread_join(thread, nullptr);
-    if (call.error) {
-        std::rethrow_exception(call.error);
-    }
+    return task.get_future().get();
 }
 
 int input_type(jitkiln_format format) {
@@ -97,7 +86,7 @@ public:
         result.succeeded = completed && !contains(errors, "error") && !contains(errors, "ERROR");
         result.log = without_chatter(text(api_.info_log) + "\n" + errors);
         if (result.succeeded) {
-            const bool wants_ptx = std::count(options.begin(), options.end(), "-ptx") != 0;
+            const bool wants_ptx = std::ranges::count(options, "-ptx") != 0;
             result.image = wants_ptx ? text(api_.ptx) : fetch(api_.cubin);
         }
         return result;
@@ -176,16 +165,14 @@ LinkerRun run_linker(const NvJitLink& api, std::vector<std::string> options,
     options.emplace_back(api.version >= 12050 ? "-no-cache" : "--no-cache");
     // -fma=0 reaches only the optimizer, and ptxas would fuse what inline assembly holds, as for
     // __half.
-    const auto has = [&](std::string_view start) {
-        return std::any_of(options.begin(), options.end(),
-                           [&](const std::string& option) { return option.starts_with(start); });
+    const auto tells_ptxas = [](std::string_view option) {
+        return starts_with_any(option, {"-Xptxas=-fmad", "-Xptxas=--fmad"});
     };
-    if (forbids_fusing(options) && !has("-Xptxas=-fmad") && !has("-Xptxas=--fmad")) {
+    if (forbids_fusing(options) && std::ranges::none_of(options, tells_ptxas)) {
         options.emplace_back("-Xptxas=--fmad=false");
     }
-    LinkerRun result;
-    run_on_new_thread([&] { result = Session(api).run(options, inputs); });
-    return result;
+    return run_on_new_thread(
+        std::packaged_task<LinkerRun()>([&] { return Session(api).run(options, inputs); }));
 }
 
 std::vector<Diagnostic> read_linker_log(std::string_view log) {

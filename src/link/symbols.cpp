@@ -237,13 +237,12 @@ Reach follow_uses(const Selection& selection) {
 } // namespace
 
 bool Selection::is_transparent() const {
-    return std::all_of(units.begin(), units.end(),
-                       [](const LinkUnit* unit) { return unit->linkage.has_value(); });
+    return std::ranges::all_of(units,
+                               [](const LinkUnit* unit) { return unit->linkage.has_value(); });
 }
 
 bool Selection::is_all_lto_ir() const {
-    return std::all_of(units.begin(), units.end(),
-                       [](const LinkUnit* unit) { return unit->is_lto_ir(); });
+    return std::ranges::all_of(units, &LinkUnit::is_lto_ir);
 }
 
 bool Selection::reaches_into_lto_ir() const {
@@ -260,9 +259,8 @@ bool Selection::reaches_into_lto_ir() const {
         return in_lto_ir.contains(symbol.name) ||
                (may_be_hidden && !definitions.contains(symbol.name));
     };
-    return std::any_of(units.begin(), units.end(), [&](const LinkUnit* unit) {
-        return !unit->is_lto_ir() &&
-               std::any_of(unit->symbols().begin(), unit->symbols().end(), is_there);
+    return std::ranges::any_of(units, [&](const LinkUnit* unit) {
+        return !unit->is_lto_ir() && std::ranges::any_of(unit->symbols(), is_there);
     });
 }
 
@@ -274,9 +272,8 @@ const LinkUnit* Selection::overridden_lto_ir() const {
         const Occurrence& taken = definitions.at(symbol.name);
         return !taken.symbol->is_weak && !taken.unit->is_lto_ir();
     };
-    const auto found = std::find_if(units.begin(), units.end(), [&](const LinkUnit* unit) {
-        return unit->is_lto_ir() &&
-               std::any_of(unit->symbols().begin(), unit->symbols().end(), is_overridden);
+    const auto found = std::ranges::find_if(units, [&](const LinkUnit* unit) {
+        return unit->is_lto_ir() && std::ranges::any_of(unit->symbols(), is_overridden);
     });
     return found != units.end() ? *found : nullptr;
 }

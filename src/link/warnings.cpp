@@ -19,7 +19,7 @@ bool is_about_warnings(std::string_view option) {
 
 std::string apply_warning_options(const LinkRequest& request, std::string_view log) {
     const auto has = [&](std::string_view option) {
-        return std::count(request.options.begin(), request.options.end(), option) != 0;
+        return std::ranges::count(request.options, option) != 0;
     };
     std::string kept;
     for (const std::string_view line : split(log, '\n')) {

@@ -157,7 +157,7 @@ private:
                 code.replace(0, 3, "sm");
             }
             const Architecture target = parse_target(option, code);
-            if (std::count(result_.targets.begin(), result_.targets.end(), target) == 0) {
+            if (std::ranges::count(result_.targets, target) == 0) {
                 result_.targets.push_back(target);
             }
             if (result_.targets.size() > limits::targets) {

@@ -26,8 +26,8 @@ std::string_view usual_form(std::string_view option) {
 }
 
 bool has_option_named(const CodeOptions& options, std::string_view name) {
-    return std::any_of(options.begin(), options.end(),
-                       [&](const std::string& option) { return code_option_name(option) == name; });
+    return std::ranges::any_of(
+        options, [&](const std::string& option) { return code_option_name(option) == name; });
 }
 
 bool bears_on(std::string_view option, const Generated& unit) {
@@ -57,7 +57,7 @@ std::vector<Wish> list_wishes(const std::vector<Generated>& units) {
 }
 
 bool is_asked_by_all(std::string_view option, const std::vector<Generated>& units) {
-    return std::all_of(units.begin(), units.end(), [&](const Generated& unit) {
+    return std::ranges::all_of(units, [&](const Generated& unit) {
         return !bears_on(option, unit) ||
                std::count(unit.options->begin(), unit.options->end(), option) != 0;
     });
@@ -68,7 +68,7 @@ bool is_strictest(std::string_view option, const std::vector<Wish>& wishes) {
     if (code_option_name(option) != register_limit) {
         return option == "-fma=0" || option == "-lineinfo";
     }
-    return std::none_of(wishes.begin(), wishes.end(), [&](const Wish& other) {
+    return std::ranges::none_of(wishes, [&](const Wish& other) {
         return code_option_name(other.option) == register_limit &&
                std::pair(other.option.size(), other.option) < std::pair(option.size(), option);
     });
@@ -98,7 +98,7 @@ CodeOptions read_entry_options(std::string_view text) {
         {"ftz", "-ftz"},  {"prec_div", "-prec-div"},  {"prec_sqrt", "-prec-sqrt"},
         {"fmad", "-fma"}, {"maxreg", register_limit}, {"maxrregcount", register_limit}};
     std::string spaced(text);
-    std::replace(spaced.begin(), spaced.end(), '=', ' ');
+    std::ranges::replace(spaced, '=', ' ');
     std::vector<std::string_view> words = split(spaced, ' ');
     std::erase(words, "");
     std::map<std::string_view, std::string_view> values;

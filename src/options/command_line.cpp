@@ -137,8 +137,6 @@ constexpr std::string_view host_flags =
     " -dlink --device-link -link --link -lib --lib -ltoir --ltoir -run --run -r --relocatable-link"
     " -pipe -pedantic -rdynamic"
     " -fno-strict-aliasing -fno-omit-frame-pointer -funroll-loops -g0 -g1 -g2 -g3 -ggdb ";
-constexpr std::string_view host_prefixes[] = {"-W", "-mtune=", "-fvisibility", "-fdiagnostics-",
-                                              "-fstack-protector"};
 
 // The only options that nvcc's host compiler is ever given.
 constexpr std::string_view host_type_flags =
@@ -148,8 +146,6 @@ constexpr std::string_view host_type_flags =
 constexpr std::string_view host_macro_flags =
     " -fopenmp -fopenmp-simd -fexceptions -fno-exceptions -frtti -fno-rtti -ffast-math"
     " -ffinite-math-only -fpermissive -fms-extensions -mfma -mf16c -mbmi -mbmi2 -mpopcnt -mlzcnt ";
-constexpr std::string_view host_macro_prefixes[] = {"-march=", "-mcpu=",   "-mavx",   "-msse",
-                                                    "-mssse",  "-mno-avx", "-mno-sse"};
 
 // NVRTC's options that go to it as they were typed, by their short names.
 constexpr std::string_view other_nvrtc_options =
@@ -161,13 +157,11 @@ constexpr std::string_view other_nvrtc_options =
 constexpr std::string_view blanks = " \t\r\n";
 
 bool is_host_flag(std::string_view word) {
-    if (word.size() == 3 && word.starts_with("-t") && word[2] >= '0' && word[2] <= '9') {
-        return true;
-    }
-    return contains(host_flags, fmt::format(" {} ", word)) ||
+    return (word.size() == 3 && word.starts_with("-t") && is_digit(word[2])) ||
+           contains(host_flags, fmt::format(" {} ", word)) ||
            host_effect(word) != HostEffect::none ||
-           std::any_of(std::begin(host_prefixes), std::end(host_prefixes),
-                       [&](std::string_view prefix) { return word.starts_with(prefix); });
+           starts_with_any(
+               word, {"-W", "-mtune=", "-fvisibility", "-fdiagnostics-", "-fstack-protector"});
 }
 
 // -O3 and -lm have a value attached, but -Oops, -lineinfos and -lib are not -O and -l.
@@ -209,9 +203,13 @@ std::string_view up_to_blank(std::string_view text) {
     return text.substr(0, text.find_first_of(blanks));
 }
 
+bool takes_path(std::string_view name) {
+    return name == "-I" || name == "-L" || name == "-isystem" || name == "-include";
+}
+
 bool may_hold_blanks(std::string_view name) {
-    return name == "-D" || name == "-I" || name == "-L" || name == "-isystem" ||
-           name == "-include" || name == "-ccbin" || name == "-o" || name.starts_with("-X");
+    return takes_path(name) || name == "-D" || name == "-ccbin" || name == "-o" ||
+           name.starts_with("-X");
 }
 
 // What a value with blanks is, which decides the options that end it.
@@ -364,8 +362,7 @@ private:
             return std::nullopt;
         }
         const std::string_view name = spelling->short_name;
-        const bool is_path =
-            name == "-I" || name == "-L" || name == "-isystem" || name == "-include";
+        const bool is_path = takes_path(name);
         const std::string_view whole = word.substr(value->data() - word.data());
         if (name == "-D" ? !may_continue_macro(*value, rest)
                          : !is_path || !may_continue_path(directory_, whole, value->size())) {
@@ -459,11 +456,10 @@ HostEffect host_effect(std::string_view word) {
     if (contains(host_type_flags, listed) || word.starts_with("-fpack-struct=")) {
         return HostEffect::types;
     }
-    const auto starts_word = [&](std::string_view prefix) { return word.starts_with(prefix); };
-    return contains(host_macro_flags, listed) ||
-                   std::ranges::any_of(host_macro_prefixes, starts_word)
-               ? HostEffect::macros
-               : HostEffect::none;
+    const bool names_processor = starts_with_any(
+        word, {"-march=", "-mcpu=", "-mavx", "-msse", "-mssse", "-mno-avx", "-mno-sse"});
+    return names_processor || contains(host_macro_flags, listed) ? HostEffect::macros
+                                                                 : HostEffect::none;
 }
 
 bool is_nvrtc_build_option(const Option& option) {

@@ -11,7 +11,7 @@ namespace kiln {
 namespace {
 
 std::string_view macro_name(std::string_view definition) {
-    const auto* end = std::find_if(definition.begin(), definition.end(), [](unsigned char letter) {
+    const auto* end = std::ranges::find_if(definition, [](unsigned char letter) {
         return std::isalnum(letter) == 0 && letter != '_';
     });
     return {definition.begin(), end};
@@ -31,7 +31,7 @@ std::vector<std::string> split_definitions(const std::string& value) {
     };
     const auto has_value = [](std::string_view part) { return contains(part, "="); };
     if (parts.size() > 1 && value.find_first_of("\"'(<[{") == std::string::npos &&
-        std::all_of(parts.begin(), parts.end(), is_definition) &&
+        std::ranges::all_of(parts, is_definition) &&
         (!has_value(parts[0]) || std::any_of(parts.begin() + 1, parts.end(), has_value) ||
          !is_identifier(parts[0].substr(parts[0].find('=') + 1)))) {
         return parts;
@@ -144,9 +144,8 @@ private:
             add_paths(option.name == "-I" ? result_.include_paths : result_.system_paths,
                       option.value);
         } else if (option.name == "-include") {
-            for (const std::string& name : split_list(option.value, ",")) {
-                result_.pre_includes.push_back(name);
-            }
+            std::ranges::move(split_list(option.value, ","),
+                              std::back_inserter(result_.pre_includes));
         } else {
             return false;
         }
@@ -252,8 +251,7 @@ private:
     static void add_paths(std::vector<std::string>& paths, std::string_view value) {
         paths.emplace_back(unquote(value));
         if (contains(value, ",")) {
-            const std::vector<std::string> parts = split_list(value, ",");
-            paths.insert(paths.end(), parts.begin(), parts.end());
+            std::ranges::move(split_list(value, ","), std::back_inserter(paths));
         }
     }
 
@@ -279,24 +277,18 @@ bool CompileOptions::has(std::string_view name) const {
 
 CompileOptions read_compile_options(const std::vector<Option>& options, bool exact) {
     Translator translator;
-    std::vector<std::string> exact_words;
-    bool records_directory = false;
     for (const Option& option : options) {
-        records_directory |= option.name == "-lineinfo" || option.name == "-G";
-        if (option.name == "-no-cache") {
-            continue;
-        }
-        if (!exact) {
+        if (!exact && option.name != "-no-cache") {
             translator.read(option);
-        } else if (!is_nvrtc_build_option(option)) {
-            exact_words.insert(exact_words.end(), option.words.begin(), option.words.end());
         }
     }
     CompileOptions result = translator.finish();
-    if (exact) {
-        result.unknown = std::move(exact_words);
+    for (const Option& option : options) {
+        result.records_directory |= option.name == "-lineinfo" || option.name == "-G";
+        if (exact && option.name != "-no-cache" && !is_nvrtc_build_option(option)) {
+            result.unknown.insert(result.unknown.end(), option.words.begin(), option.words.end());
+        }
     }
-    result.records_directory = records_directory;
     result.typed = options;
     return result;
 }

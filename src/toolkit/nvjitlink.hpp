@@ -13,7 +13,6 @@ struct NvJitLink {
     using Handle = struct NvJitLinkTag*;
 
     static constexpr Result success = 0;
-    static constexpr Result unrecognized_option = 1;
     static constexpr int cubin_input = 1;
     static constexpr int ptx_input = 2;
     static constexpr int lto_ir_input = 3;

@@ -56,7 +56,7 @@ std::vector<std::uint32_t> list_architectures(const SharedLibrary& file) {
     get_count(&count);
     std::vector<int> numbers(static_cast<std::size_t>(std::max(count, 0)));
     get_all(numbers.data());
-    std::sort(numbers.begin(), numbers.end());
+    std::ranges::sort(numbers);
     return {numbers.begin(), numbers.end()};
 }
 

@@ -17,9 +17,6 @@ inline constexpr Result out_of_memory = 1;
 inline constexpr Result invalid_option = 5;
 inline constexpr Result compilation_failed = 6;
 inline constexpr Result builtins_failed = 7;
-inline constexpr Result no_pch_attempted = 13;
-inline constexpr Result pch_heap_exhausted = 14;
-inline constexpr Result pch_not_created = 15;
 
 struct Library {
     std::uint32_t version = 0;                // 1000 * major + 10 * minor

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
 
 namespace kiln {
 namespace {
@@ -61,8 +60,8 @@ std::optional<Toolkit> examine(const std::string& root, const Layout& layout, in
         for (const std::string& folder : layout.includes) {
             add_includes(folder, toolkit);
         }
-        std::copy_if(layout.libraries.begin(), layout.libraries.end(),
-                     std::back_inserter(toolkit.library_paths), is_directory);
+        std::ranges::copy_if(layout.libraries, std::back_inserter(toolkit.library_paths),
+                             is_directory);
         return toolkit;
     }
     return std::nullopt;
@@ -173,9 +172,9 @@ public:
 
 private:
     static bool has_cccl(const Toolkit& toolkit) {
-        return std::any_of(
-            toolkit.include_paths.begin(), toolkit.include_paths.end(),
-            [](const std::string& path) { return is_directory(path + "/cuda/std"); });
+        return std::ranges::any_of(toolkit.include_paths, [](const std::string& path) {
+            return is_directory(path + "/cuda/std");
+        });
     }
 
     int newest_;
@@ -228,14 +227,14 @@ bool look_at_system(Search& search) {
     }
     Paths places = list_directory("/usr/local");
     std::erase_if(places, [](const std::string& name) { return !name.starts_with("cuda-"); });
-    std::sort(places.begin(), places.end(), [](const std::string& a, const std::string& b) {
+    std::ranges::sort(places, [](const std::string& a, const std::string& b) {
         return strverscmp(a.c_str(), b.c_str()) > 0;
     });
     places.insert(places.end(), {"/opt/cuda", "/usr", "/usr/local"});
     if (const std::optional<std::string> home = environment("HOME")) {
         places.push_back(*home + "/.local");
     }
-    return std::any_of(places.begin(), places.end(), [&](const std::string& place) {
+    return std::ranges::any_of(places, [&](const std::string& place) {
         return search.look(join_path("/usr/local", place), "system");
     });
 }

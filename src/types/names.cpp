@@ -1,6 +1,6 @@
 #include "types/names.hpp"
 
-#include "types/letters.hpp"
+#include "base/tokens.hpp"
 
 #include "base/text.hpp"
 
@@ -75,21 +75,15 @@ std::optional<std::string> outline(std::string_view name) {
 std::string without_invented_scopes(std::string_view text) {
     std::string result;
     while (!text.empty()) {
-        const bool starts_word = result.empty() || !is_name_letter(result.back());
-        std::size_t length = 1;
-        if (text.starts_with("(anonymous namespace)::") || text.starts_with("<unnamed>::")) {
+        const std::string_view word = first_word(text);
+        if (starts_with_any(text, {"(anonymous namespace)::", "<unnamed>::"}) ||
+            (word.starts_with("_INTERNAL_") && text.substr(word.size()).starts_with("::"))) {
             text.remove_prefix(text.find("::") + 2);
-            continue;
+        } else {
+            const std::size_t length = std::max<std::size_t>(word.size(), 1);
+            result += text.substr(0, length);
+            text.remove_prefix(length);
         }
-        if (starts_word && text.starts_with("_INTERNAL_")) {
-            length = std::find_if_not(text.begin(), text.end(), is_name_letter) - text.begin();
-            if (text.substr(length).starts_with("::")) {
-                text.remove_prefix(length + 2);
-                continue;
-            }
-        }
-        result += text.substr(0, length);
-        text.remove_prefix(length);
     }
     return result;
 }

@@ -3,10 +3,8 @@
 
 #include "base/text.hpp"
 #include "base/tokens.hpp"
-#include "types/letters.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 #include <utility>
 
@@ -22,18 +20,16 @@ struct Integer {
 
 /// A literal such as 16u or 0x10, with the type that C++ gives it.
 std::optional<Integer> read_integer(std::string_view word) {
-    std::string_view digits = word.substr(0, word.find_last_not_of("uUlL") + 1);
+    const std::string_view digits = word.substr(0, word.find_last_not_of("uUlL") + 1);
     std::string longs(word.substr(digits.size()));
     const std::size_t signs = std::erase(longs, 'u') + std::erase(longs, 'U');
     const bool is_hex = digits.starts_with("0x") || digits.starts_with("0X");
     const int base = is_hex ? 16 : digits.starts_with('0') ? 8 : 10;
-    digits.remove_prefix(is_hex ? 2 : 0);
-    std::uint64_t value = 0;
-    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-    if (parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size() || signs > 1 ||
-        longs.size() > 2) {
+    const auto parsed = parse_whole<std::uint64_t>(digits.substr(is_hex ? 2 : 0), base);
+    if (!parsed || signs > 1 || longs.size() > 2) {
         return std::nullopt;
     }
+    const std::uint64_t value = *parsed;
     const bool may_be_unsigned = signs == 1 || base != 10;
     const bool is_long = !longs.empty() || value > (may_be_unsigned ? UINT32_MAX : INT32_MAX);
     const bool is_unsigned = signs == 1 || value > (is_long ? INT64_MAX : INT32_MAX);
@@ -55,9 +51,7 @@ bool is_integer_word(std::string_view word) {
 /// A run of words such as "long unsigned int", in the demangler's spelling. A run that is no type,
 /// such as "int int", stays as it is.
 std::string integer_type(const Words& run) {
-    const auto count = [&](std::string_view word) {
-        return std::count(run.begin(), run.end(), word);
-    };
+    const auto count = [&](std::string_view word) { return std::ranges::count(run, word); };
     const auto sizes = count("char") + count("short") + count("__int128") + (count("long") + 1) / 2;
     if (sizes > 1 || count("signed") + count("unsigned") > 1 ||
         count("int") + count("char") + count("__int128") > 1) {
@@ -107,14 +101,14 @@ public:
         end_integer();
         if (word == "<") {
             levels_.emplace_back();
-        } else if (word != "::" && !is_name_letter(word[0])) {
+        } else if (word != "::" && !is_word_letter(word[0])) {
             end_type();
             if (word == ">" && levels_.size() > 1) {
                 levels_.pop_back();
             }
         }
         const bool is_global_scope =
-            word == "::" && (text_.empty() || (!is_name_letter(text_.back()) &&
+            word == "::" && (text_.empty() || (!is_word_letter(text_.back()) &&
                                                text_.back() != '>' && text_.back() != ')'));
         if (!is_global_scope && word != "struct" && word != "class" && word != "enum") {
             write(levels_.size() > 1 && !text_.ends_with("::") ? resolve_alias(word) : word);
@@ -134,7 +128,7 @@ private:
     };
 
     void write(std::string_view word) {
-        if (!text_.empty() && is_name_letter(text_.back()) && is_name_letter(word[0])) {
+        if (!text_.empty() && is_word_letter(text_.back()) && is_word_letter(word[0])) {
             text_ += ' ';
         }
         text_ += word;

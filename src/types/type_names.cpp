@@ -1,6 +1,7 @@
 // What the name of a C++ type tells about its values.
 #include "base/text.hpp"
 #include "types/names.hpp"
+#include "types/numbers.hpp"
 
 #include <algorithm>
 
@@ -9,35 +10,33 @@ namespace {
 
 struct Known {
     std::string_view name;
-    jitkiln_kind kind;
     jitkiln_scalar scalar;
 };
 
 constexpr Known known_types[] = {
-    {"bool", JITKILN_KIND_INTEGER, JITKILN_SCALAR_BOOL},
-    {"char", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT8},
-    {"signed char", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT8},
-    {"unsigned char", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT8},
-    {"char8_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT8},
-    {"short", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT16},
-    {"unsigned short", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT16},
-    {"char16_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT16},
-    {"int", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT32},
-    {"wchar_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT32},
-    {"unsigned int", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT32},
-    {"char32_t", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT32},
-    {"long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT64},
-    {"long long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT64},
-    {"unsigned long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT64},
-    {"unsigned long long", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT64},
-    {"__int128", JITKILN_KIND_INTEGER, JITKILN_SCALAR_INT128},
-    {"unsigned __int128", JITKILN_KIND_INTEGER, JITKILN_SCALAR_UINT128},
-    {"__half", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT16},
-    {"_Float16", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT16},
-    {"__nv_bfloat16", JITKILN_KIND_FLOAT, JITKILN_SCALAR_BFLOAT16},
-    {"float", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT32},
-    {"double", JITKILN_KIND_FLOAT, JITKILN_SCALAR_FLOAT64},
-    {"decltype(nullptr)", JITKILN_KIND_POINTER, JITKILN_SCALAR_NONE},
+    {"bool", JITKILN_SCALAR_BOOL},
+    {"char", JITKILN_SCALAR_INT8},
+    {"signed char", JITKILN_SCALAR_INT8},
+    {"unsigned char", JITKILN_SCALAR_UINT8},
+    {"char8_t", JITKILN_SCALAR_UINT8},
+    {"short", JITKILN_SCALAR_INT16},
+    {"unsigned short", JITKILN_SCALAR_UINT16},
+    {"char16_t", JITKILN_SCALAR_UINT16},
+    {"int", JITKILN_SCALAR_INT32},
+    {"wchar_t", JITKILN_SCALAR_INT32},
+    {"unsigned int", JITKILN_SCALAR_UINT32},
+    {"char32_t", JITKILN_SCALAR_UINT32},
+    {"long", JITKILN_SCALAR_INT64},
+    {"long long", JITKILN_SCALAR_INT64},
+    {"unsigned long", JITKILN_SCALAR_UINT64},
+    {"unsigned long long", JITKILN_SCALAR_UINT64},
+    {"__int128", JITKILN_SCALAR_INT128},
+    {"unsigned __int128", JITKILN_SCALAR_UINT128},
+    {"__half", JITKILN_SCALAR_FLOAT16},
+    {"_Float16", JITKILN_SCALAR_FLOAT16},
+    {"__nv_bfloat16", JITKILN_SCALAR_BFLOAT16},
+    {"float", JITKILN_SCALAR_FLOAT32},
+    {"double", JITKILN_SCALAR_FLOAT64},
 };
 
 bool remove_suffix(std::string_view& text, std::string_view suffix) {
@@ -82,24 +81,13 @@ jitkiln_scalar vector_element(std::string_view type) {
                                          std::string(type == "longlong" ? "long long" : type));
 }
 
-Known look_up(std::string_view type) {
-    for (const Known& known : known_types) {
-        if (known.name == type) {
-            return known;
-        }
-    }
-    const bool is_standard =
-        type.starts_with("std::") || type.starts_with("cuda::") || type.starts_with("thrust::");
+jitkiln_scalar scalar_named(std::string_view type) {
+    const bool is_standard = starts_with_any(type, {"std::", "cuda::", "thrust::"});
     if (is_standard && type.ends_with("::complex<float>")) {
-        return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX64};
+        return JITKILN_SCALAR_COMPLEX64;
     }
-    if (is_standard && type.ends_with("::complex<double>")) {
-        return {type, JITKILN_KIND_STRUCT, JITKILN_SCALAR_COMPLEX128};
-    }
-    return {type,
-            vector_element(type) != JITKILN_SCALAR_NONE ? JITKILN_KIND_STRUCT
-                                                        : JITKILN_KIND_UNKNOWN,
-            JITKILN_SCALAR_NONE};
+    return is_standard && type.ends_with("::complex<double>") ? JITKILN_SCALAR_COMPLEX128
+                                                              : known_scalar(type);
 }
 
 /// As in "float (*) [4]" and "int (*)(int)", but not inside template arguments.
@@ -138,13 +126,16 @@ ValueType describe_type(std::string_view type) {
     if (remove_suffix(type, "*") || remove_suffix(type, "&&") || remove_suffix(type, "&")) {
         result.kind = JITKILN_KIND_POINTER;
         result.element_is_const = remove_qualifiers(type);
-        result.element = look_up(type).scalar;
-    } else if (has_inner_pointer(type)) {
+        result.element = scalar_named(type);
+    } else if (has_inner_pointer(type) || type == "decltype(nullptr)") {
         result.kind = JITKILN_KIND_POINTER;
-    } else {
-        const Known known = look_up(type);
-        result.kind = known.kind;
-        result.scalar = known.scalar;
+    } else if (known_scalar(type) != JITKILN_SCALAR_NONE) {
+        result.scalar = known_scalar(type);
+        result.kind = is_integer_scalar(result.scalar) ? JITKILN_KIND_INTEGER : JITKILN_KIND_FLOAT;
+    } else if (scalar_named(type) != JITKILN_SCALAR_NONE ||
+               vector_element(type) != JITKILN_SCALAR_NONE) {
+        result.scalar = scalar_named(type);
+        result.kind = JITKILN_KIND_STRUCT;
     }
     return result;
 }

@@ -129,8 +129,8 @@ TEST_CASE("a variant folds only what is asked, never reads the source again, and
     CHECK(fold_by_name(*general, {{"a", bytes_of(3)}})->cache() == JITKILN_CACHE_OUTCOME_HIT);
 
     const Image both = fold_by_name(*variant, {{"b", bytes_of(4)}})->targets()[0].images[0];
-    CHECK(initial_value(both, "a") == bytes_of(3));
-    CHECK(initial_value(both, "b") == bytes_of(4));
+    CHECK(InitialValues(both).of("a") == bytes_of(3));
+    CHECK(InitialValues(both).of("b") == bytes_of(4));
     CHECK(status_of([&] {
               fold_by_name(*variant, {{"a", bytes_of(0)}});
           }) == JITKILN_ERROR_CONFLICT);
@@ -186,7 +186,8 @@ TEST_CASE("a constant that the host declared folds into the machine code") {
     const BinaryPtr variant = fold_by_name(*general, {{"count", bytes_of(0)}});
     CHECK(machine_code(*variant).size() * 4 < machine_code(*general).size());
     CHECK(variant->targets()[0].specs[0].symbol == "settings");
-    CHECK(initial_value(variant->targets()[0].images[0], "settings") == bytes_of(std::array{7, 0}));
+    CHECK(InitialValues(variant->targets()[0].images[0]).of("settings") ==
+          bytes_of(std::array{7, 0}));
 }
 
 TEST_CASE("loads in PTX become literals of their own width and sign, within the value only") {

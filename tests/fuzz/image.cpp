@@ -24,7 +24,7 @@ void read_code(const kiln::Code& code) {
         // A blank variable takes no room in the image, whatever its size.
         if (symbol.size < 1000000 && budget > 0) {
             --budget;
-            kiln::initial_value(image, symbol.lowered_name);
+            kiln::InitialValues(image).of(symbol.lowered_name);
         }
     }
 }

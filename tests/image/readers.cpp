@@ -120,12 +120,12 @@ TEST_CASE("the initial value of a variable reads alike from a cubin and PTX") {
         __device__ int* address = &blank;)";
     const kiln::Image image = image_from(as_input(GENERATE("cubin", "ptx"), source));
     using namespace std::string_literals;
-    CHECK(kiln::initial_value(image, "mixed") == "\xfe\xff\3\0\0\0\0\x3f"s);
-    CHECK(kiln::initial_value(image, "real") == "\0\0\0\0\0\0\xf8\xbf"s);
-    CHECK(kiln::initial_value(image, "sparse") == "\0\0\0\0\xf9\xff\xff\xff\0\0\0\0\0\0\0\0"s);
-    CHECK(kiln::initial_value(image, "blank") == "\0\0\0\0"s);
-    CHECK_FALSE(kiln::initial_value(image, "address").has_value());
-    CHECK_FALSE(kiln::initial_value(image, "absent").has_value());
+    CHECK(kiln::InitialValues(image).of("mixed") == "\xfe\xff\3\0\0\0\0\x3f"s);
+    CHECK(kiln::InitialValues(image).of("real") == "\0\0\0\0\0\0\xf8\xbf"s);
+    CHECK(kiln::InitialValues(image).of("sparse") == "\0\0\0\0\xf9\xff\xff\xff\0\0\0\0\0\0\0\0"s);
+    CHECK(kiln::InitialValues(image).of("blank") == "\0\0\0\0"s);
+    CHECK_FALSE(kiln::InitialValues(image).of("address").has_value());
+    CHECK_FALSE(kiln::InitialValues(image).of("absent").has_value());
 }
 
 } // namespace test

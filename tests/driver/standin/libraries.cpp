@@ -48,7 +48,8 @@ std::shared_ptr<const Code> read_code(const void* data) {
 
 cu::Address add_variable(Handle library, Handle context, const Code& code,
                          const kiln::SymbolInfo& symbol) {
-    const std::string initial = kiln::initial_value(code.image, symbol.lowered_name).value_or("");
+    const std::string initial =
+        kiln::InitialValues(code.image).of(symbol.lowered_name).value_or("");
     Memory memory;
     memory.context = context;
     memory.library = library;
