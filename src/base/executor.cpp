@@ -39,6 +39,7 @@ using Tasks = std::list<Task>;
 
 // The threads that help in a task's parallel_for() point to that task too.
 thread_local Task* current_task = nullptr;
+thread_local bool is_executor_thread = false;
 
 class Executor {
 public:
@@ -91,21 +92,6 @@ public:
             throw Postponed();
         }
         task.is_committed = true;
-    }
-
-    void begin_wait(Task& task) {
-        commit(task);
-        const std::lock_guard lock(mutex_);
-        --threads_;
-        leave_line(task);
-        if (!ready_.empty()) {
-            start_thread_if_allowed();
-        }
-    }
-
-    void end_wait() {
-        const std::lock_guard lock(mutex_);
-        ++threads_;
     }
 
 private:
@@ -197,6 +183,7 @@ private:
     }
 
     void work() {
+        is_executor_thread = true;
         std::unique_lock lock(mutex_);
         for (;;) {
             if (!helpers_.empty() && helping_ < most_helpers()) {
@@ -212,7 +199,7 @@ private:
 
     const std::size_t most_threads_ = thread_limit();
     std::mutex mutex_;
-    std::size_t threads_ = 0; // less those that wait for another task
+    std::size_t threads_ = 0;
     std::size_t helping_ = 0;
     Tasks ready_;
     std::list<std::pair<const void*, std::function<void()>>> helpers_; // each with its caller
@@ -308,16 +295,8 @@ void commit_to_task() {
     }
 }
 
-void wait_for_other_task(const std::function<void()>& wait) {
-    if (current_task == nullptr) {
-        wait();
-        return;
-    }
-    Executor::instance().begin_wait(*current_task);
-    struct Waiting {
-        ~Waiting() { Executor::instance().end_wait(); }
-    } const waiting;
-    wait();
+bool is_background_thread() {
+    return is_executor_thread;
 }
 
 } // namespace kiln

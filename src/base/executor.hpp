@@ -16,13 +16,17 @@ namespace kiln {
 struct Postponed {};
 
 /// Runs `task` on another thread, more than once if it is postponed. It must throw nothing but
-/// Postponed. Throws JITKILN_ERROR_LIMIT if there is no thread and none can be started.
+/// Postponed, and must not wait for another job, which may have no thread yet. Throws
+/// JITKILN_ERROR_OUT_OF_MEMORY if there is no thread and none can be started.
 void run_in_background(std::function<void()> task);
 
 /// Runs body(0) to body(count - 1) on at most `width` threads, of which the caller is one. After a
 /// failure no more are begun, and the one with the lowest index is thrown.
 void parallel_for(std::size_t count, std::size_t width,
                   const std::function<void(std::size_t)>& body);
+
+/// Whether the two functions above started this thread.
+bool is_background_thread();
 
 // The rest does nothing on a thread of the user's.
 
@@ -32,9 +36,5 @@ void take_place_in_line(const void* slow_thing, std::size_t places);
 
 /// The task is about to do work that must not be repeated, so it is not postponed any more.
 void commit_to_task();
-
-/// Runs `wait`, which waits for another task, and lets other tasks have this one's thread and place
-/// meanwhile. So tasks that wait for each other cannot use up the threads that they need.
-void wait_for_other_task(const std::function<void()>& wait);
 
 } // namespace kiln

@@ -1,5 +1,7 @@
 #include "base/log.hpp"
 
+#include "base/executor.hpp"
+
 namespace kiln {
 
 void Log::set_callback(jitkiln_severity up_to, jitkiln_log_callback callback, void* user_data) {
@@ -20,7 +22,7 @@ void Log::queue(jitkiln_severity severity, std::string message) {
 }
 
 void Log::deliver() noexcept {
-    if (up_to_.load(std::memory_order_relaxed) == 0) {
+    if (up_to_.load(std::memory_order_relaxed) == 0 || is_background_thread()) {
         return;
     }
     const std::lock_guard calling(callback_mutex_);

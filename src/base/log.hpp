@@ -9,7 +9,7 @@
 namespace kiln {
 
 /// Collects messages from any thread, and hands them to the user's callback in deliver(), which
-/// only threads that are inside a jitkiln call may run.
+/// does so only on a thread of the user's.
 class Log {
 public:
     void set_callback(jitkiln_severity up_to, jitkiln_log_callback callback, void* user_data);

@@ -83,10 +83,8 @@ bool Job::wait(double seconds) {
     }
     state_->check_process();
     if (seconds > 0) {
-        wait_for_other_task([&] {
-            std::unique_lock lock(state_->mutex);
-            state_->changed.wait_until(lock, deadline_after(seconds), has_ended);
-        });
+        std::unique_lock lock(state_->mutex);
+        state_->changed.wait_until(lock, deadline_after(seconds), has_ended);
     }
     return has_ended();
 }

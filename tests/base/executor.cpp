@@ -1,5 +1,6 @@
 #include "base/executor.hpp"
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "support/catch.hpp"
 
 #include <atomic>
@@ -77,21 +78,17 @@ TEST_CASE("tasks in line for a slow thing leave threads to others, and all get t
     CHECK(finished == many_tasks);
 }
 
-TEST_CASE("tasks that wait for later ones use up neither the threads nor the places") {
-    std::atomic<int> finished = 0;
-    std::vector<std::future<void>> tasks(300);
-    for (std::future<void>& task : tasks) {
-        task = start_task([&] {
-            take_place_in_line(&finished, 1);
-            const std::future<void> inner = start_task([&] {
-                take_place_in_line(&finished, 1);
-                ++finished;
-            });
-            wait_for_other_task([&] { inner.wait(); });
-        });
-    }
-    for (std::future<void>& task : tasks) {
-        task.get();
-    }
-    CHECK(finished == 300);
+TEST_CASE("a task leaves the log's messages for a thread of the user's to deliver") {
+    Log log;
+    int calls = 0;
+    log.set_callback(
+        JITKILN_SEVERITY_DEBUG,
+        [](void* count, jitkiln_severity, const char*) { ++*static_cast<int*>(count); }, &calls);
+    start_task([&] {
+        log.write(JITKILN_SEVERITY_NOTE, "from a task");
+        log.deliver();
+    }).get();
+    CHECK(calls == 0);
+    log.deliver();
+    CHECK(calls == 1);
 }
