@@ -126,13 +126,7 @@ jitkiln_status jitkiln_compiler_set_cache_limits(jitkiln_compiler* compiler, uin
 
 jitkiln_status jitkiln_compiler_get_counters(const jitkiln_compiler* compiler,
                                              jitkiln_counters* counters, jitkiln_error** error) {
-    return guard(error, [&] {
-        const Counters now = core(compiler).counters();
-        give(counters,
-             {0, now.memory_hits, now.disk_hits, now.misses, now.compiles, now.links,
-              now.workers_started},
-             "counters");
-    });
+    return guard(error, [&] { give(counters, core(compiler).counters(), "counters"); });
 }
 
 jitkiln_status jitkiln_compiler_get_cache_info(const jitkiln_compiler* compiler,

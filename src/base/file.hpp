@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,12 @@ std::string system_message(int code);
 /// Throws JITKILN_ERROR_IO, or JITKILN_ERROR_LIMIT if the file has more than `limit` bytes. A file
 /// that tells its size is refused before any of it is read.
 std::string read_file(const std::string& path, std::size_t limit);
+
+/// Reads the next `size` bytes, usually in one call. False if there are fewer.
+bool read_exactly(int fd, std::size_t size, std::string& bytes);
+
+/// Whether a file may grow to `size`. Going past RLIMIT_FSIZE would kill the host with SIGXFSZ.
+bool file_size_is_allowed(std::uint64_t size);
 
 /// Whether all of `bytes` was written; if not, errno says why.
 bool write_all(int fd, std::string_view bytes);

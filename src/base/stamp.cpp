@@ -1,12 +1,13 @@
 #include "base/stamp.hpp"
 
 #include "base/file.hpp"
-#include "base/io.hpp"
 
 #include <fcntl.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 namespace kiln {
 namespace {

@@ -15,7 +15,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace kiln {
 
@@ -39,12 +38,6 @@ struct StepDefaults {
     /// What else goes into the key. It is called for every hit, with the build's directory.
     static std::string extra_key(const auto& /*toolkit*/, const auto& /*request*/,
                                  const std::string& /*directory*/) {
-        return {};
-    }
-
-    /// The programs and libraries that it may use, beside NVRTC and nvJitLink. The result holds
-    /// while each is unchanged, or still absent. It is called only before a run.
-    static std::vector<std::string> tools(const auto& /*toolkit*/, const auto& /*request*/) {
         return {};
     }
 

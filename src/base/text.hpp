@@ -43,4 +43,17 @@ bool replace_all(std::string& text, std::string_view part, std::string_view repl
 /// The end of a message about a wrong name: "; the nearest are 'a', 'b'", or "; there are none".
 std::string nearest_names(std::string_view wrong, const std::vector<std::string>& names);
 
+/// The same, among the `name` of each item in the lists.
+template <class... Lists>
+std::string nearest_items(std::string_view wrong, const Lists&... lists) {
+    std::vector<std::string> names;
+    const auto add = [&](const auto& items) {
+        for (const auto& item : items) {
+            names.emplace_back(item.name);
+        }
+    };
+    (add(lists), ...);
+    return nearest_names(wrong, names);
+}
+
 } // namespace kiln

@@ -38,9 +38,9 @@ private:
 };
 
 template <class Body>
-std::thread start_thread(Body&& body) {
+std::jthread start_thread(Body&& body) {
     const SignalsBlocked blocked;
-    return std::thread(std::forward<Body>(body));
+    return std::jthread(std::forward<Body>(body));
 }
 
 } // namespace kiln

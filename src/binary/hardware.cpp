@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace kiln {
@@ -21,12 +22,8 @@ constexpr std::array<Hardware, 22> known = {{
 } // namespace
 
 const Hardware* find_hardware(std::uint32_t capability) {
-    for (const Hardware& entry : known) {
-        if (entry.capability == capability) {
-            return &entry;
-        }
-    }
-    return nullptr;
+    const auto* found = std::ranges::find(known, capability, &Hardware::capability);
+    return found != known.end() ? found : nullptr;
 }
 
 const Hardware& hardware(std::uint32_t capability) {

@@ -49,24 +49,6 @@ bool converts(const std::vector<std::string>& wanted, const std::vector<std::str
 
 } // namespace
 
-NameIndex::NameIndex(const std::vector<KernelInfo>& kernels, const LoweredNames& expressions,
-                     AskCompiler ask)
-    : noun_("kernel"), expressions_(expressions), ask_(std::move(ask)) {
-    for (const KernelInfo& kernel : kernels) {
-        items_.push_back({kernel.name, kernel.lowered_name});
-    }
-    index_exact_names();
-}
-
-NameIndex::NameIndex(const std::vector<SymbolInfo>& symbols, const LoweredNames& expressions,
-                     AskCompiler ask)
-    : noun_("symbol"), expressions_(expressions), ask_(std::move(ask)) {
-    for (const SymbolInfo& symbol : symbols) {
-        items_.push_back({symbol.name, symbol.lowered_name});
-    }
-    index_exact_names();
-}
-
 void NameIndex::index_exact_names() {
     for (std::size_t i = 0; i < items_.size(); ++i) {
         const std::string_view lowered_name = items_[i].lowered_name;
@@ -192,25 +174,17 @@ std::vector<std::size_t> NameIndex::matches(std::string_view name) const {
 std::size_t NameIndex::find(std::string_view name) const {
     const std::vector<std::size_t> found = matches(name);
     if (found.empty()) {
-        fail_missing(name);
+        fail(JITKILN_ERROR_NOT_FOUND, "there is no {} '{}'{}{}", noun_, name,
+             nearest_items(name, items_),
+             contains(name, "<")
+                 ? ". Add the name of a template instance to the program before the "
+                   "build, or ask a family for it"
+                 : "");
     }
     if (found.size() > 1) {
         fail_ambiguous(name, found);
     }
     return found.front();
-}
-
-void NameIndex::fail_missing(std::string_view name) const {
-    std::vector<std::string> names;
-    names.reserve(items_.size());
-    for (const Item& item : items_) {
-        names.emplace_back(item.name);
-    }
-    fail(JITKILN_ERROR_NOT_FOUND, "there is no {} '{}'{}{}", noun_, name,
-         nearest_names(name, names),
-         contains(name, "<") ? ". Add the name of a template instance to the program before the "
-                               "build, or ask a family for it"
-                             : "");
 }
 
 void NameIndex::fail_ambiguous(std::string_view name,

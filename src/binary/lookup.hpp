@@ -14,10 +14,15 @@ namespace kiln {
 /// An index of kernels or of symbols, which must outlive it. Thread-safe.
 class NameIndex {
 public:
-    NameIndex(const std::vector<KernelInfo>& kernels, const LoweredNames& expressions,
-              AskCompiler ask = {});
-    NameIndex(const std::vector<SymbolInfo>& symbols, const LoweredNames& expressions,
-              AskCompiler ask = {});
+    template <class Info>
+    NameIndex(const std::vector<Info>& infos, const LoweredNames& expressions, AskCompiler ask = {})
+        : noun_(std::is_same_v<Info, KernelInfo> ? "kernel" : "symbol"), expressions_(expressions),
+          ask_(std::move(ask)) {
+        for (const Info& info : infos) {
+            items_.push_back({info.name, info.lowered_name});
+        }
+        index_exact_names();
+    }
 
     /// Every item that `name` may mean.
     std::vector<std::size_t> matches(std::string_view name) const;
@@ -46,7 +51,6 @@ private:
     std::string ask_once(std::string_view name) const;
     void index_exact_names();
     void index_spellings() const;
-    [[noreturn]] void fail_missing(std::string_view name) const;
     [[noreturn]] void fail_ambiguous(std::string_view name,
                                      const std::vector<std::size_t>& choices) const;
 

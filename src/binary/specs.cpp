@@ -238,13 +238,8 @@ std::size_t find_spec(const std::vector<SpecConstant>& specs, std::string_view n
             return i;
         }
     }
-    std::vector<std::string> names;
-    names.reserve(specs.size());
-    for (const SpecConstant& spec : specs) {
-        names.push_back(spec.name);
-    }
     fail(JITKILN_ERROR_NOT_FOUND, "there is no specialization constant '{}'{}", name,
-         nearest_names(name, names));
+         nearest_items(name, specs));
 }
 
 void check_spec_type(const SpecConstant& spec, jitkiln_type given) {

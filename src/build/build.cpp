@@ -74,7 +74,11 @@ TargetCode build_code(const TargetTask& task, const SharedMacros& macros) {
     if ((code.declares_specs && can_fold(task)) || (code.needs_link && to_ptx)) {
         return build_with_lto(task, macros);
     }
-    links || code.needs_link ? link_target(task, code, false) : finish_without_link(code);
+    if (links || code.needs_link) {
+        link_target(task, code, false);
+    } else {
+        finish_without_link(code);
+    }
     return code;
 }
 

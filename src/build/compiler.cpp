@@ -38,7 +38,7 @@ struct Compiler::Local {
     std::shared_ptr<Log> log = std::make_shared<Log>();
     MemoryStore memory;
     std::mutex mutex; // guards what follows, and `choices_`
-    Counters counters;
+    Counters counters{};
     std::optional<std::string> toolkit_root;
     std::optional<Toolkit> toolkit;
     std::optional<Pool> pool;

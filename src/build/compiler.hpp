@@ -10,14 +10,7 @@
 
 namespace kiln {
 
-struct Counters {
-    std::uint64_t memory_hits = 0;
-    std::uint64_t disk_hits = 0;
-    std::uint64_t misses = 0;
-    std::uint64_t compiles = 0;
-    std::uint64_t links = 0;
-    std::uint64_t workers_started = 0;
-};
+using Counters = jitkiln_counters;
 
 struct CacheInfo {
     std::string directory;

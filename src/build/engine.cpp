@@ -90,13 +90,11 @@ Built Engine::run_in_pool(const Task& task, const StepContext& context, const st
     if (context.on_run) {
         context.on_run();
     }
-    // Fingerprints come first, so that a tool that is replaced during the run is noticed.
+    // Fingerprints come first, so that a library that is replaced during the run is noticed.
     Built built;
     built.libraries = toolkit_libraries(toolkit());
     const Digest toolkit_state = hash(encode(built.libraries, compiler_environment()));
     const bool is_outdated = settings_.in_process && !are_loaded_in_process(built.libraries);
-    std::vector<std::string> absent;
-    add_tools(task.tools(), built.libraries, absent);
 
     if (task.counter != StepCounter::none) {
         compiler_->count(task.counter == StepCounter::links ? &Counters::links
@@ -115,10 +113,9 @@ Built Engine::run_in_pool(const Task& task, const StepContext& context, const st
         throw;
     }
 
-    add_tools(reply->reads.tools, built.libraries, absent);
     built.result = reply->result;
     built.reads = reply->reads;
-    built.reads.absent.insert(built.reads.absent.end(), absent.begin(), absent.end());
+    add_tools(reply->reads.tools, built.libraries, built.reads.absent);
     if (is_outdated) {
         built.reads.uncacheable = "the toolkit was replaced after this process loaded it";
     }

@@ -50,8 +50,7 @@ public:
                                        const StepContext& context) {
         using Result = typename Step::Result;
         Encoded outcome = run({StepCall::of<Step>(request), Step::counter,
-                               Step::extra_key(toolkit(), request, context.directory),
-                               [&] { return Step::tools(toolkit(), request); }},
+                               Step::extra_key(toolkit(), request, context.directory)},
                               context);
         return {std::make_shared<const Result>(decode<Result>(outcome.result)),
                 std::move(outcome.reads), outcome.cache};
@@ -63,7 +62,6 @@ private:
         StepCall call;
         StepCounter counter;
         std::string extra_key;
-        std::function<std::vector<std::string>()> tools;
     };
     struct Encoded {
         std::string_view result; // which `reads` keeps alive

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "binary/binary.hpp"
-#include "build/program.hpp"
+#include "base/once_per_key.hpp"
+#include "build/loaded_program.hpp"
+#include "build/seen_files.hpp"
+#include "types/names.hpp"
 
 namespace kiln {
 
@@ -11,20 +13,19 @@ namespace kiln {
 class FamilyProgram {
 public:
     explicit FamilyProgram(const Program& program);
-    ~FamilyProgram();
 
-    const std::shared_ptr<Compiler>& compiler() const;
+    const std::shared_ptr<Compiler>& compiler() const { return loaded_.program.compiler; }
 
     /// Which member holds `name`: "" for the program's own binary, else a name expression. Builds
     /// nothing. The answer can change once, when the build of that member shows that the compiler
     /// takes the name for an instance that another member has already.
-    std::string member_of(std::string_view name);
+    std::string member_of(std::string_view name) { return find(name).member; }
 
     /// What the binary of member_of(name) calls it.
-    std::string name_in_member(std::string_view name);
+    std::string name_in_member(std::string_view name) { return find(name).expression; }
 
     /// Whether members need a device to tell their target.
-    bool needs_device() const;
+    bool needs_device() const { return loaded_.needs_device(); }
 
     /// Builds the member, or remembers it. Its targets are those that the program names, else the
     /// one for a device of that compute capability. Failures are not remembered.
@@ -32,8 +33,26 @@ public:
                     const std::stop_token& stop);
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    using Key = std::pair<std::string, std::uint32_t>; // a member, and the device's capability
+
+    struct Instance {
+        std::string member;
+        std::string expression;
+    };
+
+    Instance find(std::string_view name);
+    void note_instances(const std::string& member, const Target& target);
+    BinaryPtr build_member(const Key& key, const std::stop_token& stop);
+
+    const LoadedProgram loaded_;
+    std::vector<std::string> names_of_specs_; // all that an instance has of the program's names
+    std::atomic<jitkiln_front_end> layouts_{JITKILN_FRONT_END_AUTO};
+    OncePerKey<Key, BinaryPtr> binaries_;
+    std::mutex mutex_; // guards the rest, and is never held during a build
+    std::map<Spelling, Instance> by_spelling_;
+    std::map<std::string, Instance> by_lowered_name_;
+    std::map<std::uint32_t, std::vector<std::uint32_t>> max_shared_bytes_; // by capability, target
+    SeenFiles headers_;
 };
 
 } // namespace kiln

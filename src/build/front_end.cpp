@@ -38,8 +38,10 @@ public:
                 fail(JITKILN_ERROR_NO_TOOLKIT, "cannot compile '{}' with nvcc: {}", request_.name,
                      no_nvcc_);
             }
-            return nvcc_accepts() ? by_nvcc("the program asks for it")
-                                  : throw Error(*nvcc_->refusal);
+            if (!nvcc_accepts()) {
+                throw Error(*nvcc_->refusal);
+            }
+            return by_nvcc("the program asks for it");
         }
         // This only saves a run of NVRTC that would fail.
         if (const auto sign = request_.exact ? std::nullopt : find_sign_of_host_code(request_);
@@ -133,11 +135,11 @@ private:
                    ((other.file == cause.file && other.line == cause.line) ||
                     contains(cause.text, fmt::format("open source file \"{}\"", missing)));
         };
-        if (nvrtc.refusal && (nvcc_->refusal->diagnostics.empty() ||
-                              std::ranges::any_of(nvcc_->refusal->diagnostics, is_at_cause))) {
-            nvcc_->refusal->diagnostics.empty()
-                ? fail_with_note(*nvrtc.refusal, nvcc_->refusal->message)
-                : throw Error(*nvrtc.refusal);
+        if (nvrtc.refusal && nvcc_->refusal->diagnostics.empty()) {
+            fail_with_note(*nvrtc.refusal, nvcc_->refusal->message);
+        }
+        if (nvrtc.refusal && std::ranges::any_of(nvcc_->refusal->diagnostics, is_at_cause)) {
+            throw Error(*nvrtc.refusal);
         }
         fail_with_note(*nvcc_->refusal,
                        fmt::format("These are nvcc's errors. NVRTC cannot take the source: {}",

@@ -189,10 +189,7 @@ public:
         : steps_(steps), request_(request) {}
     RunAhead(const RunAhead&) = delete;
     RunAhead& operator=(const RunAhead&) = delete;
-    ~RunAhead() {
-        stop_.request_stop();
-        finish();
-    }
+    ~RunAhead() { stop_.request_stop(); }
 
     void start_if_useful() try {
         if (thread_.joinable() || !seems_to_need_types(request_) ||
@@ -225,7 +222,7 @@ private:
     const CompileRequest& request_;
     std::stop_source stop_;
     std::optional<CompileOutcome> outcome_;
-    std::thread thread_;
+    std::jthread thread_; // last, so that it ends before what it uses
 };
 
 } // namespace

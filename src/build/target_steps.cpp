@@ -35,15 +35,8 @@ void check_names(const Target& target, const std::vector<std::string>& names, bo
             index.find(name); // which refuses an ambiguous one
             continue;
         }
-        std::vector<std::string> known;
-        for (const KernelInfo& kernel : target.reflection.kernels) {
-            known.push_back(kernel.name);
-        }
-        for (const SymbolInfo& symbol : target.reflection.symbols) {
-            known.push_back(symbol.name);
-        }
         fail(JITKILN_ERROR_NOT_FOUND, "no source or input defines the name '{}'{}", name,
-             nearest_names(name, known));
+             nearest_items(name, target.reflection.kernels, target.reflection.symbols));
     }
 }
 
@@ -94,10 +87,7 @@ void check_compiled(const Source& source, const CompileRequest& request,
 
 void add_compiled(Target& target, const CompileResult& result) {
     add_log(target, result.log, result.diagnostics);
-    add_lowered_names(target, result.lowered_names);
-    add_front_end(target, result.front_end, result.front_end_reason);
-    target.signatures.insert(result.signatures.begin(), result.signatures.end());
-    target.const_variables.insert(result.const_variables.begin(), result.const_variables.end());
+    add_part(target, result);
     for (const SymbolInfo& symbol : result.reflection.symbols) {
         if (symbol.is_const) {
             target.const_variables.insert(symbol.lowered_name);
@@ -207,12 +197,14 @@ TargetCode compile_target(const TargetTask& task, const SharedMacros& macros, ji
         target.reflection = results.front()->reflection;
     }
     target.ask_compiler = ask_again(task, std::move(requests));
-    for (std::size_t i = 0;
-         format == JITKILN_FORMAT_LTO_IR && i < task.loaded.options.lost_in_lto.size(); ++i) {
-        const std::string text = fmt::format(
-            "ignored the option '{}': LTO, which specialization constants use too, lacks it",
-            task.loaded.options.lost_in_lto[i]);
-        add_log(target, fmt::format("note: {}\n", text), {{"", 0, JITKILN_SEVERITY_NOTE, text}});
+    if (format == JITKILN_FORMAT_LTO_IR) {
+        for (const std::string& option : task.loaded.options.lost_in_lto) {
+            const std::string text = fmt::format(
+                "ignored the option '{}': LTO, which specialization constants use too, lacks it",
+                option);
+            add_log(target, fmt::format("note: {}\n", text),
+                    {{"", 0, JITKILN_SEVERITY_NOTE, text}});
+        }
     }
     return code;
 }

@@ -59,10 +59,7 @@ void gather_inputs(TargetTask& task) {
             all.image_options.push_back(with_program_options(own, program_options));
         }
         all.image_options.resize(all.images.size(), program_options);
-        add_lowered_names(all, input.lowered_names);
-        add_front_end(all, input.front_end, input.front_end_reason);
-        all.signatures.insert(input.signatures.begin(), input.signatures.end());
-        all.const_variables.insert(input.const_variables.begin(), input.const_variables.end());
+        add_part(all, input);
         all.type_sources.insert(all.type_sources.end(), input.type_sources.begin(),
                                 input.type_sources.end());
         merge_settings(all.spec_settings, input.spec_settings);
@@ -121,27 +118,6 @@ std::vector<TargetTask> choose_targets(const LoadedProgram& loaded, const BuildR
         }
     }
     return tasks;
-}
-
-void add_lowered_names(Target& target, const LoweredNames& more) {
-    for (const auto& [expression, lowered] : more) {
-        const std::string& known = target.lowered_names.emplace(expression, lowered).first->second;
-        if (known != lowered) {
-            fail(JITKILN_ERROR_INVALID_ARGUMENT,
-                 "the name '{}' is ambiguous: it is {} in one source and {} in another; rename "
-                 "one, or look them up by those lowered names",
-                 expression, known, lowered);
-        }
-    }
-}
-
-void add_front_end(Target& target, jitkiln_front_end front_end, const std::string& reason) {
-    static_assert(JITKILN_FRONT_END_AUTO < JITKILN_FRONT_END_NVRTC &&
-                  JITKILN_FRONT_END_NVRTC < JITKILN_FRONT_END_NVCC);
-    if (front_end > target.front_end) {
-        target.front_end = front_end;
-        target.front_end_reason = reason;
-    }
 }
 
 } // namespace kiln

@@ -43,8 +43,26 @@ std::uint32_t device_capability(const LoadedProgram& loaded);
 std::vector<TargetTask> choose_targets(const LoadedProgram& loaded, const BuildRequest& request,
                                        Steps& steps);
 
-/// Adds to a target that is not linked yet what another part of the program tells.
-void add_lowered_names(Target& target, const LoweredNames& more);
-void add_front_end(Target& target, jitkiln_front_end front_end, const std::string& reason);
+/// Adds to a target that is not linked yet what a CompileResult or another Target tells.
+template <class Part>
+void add_part(Target& target, const Part& part) {
+    for (const auto& [expression, lowered] : part.lowered_names) {
+        const std::string& known = target.lowered_names.emplace(expression, lowered).first->second;
+        if (known != lowered) {
+            fail(JITKILN_ERROR_INVALID_ARGUMENT,
+                 "the name '{}' is ambiguous: it is {} in one source and {} in another; rename "
+                 "one, or look them up by those lowered names",
+                 expression, known, lowered);
+        }
+    }
+    static_assert(JITKILN_FRONT_END_AUTO < JITKILN_FRONT_END_NVRTC &&
+                  JITKILN_FRONT_END_NVRTC < JITKILN_FRONT_END_NVCC);
+    if (part.front_end > target.front_end) {
+        target.front_end = part.front_end;
+        target.front_end_reason = part.front_end_reason;
+    }
+    target.signatures.insert(part.signatures.begin(), part.signatures.end());
+    target.const_variables.insert(part.const_variables.begin(), part.const_variables.end());
+}
 
 } // namespace kiln

@@ -1,13 +1,14 @@
 #include "cache/disk.hpp"
 
 #include "base/file.hpp"
-#include "base/io.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 namespace kiln {
 namespace {

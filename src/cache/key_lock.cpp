@@ -1,10 +1,11 @@
 #include "cache/key_lock.hpp"
 
-#include "base/io.hpp"
 #include "base/thread.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 namespace kiln {
 namespace {
@@ -18,7 +19,6 @@ KeyLock::KeyLock(std::string path, Clock::duration stall_time)
       file_(open(path_.c_str(), open_flags | O_CREAT, 0600)) {}
 
 KeyLock::~KeyLock() {
-    stop_heartbeat();
     if (held_ && status_if_linked()) {
         unlink(path_.c_str());
     }
@@ -93,8 +93,8 @@ KeyLock::State KeyLock::wait(Clock::time_point deadline, const std::stop_token& 
 
 void KeyLock::start_heartbeat() {
     try {
-        heartbeat_ = start_thread([this] {
-            while (sleep_for(stall_time_ / 10, released_.get_token())) {
+        heartbeat_ = start_thread([this](const std::stop_token& released) {
+            while (sleep_for(stall_time_ / 10, released)) {
                 futimens(file_.get(), nullptr);
             }
         });
@@ -103,15 +103,8 @@ void KeyLock::start_heartbeat() {
     }
 }
 
-void KeyLock::stop_heartbeat() {
-    released_.request_stop();
-    if (heartbeat_.joinable()) {
-        heartbeat_.join();
-    }
-}
-
 void KeyLock::pass_on() {
-    stop_heartbeat();
+    heartbeat_ = {};
     // A file that nobody waits at would be left behind.
     if (const std::optional<struct stat> status = status_if_linked();
         status && status->st_size > 0) {

@@ -42,7 +42,6 @@ public:
 private:
     std::optional<struct stat> status_if_linked() const;
     void start_heartbeat();
-    void stop_heartbeat();
 
     std::string path_;
     Clock::duration stall_time_;
@@ -51,8 +50,7 @@ private:
     bool has_waited_ = false;
     FileTime seen_beat_{};
     Clock::time_point last_beat_ = Clock::now();
-    std::stop_source released_;
-    std::thread heartbeat_;
+    std::jthread heartbeat_; // last, so that it ends before the file is closed
 };
 
 } // namespace kiln

@@ -1,13 +1,13 @@
 // The parts of DiskStore that count and remove files.
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "base/io.hpp"
 #include "cache/disk.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 namespace kiln {
 namespace {

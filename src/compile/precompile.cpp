@@ -1,6 +1,6 @@
 #include "compile/precompile.hpp"
 
-#include "base/io.hpp"
+#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/serial.hpp"
 #include "base/text.hpp"

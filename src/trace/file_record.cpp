@@ -1,13 +1,14 @@
 #include "trace/file_record.hpp"
 
 #include "base/aliases.hpp"
-#include "base/io.hpp"
+#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
 namespace kiln {
