@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/fields.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <map>
@@ -76,7 +77,8 @@ private:
 /// Throws JITKILN_ERROR_BAD_IMAGE rather than read past the end. Enum values are not checked.
 class Reader {
 public:
-    explicit Reader(std::string_view bytes) : rest_(bytes) {}
+    explicit Reader(std::string_view bytes, const char* too_short = "the data ends early")
+        : rest_(bytes), too_short_(too_short) {}
 
     template <Number T>
     void get(T& value) {
@@ -84,6 +86,8 @@ public:
     }
     void get(bool& value) { value = take(1)[0] != 0; }
     void get(std::string& text) { text = take(count()); }
+    /// It points into the bytes that are being read.
+    void get(std::string_view& view) { view = take(count()); }
     void get(Blob& blob) { blob = Blob(std::string(take(count()))); }
     template <HasFields T>
     void get(T& value) {
@@ -107,7 +111,10 @@ public:
     template <class T>
     void get(std::vector<T>& items) {
         items.clear();
-        for (std::size_t left = count(); left > 0; --left) {
+        std::size_t left = count();
+        // A damaged count must not reserve much more memory than the data takes.
+        items.reserve(std::min(left, 2 * rest_.size() / sizeof(T)));
+        for (; left > 0; --left) {
             get(items.emplace_back());
         }
     }
@@ -123,26 +130,28 @@ public:
 
     std::string_view rest() const { return rest_; }
 
-private:
     std::string_view take(std::size_t size) {
         if (size > rest_.size()) {
-            fail(JITKILN_ERROR_BAD_IMAGE, "the data ends early");
+            fail(JITKILN_ERROR_BAD_IMAGE, "{}", too_short_);
         }
         const std::string_view front = rest_.substr(0, size);
         rest_.remove_prefix(size);
         return front;
     }
+
+private:
     // Every item takes at least a byte, which bounds what damaged data can make us allocate.
     std::size_t count() {
         std::uint64_t items = 0;
         get(items);
         if (items > rest_.size()) {
-            fail(JITKILN_ERROR_BAD_IMAGE, "the data ends early");
+            fail(JITKILN_ERROR_BAD_IMAGE, "{}", too_short_);
         }
         return items;
     }
 
     std::string_view rest_;
+    const char* too_short_;
 };
 
 template <class... T>
