@@ -1,7 +1,12 @@
-// The frame and the field tags of a bundle. A tag is never reused or renumbered.
+// The frame of a bundle, and the fields of each record with their tags. Both the reader and the
+// writer follow these lists, as `io`. A tag is never reused or renumbered.
 #pragma once
 
+#include "binary/binary.hpp"
+#include "binary/fold_inputs.hpp"
+
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <string_view>
 
@@ -17,6 +22,7 @@ struct Header {
     std::uint64_t size = 0; // of the body
     std::uint64_t hash_low = 0;
     std::uint64_t hash_high = 0;
+    KILN_FIELDS(version, size, hash_low, hash_high)
 };
 
 using Tag = std::uint32_t;
@@ -24,23 +30,98 @@ using Tag = std::uint32_t;
 /// A reader skips a field that it does not know, unless its tag has this bit.
 inline constexpr Tag essential = 0x80000000;
 
-// clang-format off
-namespace body { enum : Tag { output = 1, target }; }
-namespace target {
-enum : Tag { architecture = 1, image, log, diagnostic, name, signature, spec, max_shared_bytes,
-             fold_inputs, declaration, spec_default, is_stateless, image_options, front_end,
-             front_end_reason, const_variable = 20, source_types };
+inline constexpr std::uint32_t constant_memory = 65536;
+
+/// The writer passes a const record, and the reader one to fill.
+template <class T, class Record>
+concept Is = std::same_as<std::remove_const_t<T>, Record>;
+
+void fields(auto& io, Is<Image> auto& image) {
+    io.text(1, image.name);
+    io.choice(2, image.format, JITKILN_FORMAT_ARCHIVE, "image format");
+    io.bytes(3, image.bytes);
 }
-namespace image { enum : Tag { name = 1, format, bytes }; }
-namespace image_options { enum : Tag { option = 1 }; }
-namespace diagnostic { enum : Tag { file = 1, line, severity, text }; }
-namespace pair { enum : Tag { key = 1, value }; }
-namespace signature { enum : Tag { kernel = 1, param }; }
-namespace type { enum : Tag { name = 1, kind, scalar, element, element_is_const }; }
-namespace spec { enum : Tag { name = 1, symbol, offset, type, default_value, folded }; }
-namespace fold_inputs { enum : Tag { input = 1, option, replaceable, reaches_ptx }; }
-namespace declaration { enum : Tag { name = 1, symbol, offset, type }; }
-namespace spec_default { enum : Tag { name = 1, value, type }; }
+
+void fields(auto& io, Is<CodeOptions> auto& options) {
+    io.texts(1, options);
+}
+
+void fields(auto& io, Is<Diagnostic> auto& diagnostic) {
+    io.text(1, diagnostic.file);
+    io.number(2, diagnostic.line);
+    io.number(3, diagnostic.severity, JITKILN_SEVERITY_ERROR, JITKILN_SEVERITY_DEBUG);
+    io.bytes(4, diagnostic.text);
+}
+
+void fields(auto& io, Is<ValueType> auto& type) {
+    io.text(1, type.name);
+    io.hint(2, type.kind, JITKILN_KIND_STRUCT);
+    io.hint(3, type.scalar, JITKILN_SCALAR_COMPLEX128);
+    io.hint(4, type.element, JITKILN_SCALAR_COMPLEX128);
+    io.number(5, type.element_is_const);
+}
+
+void fields(auto& io, Is<SpecConstant> auto& spec) {
+    io.text(1, spec.name);
+    io.text(2, spec.symbol);
+    io.number(3, spec.offset, 0, constant_memory);
+    io.record(4, spec.type);
+    io.bytes(5, spec.default_value);
+    io.number(6, spec.folded);
+}
+
+void fields(auto& io, Is<SpecDeclaration> auto& declaration) {
+    io.text(1, declaration.name);
+    io.text(2, declaration.symbol);
+    io.number(3, declaration.offset);
+    io.number(4, declaration.type);
+}
+
+void fields(auto& io, Is<FoldInputs> auto& inputs) {
+    io.records(1, inputs.link.inputs);
+    io.texts(2, inputs.link.options);
+    io.map(3, inputs.replaceable);
+    io.number(4, inputs.reaches_ptx);
+}
+
+// An entry of a map is a record whose first field is the key. The next three lists give the rest.
+inline constexpr Tag key_tag = 1;
+
+void fields(auto& io, Is<std::string> auto& name) {
+    io.text(2, name);
+}
+
+void fields(auto& io, Is<std::vector<ValueType>> auto& params) {
+    io.records(2, params);
+}
+
+void fields(auto& io, Is<SpecDefault> auto& given) {
+    io.bytes(2, given.value);
+    io.number(3, given.type);
+}
+
+// The fields that are not just a member of a record, which the reader and the writer see to.
+// clang-format off
+namespace body { enum : Tag { output = 1, target = 2 }; }
+namespace target {
+enum : Tag { architecture = 1, name = 5, fold_inputs = 9, is_stateless = 12, source_types = 21 };
+}
 // clang-format on
+
+void fields(auto& io, Is<Target> auto& code) {
+    constexpr std::uint32_t beyond_any_card = 1U << 24U;
+    io.records(2, code.images);
+    io.bytes(3, code.log);
+    io.records(4, code.diagnostics);
+    io.map(6, code.signatures);
+    io.records(7, code.specs);
+    io.number(8, code.max_shared_bytes, 0, beyond_any_card);
+    io.records(10, code.spec_settings.declarations);
+    io.map(11, code.spec_settings.defaults);
+    io.records(13, code.image_options);
+    io.hint(14, code.front_end, JITKILN_FRONT_END_NVCC);
+    io.text(15, code.front_end_reason);
+    io.texts(20, code.const_variables);
+}
 
 } // namespace kiln::jkb

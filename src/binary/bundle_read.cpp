@@ -2,16 +2,14 @@
 #include "binary/bundle.hpp"
 
 #include "base/limits.hpp"
-#include "base/text.hpp"
+#include "base/serial.hpp"
 #include "binary/bundle_format.hpp"
 #include "binary/describe.hpp"
-#include "binary/fold_inputs.hpp"
 #include "binary/specs.hpp"
 #include "image/image.hpp"
 #include "types/values.hpp"
 
-#include <algorithm>
-#include <cstring>
+#include <limits>
 
 namespace kiln {
 namespace {
@@ -22,33 +20,45 @@ void require(bool condition, const char* fault) {
     }
 }
 
-std::string_view take(std::string_view& rest, std::uint64_t size) {
-    require(size <= rest.size(), "it ends early");
-    const std::string_view front = rest.substr(0, size);
-    rest.remove_prefix(size);
-    return front;
-}
-
-template <class T>
-T take_raw(std::string_view& rest) {
-    T value{};
-    std::memcpy(&value, take(rest, sizeof value).data(), sizeof value);
-    return value;
-}
+constexpr const char* ends_early = "it ends early";
 
 std::string as_text(std::string_view bytes) {
     require(bytes.find('\0') == std::string_view::npos, "a name holds a NUL");
     return std::string(bytes);
 }
 
+// What follows the reading of a record's fields. Most records need nothing.
+void finish(auto& /*record*/) {}
+
+void finish(Image& image) {
+    require(detect_format(image.bytes.view()) == image.format, "an image is not of its format");
+}
+
+void finish(SpecConstant& spec) {
+    spec.size = static_cast<std::uint32_t>(spec.default_value.size());
+    require(spec.size > 0 && spec.default_value.size() <= jkb::constant_memory &&
+                is_consistent(spec.type, spec.size),
+            "a specialization constant has a size that its type cannot have");
+}
+
+void finish(SpecDeclaration& declared) {
+    require(declared.type == 0 || is_valid_type(declared.type), "a declaration has no valid type");
+}
+
+void finish(SpecDefault& given) {
+    require(given.type == 0 || given.type == JITKILN_TYPE_VALUE ||
+                size_of(given.type) == given.value.size(),
+            "a default has not the size of its type");
+}
+
 // The fields of one record. One that is absent reads as empty or zero.
-class Record {
+class FieldReader {
 public:
-    explicit Record(std::string_view bytes) {
-        while (!bytes.empty()) {
-            const auto tag = take_raw<jkb::Tag>(bytes);
-            const auto size = take_raw<std::uint64_t>(bytes);
-            fields_.emplace_back(tag, take(bytes, size));
+    explicit FieldReader(std::string_view record) {
+        for (Reader reader(record, ends_early); !reader.rest().empty();) {
+            auto& [tag, value] = fields_.emplace_back();
+            reader.get(tag);
+            reader.get(value);
             if ((tag & jkb::essential) != 0) {
                 fail(JITKILN_ERROR_UNSUPPORTED, "it needs field {:#x}", tag);
             }
@@ -65,128 +75,74 @@ public:
         return values;
     }
 
-    std::string_view bytes(jkb::Tag tag) const {
+    std::string_view only(jkb::Tag tag) const {
         const std::vector<std::string_view> values = each(tag);
         require(values.size() <= 1, "a field is repeated");
         return values.empty() ? std::string_view() : values.front();
     }
 
-    std::string text(jkb::Tag tag) const { return as_text(bytes(tag)); }
+    void bytes(jkb::Tag tag, std::string& value) const { value = only(tag); }
+    void bytes(jkb::Tag tag, Blob& value) const { value = Blob(std::string(only(tag))); }
+    void text(jkb::Tag tag, std::string& value) const { value = as_text(only(tag)); }
 
     template <class T>
-    T number(jkb::Tag tag, T least = 0, T most = std::numeric_limits<T>::max()) const {
-        std::string_view rest = bytes(tag);
-        const std::uint64_t value = rest.empty() ? 0 : take_raw<std::uint64_t>(rest);
-        require(rest.empty() && value >= static_cast<std::uint64_t>(least) &&
-                    value <= static_cast<std::uint64_t>(most),
-                "a number is out of range");
-        return static_cast<T>(value);
+    void number(jkb::Tag tag, T& value, std::uint64_t least = 0,
+                std::uint64_t most = std::numeric_limits<T>::max()) const {
+        Reader reader(only(tag), ends_early);
+        std::uint64_t wide = 0;
+        if (!reader.rest().empty()) {
+            reader.get(wide);
+        }
+        require(reader.rest().empty() && wide >= least && wide <= most, "a number is out of range");
+        value = static_cast<T>(wide);
     }
 
     /// A value that a later jitkiln added reads as 0, which stands for "not known".
-    std::int32_t hint(jkb::Tag tag, std::int32_t last) const {
-        const auto value = number<std::int32_t>(tag);
-        return value <= last ? value : 0;
+    void hint(jkb::Tag tag, std::int32_t& value, std::int32_t last) const {
+        number(tag, value);
+        value = value <= last ? value : 0;
     }
 
     /// A value that a later jitkiln added cannot be done without.
-    std::int32_t choice(jkb::Tag tag, std::int32_t last, const char* what) const {
-        const auto value = number<std::int32_t>(tag);
+    void choice(jkb::Tag tag, std::int32_t& value, std::int32_t last, const char* what) const {
+        number(tag, value);
         if (value > last) {
             fail(JITKILN_ERROR_UNSUPPORTED, "it has {} {}", what, value);
         }
-        return value;
     }
 
-    template <class Read>
-    auto list(jkb::Tag tag, const Read& read) const {
-        std::vector<decltype(read(*this))> items;
-        for (const std::string_view value : each(tag)) {
-            items.push_back(read(Record(value)));
+    void fill(auto& value) const {
+        jkb::fields(*this, value);
+        finish(value);
+    }
+
+    void record(jkb::Tag tag, auto& value) const { FieldReader(only(tag)).fill(value); }
+
+    void records(jkb::Tag tag, auto& items) const {
+        for (const std::string_view item : each(tag)) {
+            FieldReader(item).fill(items.emplace_back());
         }
-        return items;
     }
 
-    template <class Read>
-    auto map(jkb::Tag tag, const Read& read) const {
-        const auto pairs = list(tag, read);
-        return std::map(pairs.begin(), pairs.end());
+    void texts(jkb::Tag tag, auto& items) const {
+        for (const std::string_view item : each(tag)) {
+            items.insert(items.end(), as_text(item));
+        }
+    }
+
+    template <class Value>
+    void map(jkb::Tag tag, std::map<std::string, Value>& entries) const {
+        for (const std::string_view item : each(tag)) {
+            const FieldReader entry(item);
+            Value value;
+            entry.fill(value);
+            entries.emplace(as_text(entry.only(jkb::key_tag)), std::move(value));
+        }
     }
 
 private:
     std::vector<std::pair<jkb::Tag, std::string_view>> fields_;
 };
-
-Image read_image(const Record& in) {
-    Image image{in.text(jkb::image::name),
-                in.choice(jkb::image::format, JITKILN_FORMAT_ARCHIVE, "image format"),
-                Blob(std::string(in.bytes(jkb::image::bytes)))};
-    require(detect_format(image.bytes.view()) == image.format, "an image is not of its format");
-    return image;
-}
-
-CodeOptions read_image_options(const Record& in) {
-    CodeOptions options;
-    for (const std::string_view option : in.each(jkb::image_options::option)) {
-        options.push_back(as_text(option));
-    }
-    return options;
-}
-
-Diagnostic read_diagnostic(const Record& in) {
-    return {in.text(jkb::diagnostic::file), in.number<std::uint32_t>(jkb::diagnostic::line),
-            in.number<jitkiln_severity>(jkb::diagnostic::severity, JITKILN_SEVERITY_ERROR,
-                                        JITKILN_SEVERITY_DEBUG),
-            std::string(in.bytes(jkb::diagnostic::text))};
-}
-
-std::pair<std::string, std::string> read_pair(const Record& in) {
-    return {in.text(jkb::pair::key), in.text(jkb::pair::value)};
-}
-
-ValueType read_type(const Record& in) {
-    return {in.text(jkb::type::name), in.hint(jkb::type::kind, JITKILN_KIND_STRUCT),
-            in.hint(jkb::type::scalar, JITKILN_SCALAR_COMPLEX128),
-            in.hint(jkb::type::element, JITKILN_SCALAR_COMPLEX128),
-            in.number<bool>(jkb::type::element_is_const)};
-}
-
-std::pair<std::string, std::vector<ValueType>> read_signature(const Record& in) {
-    return {in.text(jkb::signature::kernel), in.list(jkb::signature::param, read_type)};
-}
-
-SpecConstant read_spec(const Record& in) {
-    constexpr std::uint32_t constant_memory = 65536;
-    SpecConstant spec;
-    spec.name = in.text(jkb::spec::name);
-    spec.symbol = in.text(jkb::spec::symbol);
-    spec.offset = in.number<std::uint32_t>(jkb::spec::offset, 0, constant_memory);
-    spec.type = read_type(Record(in.bytes(jkb::spec::type)));
-    spec.default_value = in.bytes(jkb::spec::default_value);
-    spec.size = static_cast<std::uint32_t>(spec.default_value.size());
-    spec.folded = in.number<bool>(jkb::spec::folded);
-    require(spec.size > 0 && spec.default_value.size() <= constant_memory &&
-                is_consistent(spec.type, spec.size),
-            "a specialization constant has a size that its type cannot have");
-    return spec;
-}
-
-SpecDeclaration read_declaration(const Record& in) {
-    SpecDeclaration declared{in.text(jkb::declaration::name), in.text(jkb::declaration::symbol),
-                             in.number<std::uint64_t>(jkb::declaration::offset),
-                             in.number<jitkiln_type>(jkb::declaration::type)};
-    require(declared.type == 0 || is_valid_type(declared.type), "a declaration has no valid type");
-    return declared;
-}
-
-std::pair<std::string, SpecDefault> read_default(const Record& in) {
-    SpecDefault given{std::string(in.bytes(jkb::spec_default::value)),
-                      in.number<jitkiln_type>(jkb::spec_default::type)};
-    require(given.type == 0 || given.type == JITKILN_TYPE_VALUE ||
-                size_of(given.type) == given.value.size(),
-            "a default has not the size of its type");
-    return {in.text(jkb::spec_default::name), std::move(given)};
-}
 
 // A fold writes these names into source code.
 bool is_identifier(std::string_view name) {
@@ -195,17 +151,12 @@ bool is_identifier(std::string_view name) {
     return !name.empty() && name.find_first_not_of(letters) == std::string_view::npos;
 }
 
-std::shared_ptr<const FoldInputs> read_fold_inputs(const Record& in, const Target& target) {
+std::shared_ptr<const FoldInputs> read_fold_inputs(const FieldReader& in, const Target& target) {
     FoldInputs inputs;
-    inputs.link.inputs = in.list(jkb::fold_inputs::input, read_image);
-    for (const std::string_view option : in.each(jkb::fold_inputs::option)) {
-        inputs.link.options.push_back(as_text(option));
-    }
+    in.fill(inputs);
     inputs.link.architecture = target.architecture;
     inputs.link.format = target.images.front().format;
     inputs.link.lto = true;
-    inputs.replaceable = in.map(jkb::fold_inputs::replaceable, read_pair);
-    inputs.reaches_ptx = in.number<bool>(jkb::fold_inputs::reaches_ptx);
     require(!inputs.link.inputs.empty(), "the code for folding is missing");
     for (const auto& [name, variable] : inputs.replaceable) {
         require(is_identifier(variable), "a variable's name is no identifier");
@@ -247,52 +198,43 @@ void check_places(const std::vector<SpecConstant>& specs, const std::vector<Refl
     check_distinct(specs);
 }
 
-Target read_target(const Record& in, jitkiln_output output) {
-    constexpr std::uint32_t beyond_any_card = 1U << 24U;
+Target read_target(const FieldReader& in, jitkiln_output output) {
     Target target;
-    target.architecture = Architecture::parse(in.text(jkb::target::architecture));
-    target.images = in.list(jkb::target::image, read_image);
+    target.architecture = Architecture::parse(as_text(in.only(jkb::target::architecture)));
+    in.fill(target);
+    in.map(jkb::target::name, target.lowered_names);
     check_images(target, output);
-    target.image_options = in.list(jkb::target::image_options, read_image_options);
     require(target.image_options.empty() || target.image_options.size() == target.images.size(),
             "a target has options for only some of its images");
-    target.log = in.bytes(jkb::target::log);
-    target.diagnostics = in.list(jkb::target::diagnostic, read_diagnostic);
-    target.lowered_names = in.map(jkb::target::name, read_pair);
-    target.signatures = in.map(jkb::target::signature, read_signature);
-    for (const std::string_view name : in.each(jkb::target::const_variable)) {
-        target.const_variables.insert(as_text(name));
-    }
     for (const std::string_view types : in.each(jkb::target::source_types)) {
         target.type_sources.push_back(stored_type_source(types));
     }
-    target.max_shared_bytes =
-        in.number<std::uint32_t>(jkb::target::max_shared_bytes, 0, beyond_any_card);
-    target.front_end = in.hint(jkb::target::front_end, JITKILN_FRONT_END_NVCC);
-    target.front_end_reason = in.text(jkb::target::front_end_reason);
-    target.spec_settings = {in.list(jkb::target::declaration, read_declaration),
-                            in.map(jkb::target::spec_default, read_default)};
 
     // Kernels, parameters and symbols come from the code itself, so they cannot disagree with it.
     std::vector<Reflection> reflections = reflect_images(target.images);
-    std::vector<SpecConstant> specs = in.list(jkb::target::spec, read_spec);
+    std::vector<SpecConstant> specs = std::move(target.specs);
     check_places(specs, reflections);
     describe(target, std::move(reflections));
     target.specs = std::move(specs);
     write_defaults(target); // release 1.0 left them out of the images
-    target.reflection.has_writable_state &= !in.number<bool>(jkb::target::is_stateless);
+    bool is_stateless = false;
+    in.number(jkb::target::is_stateless, is_stateless);
+    target.reflection.has_writable_state &= !is_stateless;
 
-    if (const std::string_view inputs = in.bytes(jkb::target::fold_inputs); !inputs.empty()) {
+    if (const std::string_view inputs = in.only(jkb::target::fold_inputs); !inputs.empty()) {
         require(output == JITKILN_OUTPUT_LOADABLE, "code that is not linked has code for folding");
-        target.fold_inputs = read_fold_inputs(Record(inputs), target);
+        target.fold_inputs = read_fold_inputs(FieldReader(inputs), target);
     }
     return target;
 }
 
 std::string_view checked_body(std::string_view bytes) {
-    require(take(bytes, jkb::magic.size()) == jkb::magic,
+    Reader reader(bytes, ends_early);
+    require(reader.take(jkb::magic.size()) == jkb::magic,
             "its first bytes are wrong, as after a transfer in text mode");
-    const auto header = take_raw<jkb::Header>(bytes);
+    jkb::Header header;
+    reader.get(header);
+    bytes = reader.rest();
     if (header.version != jkb::version) {
         fail(JITKILN_ERROR_UNSUPPORTED,
              "it has format version {}, and this library reads version {}", header.version,
@@ -315,13 +257,15 @@ bool is_bundle(std::string_view bytes) {
 
 Bundle read_bundle(const std::string& name, std::string_view bytes) {
     try {
-        const Record body(checked_body(bytes));
+        const FieldReader body(checked_body(bytes));
         Bundle bundle;
-        bundle.output = body.choice(jkb::body::output, JITKILN_OUTPUT_LTO_IR, "output kind");
-        const std::size_t count = body.each(jkb::body::target).size();
-        require(count > 0 && count <= limits::targets, "it has no target, or too many");
-        bundle.targets = body.list(
-            jkb::body::target, [&](const Record& in) { return read_target(in, bundle.output); });
+        body.choice(jkb::body::output, bundle.output, JITKILN_OUTPUT_LTO_IR, "output kind");
+        const std::vector<std::string_view> targets = body.each(jkb::body::target);
+        require(!targets.empty() && targets.size() <= limits::targets,
+                "it has no target, or too many");
+        for (const std::string_view target : targets) {
+            bundle.targets.push_back(read_target(FieldReader(target), bundle.output));
+        }
         return bundle;
     } catch (const Error& error) {
         if (error.status == JITKILN_ERROR_UNSUPPORTED) {
