@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <set>
 #include <thread>
 
 using namespace test;
@@ -151,6 +152,19 @@ TEST_CASE("a build with nothing in it warns, on the calling thread") {
     CHECK_THAT(empty.build().target().diagnostics().at(0).text, has("no kernel and no symbol"));
     empty.start().binary();
     CHECK(threads == std::vector(2, std::this_thread::get_id()));
+}
+
+TEST_CASE("a job that needs a type leaves its messages for the thread that waits") {
+    std::set<std::thread::id> threads;
+    Compiler own;
+    own.set_log_callback(JITKILN_SEVERITY_DEBUG, [&](jitkiln_severity, std::string_view) {
+        threads.insert(std::this_thread::get_id());
+    });
+    program("enum class Edge { clamp, wrap }; JITKILN_SPEC(Edge, edge, Edge::clamp);", own)
+        .set_spec_text("edge", "wrap")
+        .start()
+        .binary();
+    CHECK(threads == std::set{std::this_thread::get_id()});
 }
 
 TEST_CASE("each target, from a setter or an option, is built once") {
