@@ -175,8 +175,6 @@ std::shared_ptr<const FoldInputs> make_fold_inputs(const Target& target, LinkReq
         return nullptr;
     }
     inputs.link = std::move(link);
-    inputs.link.options = linked.options;
-    inputs.link.input_options.clear();
     inputs.time_limit = context.time_limit;
     inputs.memory_limit = context.memory_limit;
     return std::make_shared<const FoldInputs>(std::move(inputs));

@@ -85,7 +85,7 @@ private:
     // Of the front ends that accept the source, the last that is tried makes the code.
     Result run(const CompileRequest& request) {
         Compiled compiled = compile_source(steps_, request, types_ != nullptr);
-        if (compiled.types) {
+        if (types_ != nullptr && compiled.types) {
             *types_ = std::move(compiled.types);
         }
         return compiled.result;

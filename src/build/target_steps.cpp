@@ -147,8 +147,6 @@ void look_for_state(const TargetTask& task, Target& target, LinkRequest request,
     Reflection& reflection = target.reflection;
     if (reflection.has_writable_state && linked.is_all_lto_ir && !task.architecture.is_virtual &&
         (target.fold_inputs || task.request.needs_uses)) {
-        request.options = linked.options;
-        request.input_options.clear();
         request.format = JITKILN_FORMAT_PTX;
         request.is_relink = true;
         const std::shared_ptr<const LinkResult> ptx = task.steps.run<LinkStep>(request);
@@ -231,6 +229,9 @@ void link_target(const TargetTask& task, TargetCode& code, bool lto) {
     finish_loadable(target, linked->reflection);
     const std::set<std::string> in_lto_ir = specs_in_lto_ir(request, linked->reflection);
     code.declares_specs = !in_lto_ir.empty();
+    // A later link of the same inputs takes the options that this one settled on.
+    request.options = linked->options;
+    request.input_options.clear();
     target.fold_inputs =
         make_fold_inputs(target, request, *linked, in_lto_ir, task.steps.context());
     look_for_state(task, target, std::move(request), *linked);
