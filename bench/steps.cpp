@@ -39,6 +39,31 @@ public:
         return round(shape, until_finished, launch, [] {});
     }
 
+    /// The driver's own share of a batch: new arguments for each node of a graph, and its launch.
+    Round raw_graph() {
+        const auto node = [this](int i, void** values) {
+            return CUDA_KERNEL_NODE_PARAMS{functions_[i], 1, 1, 1, 32, 1, 1, 0, values, {}, {}, {}};
+        };
+        std::uint64_t zero = 0;
+        std::array<void*, 4> zeros{&zero, &zero, &zero, &zero};
+        std::array<CUgraphNode, kernel_count> nodes{};
+        CUgraph graph = nullptr;
+        CU(cuGraphCreate, &graph, 0);
+        for (int i = 0; i < kernel_count; ++i) {
+            const CUDA_KERNEL_NODE_PARAMS first = node(i, zeros.data());
+            CU(cuGraphAddKernelNode, &nodes[i], graph, i > 0 ? &nodes[i - 1] : nullptr,
+               i > 0 ? 1 : 0, &first);
+        }
+        CUgraphExec instance = nullptr;
+        CU(cuGraphInstantiate, &instance, graph, 0);
+        const auto update = [=](int i, auto... arguments) {
+            std::array<void*, 4> values{&arguments...};
+            const CUDA_KERNEL_NODE_PARAMS changed = node(i, values.data());
+            CU(cuGraphExecKernelNodeSetParams, instance, nodes[i], &changed);
+        };
+        return round({}, false, update, [=, this] { CU(cuGraphLaunch, instance, stream_.raw()); });
+    }
+
     Round plain(Shape shape) {
         const auto launch = [this](int i, auto... arguments) {
             kernels_[i].launch({1, 32, 0, stream_}, arguments...);
@@ -105,6 +130,7 @@ void bench::steps(const Arguments& /*arguments*/) {
     Steps all(program.build().load());
     report("step", compare(rounds, all.batched({}, true), all.raw({}, true)));
     report("step_host", compare(rounds, all.batched({}, false), all.raw({}, false)));
+    report("step_host.floor", compare(rounds, all.raw_graph(), all.raw({}, false)));
 
     // These are over jitkiln's plain launches.
     const auto against_plain = [&](const char* name, Steps::Shape shape) {
