@@ -27,9 +27,9 @@ cxx = meson.get_compiler('cpp')
 if get_option('unity') != 'off' and cxx.get_id() == 'gcc'
   add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
 endif
-# g++ 12 sees overlapping copies in a literal plus a string.
+# g++ 12 sees overlapping copies in a literal plus a string, and an overflow in fmt 9's parser.
 if cxx.get_id() == 'gcc' and cxx.version().version_compare('<13')
-  add_project_arguments('-Wno-restrict', language: 'cpp')
+  add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
 endif
 threads = dependency('threads')
 dl = cxx.find_library('dl', required: false)

@@ -38,7 +38,7 @@ bool is_read_only_artifact(const SymbolInfo& symbol) {
 bool is_library_constant(const SymbolInfo& symbol) {
     std::string_view name = symbol.lowered_name;
     if (symbol.space != JITKILN_SPACE_GLOBAL || !name.starts_with("_ZN")) {
-        return false;
+        return symbol.space == JITKILN_SPACE_GLOBAL && name.starts_with("_Z15__cccl_requiresI");
     }
     name.remove_prefix(3);
     std::size_t length = 0;

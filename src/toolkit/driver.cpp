@@ -148,6 +148,10 @@ std::uint32_t installed_driver_version() {
     }
 }
 
+bool is_driver_loaded() {
+    return SharedLibrary::is_loaded("libcuda.so.1");
+}
+
 void fail_driver(cu::Result result, std::string_view doing) {
     throw driver_error(driver(), result, doing);
 }

@@ -44,6 +44,9 @@ inline const Driver& driver() {
 /// As CUDA_VERSION, or 0 if there is no driver. This does not start it.
 std::uint32_t installed_driver_version();
 
+/// Whether the process has loaded the driver's library, so that asking its version is quick.
+bool is_driver_loaded();
+
 /// For clean-up: null if the driver has not been started, or was started by a forking parent.
 inline const Driver* running_driver() {
     return detail::started_driver.load(std::memory_order_acquire);

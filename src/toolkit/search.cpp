@@ -265,15 +265,17 @@ Search search_for(const std::optional<std::string>& root, int newest) {
 
 Toolkit find_toolkit(const std::optional<std::string>& root) {
     Toolkit toolkit = search_for(root, newest_major).result();
-    if (!toolkit.nvrtc.ends_with(std::to_string(newest_major))) {
+    // A driver loads no code from a later major version. Loading it takes milliseconds, so that is
+    // left until there is a choice.
+    const auto has_old_driver = [] { return installed_driver_version() / 1000 == oldest_major; };
+    if (!toolkit.nvrtc.ends_with(std::to_string(newest_major)) ||
+        (is_driver_loaded() && !has_old_driver())) {
         return toolkit;
     }
-    // A driver loads no code from a later major version. Asking it takes time, so that is left
-    // until there is a choice.
     const Search older = search_for(root, oldest_major);
     const bool was_named = toolkit.found_by.starts_with("CUDA_");
     if (older.found() && (!was_named || older.result().found_by == toolkit.found_by) &&
-        installed_driver_version() / 1000 == oldest_major) {
+        has_old_driver()) {
         return older.result();
     }
     return toolkit;

@@ -16,10 +16,22 @@ class Probe(NamedTuple):
     """A quick sign that a framework may be tracing. The extension reads these fields."""
 
     owner: object
+    """An int is the address of a C++ function that gives a shared_ptr, which is null if quiet."""
     attribute: str | None
     """The one to read; with none, `owner` is called."""
     quiet: object
     """The very object that this gives while nothing is traced."""
+
+
+def jit_trace_probe(torch: Any) -> Probe:
+    """Through Python, the question costs a twentieth of a launch."""
+    import ctypes
+
+    try:
+        state = ctypes.CDLL(torch._C.__file__)["_ZN5torch3jit6tracer15getTracingStateEv"]
+    except AttributeError:
+        return Probe(torch._C._is_tracing, None, False)
+    return Probe(ctypes.cast(state, ctypes.c_void_p).value, None, None)
 
 
 def torch_probes(torch: Any) -> list[Probe]:
@@ -28,7 +40,7 @@ def torch_probes(torch: Any) -> list[Probe]:
     flag = "_is_fx_tracing_flag"
     return [
         Probe(fx, flag, False) if hasattr(fx, flag) else Probe(fx.is_fx_tracing, None, False),
-        Probe(torch._C._is_tracing, None, False),
+        jit_trace_probe(torch),
     ]
 
 

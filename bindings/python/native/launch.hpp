@@ -68,9 +68,10 @@ public:
     /// `config` has the stream of `order`, and the stamps of `arguments`.
     void submit(const jitkiln_launch_config& config, const Arguments& arguments,
                 const StreamOrder& order, nb::handle stream_owner) const {
-        const FoundArray* const arrays =
-            arguments.owners_need_news() ? arguments.arrays() : nullptr;
-        before_launch(arrays, order);
+        const bool has_news = arguments.owners_need_news();
+        if (has_news) {
+            before_launch(arguments.arrays(), order);
+        }
         unlocked([&](jitkiln_error** error) {
             const auto work = [&] {
                 return jitkiln_kernel_launch(kernel_.get(), &config, arguments.values(),
@@ -79,7 +80,9 @@ public:
             };
             order.run(work, error);
         });
-        after_launch(arrays, order, stream_owner);
+        if (has_news) {
+            after_launch(arguments.arrays(), order, stream_owner);
+        }
     }
 
     static int traverse(visitproc /*visit*/, void* /*arg*/) { return 0; }

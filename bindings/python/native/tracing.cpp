@@ -1,6 +1,7 @@
 #include "tracing.hpp"
 
 #include <array>
+#include <memory>
 
 namespace binding {
 namespace {
@@ -11,8 +12,12 @@ struct Probe {
     PyObject* attribute = nullptr;
     PyObject* quiet = nullptr;
     PyObject* globals = nullptr; // of an owner that is a module, which are quicker to read
+    const std::shared_ptr<void>& (*get_state)() = nullptr;
 
     bool is_quiet() const {
+        if (get_state != nullptr) {
+            return get_state() == nullptr;
+        }
         if (globals != nullptr && PyDict_GetItemWithError(globals, attribute) == quiet) {
             return true;
         }
@@ -39,8 +44,10 @@ struct Tracer {
         PyObject* const attribute = probe[1].is_none() ? nullptr : interned(to_text(probe[1]));
         PyObject* const owner = probe[0].ptr();
         const bool is_global = attribute != nullptr && PyModule_CheckExact(owner);
+        void* const function = PyLong_CheckExact(owner) ? PyLong_AsVoidPtr(owner) : nullptr;
         made.probes.at(count++) = {owner, attribute, probe[2].ptr(),
-                                   is_global ? PyModule_GetDict(owner) : nullptr};
+                                   is_global ? PyModule_GetDict(owner) : nullptr,
+                                   reinterpret_cast<decltype(Probe::get_state)>(function)};
     }
     tracer = made;
     return true;

@@ -186,6 +186,7 @@ using std::abs;
 template <class T> __device__ T norm2(T x) { using std::exp; using std::pow; return exp(x) * pow(x, T(2)); }
 __global__ void k(float* f, uint32_t n, size_t m) { *f = sqrt(*f) + isnan(*f) + norm2(*f) + norm2(1.0) + abs(*f) + n + m; }
 //// std beside CUB
+// symbols: 0
 // options: --expt-relaxed-constexpr
 #include <cstdint>
 #include <limits>
