@@ -195,7 +195,11 @@ std::optional<PchFile> PchStore::open(const Digest& key) const {
 
 void PchStore::write(const Digest& key, const std::function<PchRecord(int file)>& fill) const {
     disk_.keep_file(key, pch_file_name, [&](const std::string& draft) {
-        const Descriptor file(::open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        // A file with no name goes away with a worker that is killed. NFS has no such files.
+        constexpr int flags = O_RDWR | O_CLOEXEC;
+        const int unnamed = ::open(parent_path(draft).c_str(), flags | O_TMPFILE, 0600);
+        const Descriptor file(unnamed >= 0 ? unnamed
+                                           : ::open(draft.c_str(), flags | O_CREAT | O_EXCL, 0600));
         if (!file) {
             fail_io("create", draft, errno);
         }
@@ -205,6 +209,10 @@ void PchStore::write(const Digest& key, const std::function<PchRecord(int file)>
         if (ftruncate(file.get(), static_cast<off_t>(record.size)) != 0 ||
             lseek(file.get(), 0, SEEK_END) < 0 || !write_all(file.get(), bytes + encode(trailer))) {
             fail_io("write", draft, errno);
+        }
+        if (unnamed >= 0 && linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed).c_str(),
+                                   AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+            fail_io("name", draft, errno);
         }
     });
 }

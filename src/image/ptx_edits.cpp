@@ -37,14 +37,15 @@ std::optional<Load> parse_load(std::string_view line) {
         }
     }
     load.variable = tokens.take();
-    const auto bits = type.size() > 2 ? parse_whole<std::uint32_t>(type.substr(2)) : std::nullopt;
+    const std::uint32_t bits =
+        type.size() > 2 ? parse_whole<std::uint32_t>(type.substr(2)).value_or(0) : 0;
     const auto offset = tokens.take_if("+") ? parse_whole<std::uint32_t>(tokens.take()) : 0U;
-    if (!bits || *bits > 64 || *bits < 8 || !offset || load.registers.empty() ||
-        !tokens.take_if("]") || !tokens.take_if(";") || !tokens.at_end()) {
+    if (bits > 64 || bits < 8 || !offset || load.registers.empty() || !tokens.take_if("]") ||
+        !tokens.take_if(";") || !tokens.at_end()) {
         return std::nullopt;
     }
     load.kind = type[1];
-    load.size = *bits / 8;
+    load.size = bits / 8;
     load.offset = *offset;
     return load;
 }

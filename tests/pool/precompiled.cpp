@@ -2,6 +2,7 @@
 
 #include "base/file.hpp"
 #include "cache/disk.hpp"
+#include "compile/precompile_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -371,6 +372,21 @@ TEST_CASE("a worker that dies with precompiled includes costs the file, and not 
     rig.release();
     CHECK_THAT(std::string(reply.get().result.view()), has(".entry first"));
     CHECK(!kiln::is_file(path));
+}
+
+TEST_CASE("a precompile that is cut short has no file to leave behind") {
+    const PchRig rig;
+    if (!kiln::Descriptor(open(rig.cache.path().c_str(), O_RDWR | O_TMPFILE, 0600))) {
+        test::skip("this file system has no files without a name");
+        return;
+    }
+    const kiln::PchStore store(rig.store);
+    store.write(kiln::hash("key"), [](int file) {
+        struct stat status {};
+        CHECK((fstat(file, &status) == 0 && status.st_nlink == 0));
+        return kiln::PchRecord();
+    });
+    CHECK(store.open(kiln::hash("key")));
 }
 
 TEST_CASE("a crowd of steps shares one precompile, even from an empty cache") {

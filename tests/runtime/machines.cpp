@@ -305,7 +305,7 @@ TEST_CASE("with no GPU a named target builds and the rest says why not") {
     const Binary binary = build(spec_source);
     Family(program(plain_source).add_target("sm_90")).start("each<int>").binary();
     jitkiln::trim();
-    CHECK(standin_count("calls") == 0);
+    CHECK(standin_count("calls") == standin_count("cuDriverGetVersion")); // which starts nothing
     const std::string message = "NO_DEVICE: cannot start the NVIDIA driver: no CUDA-capable device";
     CHECK_FAILS(binary.load(), message);
     CHECK_FAILS(jitkiln::device_count(), message);
