@@ -3,6 +3,8 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
+
 using namespace jitkiln;
 
 namespace {
@@ -52,6 +54,7 @@ public:
         bench::report("instance_cub", bench::compare(
                                           rebuild_rounds, [&] { return ours(generic, instance()); },
                                           [&] { return raw(generic, instance()); }));
+        family(generic);
     }
 
     // It follows edits(), so the cache has the includes. Each round starts its own workers.
@@ -116,6 +119,31 @@ public:
     }
 
 private:
+    // Four times as many instances as workers, started together against one by one.
+    void family(const std::string& generic) {
+        Compiler compiler;
+        compiler.set_worker_count(batch_size / 4);
+        const auto build = [&](bool together) {
+            const Family family(program_of(compiler, generic + "// " + std::to_string(++serial_)));
+            std::vector<std::string> names(batch_size);
+            std::generate(names.begin(), names.end(), [threads = 0]() mutable {
+                return "total<" + std::to_string(threads += 32) + ">";
+            });
+            return bench::seconds([&] {
+                std::vector<Job> jobs = together ? family.start_all(names) : std::vector<Job>();
+                while (jobs.size() < names.size()) {
+                    jobs.push_back(family.start(names[jobs.size()]));
+                }
+                for (const Job& job : jobs) {
+                    job.binary();
+                }
+            });
+        };
+        bench::report("instance_cub.together",
+                      bench::compare(
+                          3, [&] { return build(true); }, [&] { return build(false); }));
+    }
+
     static void build_together(const std::function<Program(int)>& program) {
         std::vector<Job> jobs(batch_size);
         for (int i = 0; i < batch_size; ++i) {

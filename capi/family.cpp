@@ -35,6 +35,18 @@ jitkiln_status jitkiln_family_get_kernel(jitkiln_family* family, const char* nam
     });
 }
 
+jitkiln_status jitkiln_family_expect(jitkiln_family* family, const char* const* names, size_t count,
+                                     jitkiln_error** error) {
+    return guard(error, [&] {
+        const Family& value = need(family, "family").value;
+        std::vector<std::string> copies;
+        for (const char* name : array(names, count, "names")) {
+            copies.emplace_back(text(name, "names[i]"));
+        }
+        value.expect(copies);
+    });
+}
+
 jitkiln_status jitkiln_family_start(jitkiln_family* family, const char* name, jitkiln_job** job,
                                     jitkiln_error** error) {
     return guard(error, [&] {

@@ -1022,6 +1022,12 @@ jitkiln_status jitkiln_family_get_module(jitkiln_family* family, const char* nam
 jitkiln_status jitkiln_family_get_kernel(jitkiln_family* family, const char* name,
                                          jitkiln_kernel** kernel, jitkiln_error** error);
 
+/* Says that all these instances will be wanted, and builds nothing. If there are more of them than
+ * workers, several share each run of the compiler. Each is still a module of its own, which then
+ * holds the code of the others too. A wrong name spoils no other. */
+jitkiln_status jitkiln_family_expect(jitkiln_family* family, const char* const* names, size_t count,
+                                     jitkiln_error** error);
+
 /* Starts building the module that holds `name`, so that asking for it later does not wait. */
 jitkiln_status jitkiln_family_start(jitkiln_family* family, const char* name, jitkiln_job** job,
                                     jitkiln_error** error);

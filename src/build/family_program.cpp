@@ -47,16 +47,51 @@ void FamilyProgram::note_instances(const std::string& member, const Target& targ
     }
 }
 
+void FamilyProgram::expect(const std::vector<std::string>& names) {
+    std::set<std::string> members;
+    for (const std::string& name : names) {
+        members.insert(member_of(name));
+    }
+    const std::size_t workers = parallel_steps(compiler()->engine()->settings());
+    const std::lock_guard lock(mutex_);
+    std::erase_if(members, [&](const std::string& member) {
+        return member.empty() || groups_.contains(member);
+    });
+    // Each member loads the code of its whole group, so a larger one would cost more than it saves.
+    constexpr std::size_t largest_group = 16;
+    const std::size_t rounds =
+        (members.size() + workers * largest_group - 1) / (workers * largest_group);
+    std::vector<std::vector<std::string>> groups(std::min(members.size(), rounds * workers));
+    for (std::size_t dealt = 0; const std::string& member : members) {
+        groups[dealt++ % groups.size()].push_back(member);
+    }
+    for (std::vector<std::string>& each : groups) {
+        const Group group = std::make_shared<Group::element_type>(std::move(each));
+        for (const std::string& member : *group) {
+            groups_[member] = group;
+        }
+    }
+}
+
+FamilyProgram::Group FamilyProgram::group_of(const std::string& member) {
+    const std::lock_guard lock(mutex_);
+    Group& group = groups_[member];
+    if (!group) {
+        group = std::make_shared<Group::element_type>(1, member);
+    }
+    return group;
+}
+
 // Null if a build that ended meanwhile has fixed another JITKILN_MAX_SHARED_BYTES.
-BinaryPtr FamilyProgram::build_member(const Key& key, const std::stop_token& stop) {
-    const auto& [member, capability] = key;
+BinaryPtr FamilyProgram::try_build(const Key& key, const std::stop_token& stop) {
+    const auto& [group, capability] = key;
+    const bool is_own = group->front().empty();
     std::unique_lock lock(mutex_);
     std::vector<std::uint32_t>& fixed = max_shared_bytes_[capability];
-    BuildRequest request{member.empty() ? loaded_.program.names : names_of_specs_, capability,
-                         fixed, true};
+    BuildRequest request{is_own ? loaded_.program.names : names_of_specs_, capability, fixed, true};
     lock.unlock();
-    if (!member.empty()) {
-        request.names.push_back(member);
+    if (!is_own) {
+        request.names.insert(request.names.end(), group->begin(), group->end());
     }
     Steps steps(loaded_.program.compiler->engine(), step_context(loaded_.program, stop), &layouts_);
     BinaryPtr binary = kiln::build(loaded_, request, steps);
@@ -83,21 +118,39 @@ BinaryPtr FamilyProgram::build_member(const Key& key, const std::stop_token& sto
              *difference);
     }
     fixed = std::move(now);
-    note_instances(member, targets.front());
+    for (const std::string& member : *group) {
+        note_instances(member, targets.front());
+    }
     return binary;
+}
+
+// Null if several fail together. They are then built one by one, so that each gets its own error.
+BinaryPtr FamilyProgram::build_group(const Key& key, const std::stop_token& stop) try {
+    // Each target's value is fixed only once, so this ends.
+    BinaryPtr binary;
+    while (!binary) {
+        binary = try_build(key, stop);
+    }
+    return binary;
+} catch (const Error& error) {
+    if (key.first->size() == 1 || error.status == JITKILN_ERROR_CANCELLED) {
+        throw;
+    }
+    const std::lock_guard lock(mutex_);
+    for (const std::string& member : *key.first) {
+        if (groups_[member] == key.first) {
+            groups_.erase(member);
+        }
+    }
+    return nullptr;
 }
 
 BinaryPtr FamilyProgram::build(const std::string& member, std::uint32_t capability,
                                const std::stop_token& stop) {
-    const Key key(member, needs_device() ? capability : 0);
-    return binaries_.get(key, stop, [&](const std::stop_token& shared) {
-        // Each target's value is fixed only once, so this ends.
-        BinaryPtr binary;
-        while (!binary) {
-            binary = build_member(key, shared);
-        }
-        return binary;
-    });
+    const Key key(group_of(member), needs_device() ? capability : 0);
+    const BinaryPtr& binary = binaries_.get(
+        key, stop, [&](const std::stop_token& shared) { return build_group(key, shared); });
+    return binary ? binary : build(member, capability, stop);
 }
 
 } // namespace kiln

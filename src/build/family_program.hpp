@@ -27,13 +27,19 @@ public:
     /// Whether members need a device to tell their target.
     bool needs_device() const { return loaded_.needs_device(); }
 
-    /// Builds the member, or remembers it. Its targets are those that the program names, else the
-    /// one for a device of that compute capability. Failures are not remembered.
+    /// Divides the instances that have not been asked for yet into one group for each worker. A
+    /// group is built in one run. The groups depend on nothing but the names and the number of
+    /// workers, so that another process finds them in the cache.
+    void expect(const std::vector<std::string>& names);
+
+    /// Builds the member with its group, or remembers it. Its targets are those that the program
+    /// names, else the one for a device of that compute capability. Failures are not remembered.
     BinaryPtr build(const std::string& member, std::uint32_t capability,
                     const std::stop_token& stop);
 
 private:
-    using Key = std::pair<std::string, std::uint32_t>; // a member, and the device's capability
+    using Group = std::shared_ptr<const std::vector<std::string>>; // of members
+    using Key = std::pair<Group, std::uint32_t>;                   // with the device's capability
 
     struct Instance {
         std::string member;
@@ -42,13 +48,16 @@ private:
 
     Instance find(std::string_view name);
     void note_instances(const std::string& member, const Target& target);
-    BinaryPtr build_member(const Key& key, const std::stop_token& stop);
+    Group group_of(const std::string& member);
+    BinaryPtr try_build(const Key& key, const std::stop_token& stop);
+    BinaryPtr build_group(const Key& key, const std::stop_token& stop);
 
     const LoadedProgram loaded_;
     std::vector<std::string> names_of_specs_; // all that an instance has of the program's names
     std::atomic<jitkiln_front_end> layouts_{JITKILN_FRONT_END_AUTO};
     OncePerKey<Key, BinaryPtr> binaries_;
-    std::mutex mutex_; // guards the rest, and is never held during a build
+    std::mutex mutex_;                    // guards the rest, and is never held during a build
+    std::map<std::string, Group> groups_; // by member
     std::map<Spelling, Instance> by_spelling_;
     std::map<std::string, Instance> by_lowered_name_;
     std::map<std::uint32_t, std::vector<std::uint32_t>> max_shared_bytes_; // by capability, target

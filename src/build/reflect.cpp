@@ -7,7 +7,6 @@
 #include "build/identity.hpp"
 #include "build/seen_files.hpp"
 #include "compile/describe_types.hpp"
-#include "pool/resources.hpp"
 #include "types/library_types.hpp"
 
 #include <algorithm>
@@ -176,10 +175,7 @@ private:
 
 // On two cores, which are often one core's two threads, each run slows the other by half.
 bool has_spare_core(const EffectiveSettings& settings) {
-    constexpr std::uint32_t enough = 3;
-    return !settings.in_process &&
-           (settings.worker_count != 0 ? settings.worker_count
-                                       : worker_count_for(available_resources())) >= enough;
+    return parallel_steps(settings) >= 3;
 }
 
 // The run for the types, beside the compile. If it fails, the first need of them tries again.

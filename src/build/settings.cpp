@@ -1,6 +1,7 @@
 #include "build/settings.hpp"
 
 #include "base/file.hpp"
+#include "pool/resources.hpp"
 
 #include <charconv>
 
@@ -60,6 +61,14 @@ std::uint64_t parse_disk_limit(const std::string& text) {
 }
 
 } // namespace
+
+std::uint32_t parallel_steps(const EffectiveSettings& settings) {
+    if (settings.in_process) {
+        return 1;
+    }
+    return settings.worker_count != 0 ? settings.worker_count
+                                      : worker_count_for(available_resources());
+}
 
 std::string absolute_path(std::string_view path) {
     if (path.empty()) {

@@ -27,6 +27,9 @@ struct EffectiveSettings {
 /// Throws JITKILN_ERROR_INVALID_ARGUMENT for a variable whose value makes no sense.
 EffectiveSettings fill_in(const Settings& settings);
 
+/// How many steps can run at once.
+std::uint32_t parallel_steps(const EffectiveSettings& settings);
+
 /// `path` from the working directory. Throws JITKILN_ERROR_INVALID_ARGUMENT if it is empty.
 std::string absolute_path(std::string_view path);
 

@@ -19,6 +19,8 @@ public:
     /// name that was asked before, this takes no lock. A new module is for the stream's device.
     Kernel& kernel(std::string_view name, void* stream = nullptr, std::uint64_t stamp = 0);
 
+    void expect(const std::vector<std::string>& names) const { program_->expect(names); }
+
     /// The work that builds the module for `name`, for the current device.
     Job::Work prepare(std::string_view name) const;
 

@@ -42,6 +42,20 @@ TEST_CASE("a family's constants reach instances made before and after") {
     CHECK_THROWS_WITH(family.write_constant("facter", 1), has("'factor'"));
 }
 
+TEST_CASE("instances from one run of the compiler each give their own result") {
+    NEEDS_GPU();
+    Compiler compiler;
+    compiler.set_worker_count(1);
+    const Family family = separate(Program(compiler).add_source(family_source));
+    const std::vector<Job> jobs = family.start_all({"scale<int>", "scale<double>", "scale<short>"});
+    family.write_constant("offset", 5);
+    CHECK(scaled<int>(family, "scale<int>") == 15);
+    family.write_constant("factor", 3);
+    CHECK(scaled<double>(family, "scale<double>") == 35);
+    CHECK(scaled<short>(family, "scale<short>") == 35);
+    CHECK(jobs[0].binary().bundle() == jobs[2].binary().bundle());
+}
+
 TEST_CASE("each instance is one module, with its own device variables if those are asked for") {
     NEEDS_GPU();
     const Family family = separate(test::program(family_source));

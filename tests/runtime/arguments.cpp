@@ -472,6 +472,7 @@ public:
         SWEEP_HANDLE(family, it);
         SWEEP(family_get_module, it, or_null("k"), made(jitkiln_module_release));
         SWEEP(family_get_kernel, it, "k", made(jitkiln_kernel_release));
+        SWEEP(family_expect, it, names_, 1);
         SWEEP(family_start, it, or_null("k"), made(jitkiln_job_release));
         SWEEP(family_launch, it, "k", sized(&config_.raw()), values_, types_, 1);
         SWEEP(family_set_specs, it, names_, values_, types_, 1);

@@ -105,6 +105,34 @@ TEST_CASE_METHOD(Rig, "a constant that was written through one instance keeps ou
     CHECK(seen("gain") == 5);
 }
 
+TEST_CASE_METHOD(Rig, "instances that are started together share runs, and nothing else") {
+    jitkiln::Compiler own;
+    own.set_worker_count(2).set_cache_mode(JITKILN_CACHE_OFF);
+    const Family family(jitkiln::Program(own).add_source(variables_source));
+    const auto compiles_for = [&](const std::vector<std::string>& names) {
+        const std::uint64_t before = own.counters().compiles;
+        for (const jitkiln::Job& job : family.start_all(names)) {
+            job.wait();
+        }
+        return own.counters().compiles - before;
+    };
+    const std::uint64_t each = compiles_for({"pure<char>"});
+    REQUIRE(each > 0);
+    CHECK(compiles_for({"add<int>", "get<int>", "pure<int>", "pure<long>", "reads<int>",
+                        "reads<long>", "pure<char>", "pure< int >"}) == 2 * each);
+    family.write_constant("gain", 5);
+    family.launch("reads<long>", {1, 1}, nullptr);
+    CHECK(seen("gain") == 5);
+    family.launch("add<int>", {1, 1}, 1);
+    CHECK_FAILS(family.kernel("get<int>"), "their own copy of 'total'");
+
+    compiles_for({"pure<float>", "pure<int int>", "pure<short>", "pure<double>"});
+    CHECK_FAILS(family.kernel("pure<int int>"), "COMPILE");
+    for (const char* name : {"pure<float>", "pure<short>", "pure<double>"}) {
+        CHECK(family.kernel(name).info().name == name);
+    }
+}
+
 TEST_CASE_METHOD(Rig, "constant tables and the constants of CUDA's headers are no shared state") {
     const Family family(program(R"(
         #include <cub/warp/warp_reduce.cuh>

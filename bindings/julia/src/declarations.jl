@@ -1126,6 +1126,12 @@ end
     kernel::Ptr{Ptr{jitkiln_kernel}},
     error::Ptr{Ptr{jitkiln_error}},
 )::jitkiln_status
+@declare jitkiln_family_expect(
+    family::Ptr{jitkiln_family},
+    names::Ptr{Cstring},
+    count::Csize_t,
+    error::Ptr{Ptr{jitkiln_error}},
+)::jitkiln_status
 @declare jitkiln_family_start(
     family::Ptr{jitkiln_family},
     name::Cstring,

@@ -25,6 +25,12 @@ function Job(family::Family, name::Union{AbstractString,Nothing} = nothing)
     return Job(make(C.jitkiln_job, C.jitkiln_family_start, family, something(name, C_NULL)))
 end
 
+"A `Job` for each name. With more names than workers, several share each run of the compiler."
+function start_all(family::Family, names::AbstractVector{<:AbstractString})
+    call(C.jitkiln_family_expect, family, counted(strings(names))...)
+    return [Job(family, name) for name in names]
+end
+
 # Asking C for a member at once would block the thread while it is built.
 function member(T, f, family::Family, name)
     finish(Job(family, name))

@@ -195,6 +195,9 @@ case("a family makes instances that share constants") do
     @test name == "scale<short, -2>"
     @test Jitkiln.kernel_info(target(fetch(Job(family, name))), name).params[2].size == 2
     Jitkiln.launch(family, name, C_NULL, 7; ONE...)
+    names = ["scale<int, 1>", "scale<long, 1>"]
+    binaries = fetch.(Jitkiln.start_all(family, names))
+    @test Jitkiln.kernel_info(target(binaries[2]), names[2]).params[2].size == 8
     @test seen_constant(Int32, "factor") == 3 && seen_argument(Int16, 2) == 7
     @test read(DeviceSymbol(DeviceModule(family, "scale<int, 1>"), "factor"), Int32) == 3
     @test Kernel(DeviceModule(family), "plain").info.name == Kernel(family, "plain").info.name

@@ -26,6 +26,11 @@ class Family:
         """Starts building the module that holds `name`, so that asking for it does not wait."""
         return Job(_native.family_start(self._handle, name))
 
+    def start_all(self, *names: str) -> list[Job]:
+        """A job for each. With more names than workers, several share each run of the compiler."""
+        _native.family_expect(self._handle, names)
+        return [self.start(name) for name in names]
+
     def _build(self, name: str | None) -> None:
         """The library would build by itself, but out of the reach of Ctrl-C."""
         if name not in self._built:

@@ -154,6 +154,10 @@ void expose_family(nb::module_& module) {
     ACTION(family_set_separate_variables);
     QUERY(family_get_module);
     QUERY(family_get_kernel);
+    module.def("family_expect", [](const Family& family, const nb::tuple& given) {
+        const std::vector<const char*> names = to_texts(given);
+        call(jitkiln_family_expect, family.raw(), names.data(), names.size());
+    });
     QUERY(family_start);
     QUERY(family_get_constant_size);
     module.def("family_write_constant",

@@ -27,6 +27,16 @@ public:
     [[nodiscard]] Job start(CString name = nullptr) const {
         return detail::make<Job>(jitkiln_family_start, raw(), name.c_str());
     }
+    /// A job for each. With more names than workers, several share each run of the compiler.
+    [[nodiscard]] std::vector<Job> start_all(const std::vector<std::string>& names) const {
+        detail::call(jitkiln_family_expect, raw(), detail::c_strings(names).data(), names.size());
+        std::vector<Job> jobs;
+        jobs.reserve(names.size());
+        for (const std::string& name : names) {
+            jobs.push_back(start(name));
+        }
+        return jobs;
+    }
 
     /// These three are as Kernel's.
     template <class... Args>

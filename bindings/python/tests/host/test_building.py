@@ -294,3 +294,10 @@ started.wait()
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
     assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_a_family_builds_many_instances_in_one_run() -> None:
+    source = "template <int> __global__ void k() {}"
+    program = Program(source, targets=["sm_90"], compiler=jitkiln.Compiler(workers=1))
+    jobs = program.family().start_all("k<1>", "k<2>", "k<3>")
+    assert [len(job.result().targets[0].kernels) for job in jobs] == [3, 3, 3]

@@ -1231,6 +1231,12 @@ extern "C" {
         kernel: *mut *mut jitkiln_kernel,
         error: *mut *mut jitkiln_error,
     ) -> jitkiln_status;
+    pub fn jitkiln_family_expect(
+        family: *mut jitkiln_family,
+        names: *const *const c_char,
+        count: usize,
+        error: *mut *mut jitkiln_error,
+    ) -> jitkiln_status;
     pub fn jitkiln_family_start(
         family: *mut jitkiln_family,
         name: *const c_char,

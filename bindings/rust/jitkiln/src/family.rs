@@ -2,7 +2,7 @@
 
 use std::mem::size_of;
 
-use crate::ffi::{c_string, or_null, with_c_string};
+use crate::ffi::{c_string, or_null, with_c_string, CStrings};
 use crate::handle::Handle;
 use crate::lost_values::LostValues;
 use crate::module::wrong_size;
@@ -47,6 +47,16 @@ impl Family {
         let name = name.map(c_string).transpose()?;
         // SAFETY: the library copies the string.
         unsafe { make!(jitkiln_family_start(self.handle, or_null(&name))) }.map(Job::new_from)
+    }
+
+    /// Gives a job for each name. With more names than workers, several share each run of the
+    /// compiler.
+    pub fn start_all(&self, names: &[impl AsRef<str>]) -> Result<Vec<Job>> {
+        let texts = CStrings::new(names)?;
+        let (first, count) = (texts.pointers.as_ptr(), texts.pointers.len());
+        // SAFETY: the library copies the strings.
+        unsafe { call!(jitkiln_family_expect(self.handle, first, count)) }?;
+        names.iter().map(|name| self.start(Some(name.as_ref()))).collect()
     }
 
     /// Looks `name` up, builds it if need be, and launches it.

@@ -106,3 +106,12 @@ fn dropping_a_future_cancels_it_and_wakes_the_latest_waker() -> Result<()> {
     assert!(latest.recv().is_ok() && stale.recv().is_err());
     Ok(())
 }
+
+#[test]
+fn a_family_starts_many_instances() -> Result<()> {
+    let family = program("template <int> __global__ void k() {}")?.family()?;
+    let jobs = family.start_all(&["k<1>", "k<wrong>", "k<3>"])?;
+    let built: Vec<bool> = jobs.iter().map(|job| job.wait().is_ok()).collect();
+    assert_eq!(built, [true, false, true]);
+    Ok(())
+}
