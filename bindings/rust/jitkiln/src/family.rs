@@ -55,7 +55,7 @@ impl Family {
         let texts = CStrings::new(names)?;
         let (first, count) = (texts.pointers.as_ptr(), texts.pointers.len());
         // SAFETY: the library copies the strings.
-        unsafe { call!(jitkiln_family_expect(self.handle.raw(), first, count)) }?;
+        unsafe { call!(jitkiln_family_expect(self.as_raw(), first, count)) }?;
         names.iter().map(|name| self.start(Some(name.as_ref()))).collect()
     }
 
