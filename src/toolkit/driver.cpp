@@ -2,8 +2,10 @@
 
 #include "toolkit/shared_library.hpp"
 
+#include <link.h>
 #include <pthread.h>
 
+#include <cstring>
 #include <memory>
 
 namespace kiln {
@@ -149,7 +151,10 @@ std::uint32_t installed_driver_version() {
 }
 
 bool is_driver_loaded() {
-    return SharedLibrary::is_loaded("libcuda.so.1");
+    const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+        return std::strstr(library->dlpi_name, "/libcuda.so") != nullptr ? 1 : 0;
+    };
+    return dl_iterate_phdr(is_driver, nullptr) != 0;
 }
 
 void fail_driver(cu::Result result, std::string_view doing) {

@@ -15,10 +15,6 @@ SharedLibrary::SharedLibrary(std::string path, jitkiln_status status)
     }
 }
 
-bool SharedLibrary::is_loaded(const char* path) {
-    return dlopen(path, RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-}
-
 void* SharedLibrary::find(const char* name, bool required) const {
     void* address = dlsym(handle_, name);
     if (address == nullptr && required) {

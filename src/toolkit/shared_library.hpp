@@ -12,8 +12,6 @@ public:
     /// Failures to open it or to find a required function throw with `status`.
     SharedLibrary(std::string path, jitkiln_status status);
 
-    static bool is_loaded(const char* path);
-
     template <class Function>
     void require(Function*& function, const char* name) const {
         function = reinterpret_cast<Function*>(find(name, true));

@@ -249,22 +249,26 @@ private:
         return scalar != JITKILN_SCALAR_NONE;
     }
 
+    // It is never destroyed, since threads may launch while the process exits.
+    static const Type& any_pointer() {
+        static const Type* const made = [] {
+            auto* const pointer = new Type;
+            pointer->form = JITKILN_FORM_POINTER;
+            pointer->size = sizeof(std::uint64_t);
+            pointer->element = new Type;
+            return pointer;
+        }();
+        return *made;
+    }
+
     void pack_memory(const jitkiln_value& value, const Type& type, char* to, jitkiln_kind kind) {
-        static const Type anything;
-        static const Type any_pointer{.form = JITKILN_FORM_POINTER,
-                                      .name = {},
-                                      .size = sizeof value.address,
-                                      .element = &anything,
-                                      .members = {},
-                                      .enumerators = {},
-                                      .view = {}};
         const bool may_point = type.form == JITKILN_FORM_UNKNOWN && kind == JITKILN_KIND_UNKNOWN &&
                                type.size == sizeof value.address;
         const bool points = may_point || type.form == JITKILN_FORM_POINTER;
         const bool is_span = type.form == JITKILN_FORM_SPAN;
         if (value.kind == JITKILN_VALUE_ARRAY &&
             (points || is_span || type.form == JITKILN_FORM_MDSPAN)) {
-            pack_array(value, may_point ? any_pointer : type, to, suited_);
+            pack_array(value, may_point ? any_pointer() : type, to, suited_);
         } else if (value.kind == JITKILN_VALUE_NULL &&
                    (points || (is_span && !type.view.dimensions[0].fixed_extent))) {
             std::memset(to, 0, type.size);

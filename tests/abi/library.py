@@ -81,7 +81,10 @@ class Headers(cases.Case):
         text = "".join(header.read_text() for header in INCLUDE.rglob("*.hpp"))
         missing = declared_functions() - set(re.findall(r"jitkiln_\w+", text))
         # An Error shares one reference among its copies, and keeps the status itself.
-        self.assertEqual(missing, {"jitkiln_error_retain", "jitkiln_error_get_status"})
+        unused = {"jitkiln_error_retain", "jitkiln_error_get_status"}
+        # C++ has the structs and numbers themselves, and need not build them from parts.
+        unused |= {"jitkiln_kernel_pack_argument", "jitkiln_symbol_write_value"}
+        self.assertEqual(missing, unused | {"jitkiln_value_convert"})
 
     def test_cpp_templates_compile_with_clang(self):
         if not shutil.which("clang++"):
