@@ -114,11 +114,12 @@ void FileServer::restore_paths(std::string& text, bool in_literals) const {
 }
 
 std::string FileServer::real_path_of(const std::string& path) const {
+    if (!path.starts_with(planted_folder)) {
+        return path;
+    }
     std::size_t index = folders_.size();
     const char* const end =
-        path.starts_with(planted_folder)
-            ? std::from_chars(&path[planted_folder.size()], path.data() + path.size(), index).ptr
-            : nullptr;
+        std::from_chars(&path[planted_folder.size()], path.data() + path.size(), index).ptr;
     return index < folders_.size() && *end == '/' ? folders_[index] + (end + 1) : path;
 }
 

@@ -18,7 +18,7 @@ const kiln::Toolkit& toolkit() {
     return found;
 }
 
-kiln::CompileRequest request(const std::string& text, std::vector<std::string> options) {
+kiln::CompileRequest request(const std::string& text, const std::vector<std::string>& options) {
     kiln::CompileRequest made;
     made.name = "kernel.cu";
     made.text = kiln::Blob(text);

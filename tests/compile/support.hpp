@@ -10,7 +10,7 @@ namespace test {
 const kiln::Toolkit& toolkit();
 
 /// Of kernel.cu, for sm_90.
-kiln::CompileRequest request(const std::string& text, std::vector<std::string> options = {});
+kiln::CompileRequest request(const std::string& text, const std::vector<std::string>& options = {});
 
 /// Whether the toolkit has nvcc, and a host compiler for it.
 bool has_nvcc();
