@@ -90,6 +90,9 @@ CommandOutput FileServer::run(Command command) {
     command.inherited.insert(command.inherited.end(), {theirs.get(), preload.get()});
     command.environment.push_back(fmt::format("LD_PRELOAD=/proc/self/fd/{}", preload.get()));
     command.environment.push_back(fmt::format("{}={}", KILN_SERVER_VARIABLE, theirs.get()));
+    if (texts_.memory_headers().empty() && request_.files_as_they_were.empty()) {
+        command.environment.push_back(fmt::format("{}=1", KILN_TRUSTS_DISK_VARIABLE));
+    }
     command.socket = ours.get();
     bool was_asked = false;
     command.serve = [&] {
@@ -97,6 +100,9 @@ CommandOutput FileServer::run(Command command) {
         answer(ours.get());
     };
     CommandOutput output = run_command(command);
+    for (char next = 0; recv(ours.get(), &next, 1, MSG_PEEK | MSG_DONTWAIT) > 0;) {
+        answer(ours.get()); // the last misses
+    }
     if (!was_asked && contains(output.printed, planted_folder)) {
         fail(JITKILN_ERROR_UNSUPPORTED,
              "cannot follow the files that {} reads; nvcc's host compiler must be a gcc that is "
@@ -130,6 +136,10 @@ void FileServer::answer(int socket) {
         fail(JITKILN_ERROR_IO, "cannot hear the preprocessor: {}", system_message(errno));
     }
     const std::string path(question.data() + 1, size - 1);
+    if (question[0] == KILN_MISSES) {
+        record_.note_absent(path);
+        return;
+    }
     kiln_file_answer answer{};
     Descriptor file;
     if (question[0] == KILN_RUNS) {

@@ -36,6 +36,9 @@ public:
     /// The bytes of a file, recorded with their hash. Throws as read_file does.
     const Blob& read(const std::string& path, std::size_t limit);
 
+    /// For a path that another process has looked for in vain.
+    void note_absent(const std::string& path) { entries_[path].was_absent = true; }
+
     /// The path is the step's own output, so what it holds says nothing about the inputs.
     void note_written(const std::string& path) { entries_[path].is_written = true; }
     bool is_written(const std::string& path) const;
