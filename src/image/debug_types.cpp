@@ -269,7 +269,9 @@ private:
             }
             type.members.push_back(std::move(member));
         }
-        recognize(pool_, type, entry.name);
+        // CUDA 12 gives a type's mangled name in place of its own.
+        const std::string own_name = entry.name.starts_with("_Z") ? type.name : entry.name;
+        recognize(pool_, type, own_name);
     }
 
     std::string name_of(const Entry* entry, int depth) {

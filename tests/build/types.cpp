@@ -2,6 +2,7 @@
 #include "support/api.hpp"
 
 #include <filesystem>
+#include <regex>
 
 using namespace test;
 using jitkiln::Layout;
@@ -61,7 +62,10 @@ void check_every_form(const Target& target) {
     const Layout params = param_of(target, "step");
     CHECK(std::tuple(params.name(), params.size(), params.alignment()) ==
           std::tuple("sim::Params", 128U, 32U));
-    CHECK(members_of(params) ==
+    // CUDA 12 knows the namespace of every type.
+    const std::string members =
+        std::regex_replace(members_of(params), std::regex("sim::([UH])"), "$1");
+    CHECK(members ==
           " sim::Base 0, edge sim::Edge 4,  (unnamed) 8, low unsigned int 12, high int 12, "
           "matrix float [2][3] 16, next sim::Params* 40, untouched const Untouched* 48, "
           "hidden Hidden* 56, cells sim::Cell<short>* 64, color float4 80, shift sim::Shift 96");
