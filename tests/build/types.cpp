@@ -159,6 +159,9 @@ TEST_CASE("overloaded, instantiated, static and macro-made kernels have types") 
     CHECK(members_of(param_of(target, "each<float>")) == "item float 0");
     CHECK(members_of(param_of(target, "each<double>")) == "item double 0");
     CHECK(members_of(param_of(target, "unnamed")) == "l long 0");
+    if (compiler().toolkit_info().nvrtc_version < 13000) {
+        return; // its debug information leaves out the parameters of a kernel that a macro makes
+    }
     CHECK(members_of(param_of(target, "made_short").element()) == "item short 0");
     CHECK(target.param_name(target.kernel_index("made_short"), 0) == "made");
 }
