@@ -1111,8 +1111,7 @@ typedef struct jitkiln_field {
 } jitkiln_field;
 
 enum {
-    JITKILN_RECORD_NO_OFFSETS = 1, /* only the order of the fields is known */
-    JITKILN_RECORD_PARTIAL = 2     /* the record has members that the fields leave out */
+    JITKILN_RECORD_PARTIAL = 1 /* the record has members that the fields leave out */
 };
 
 /* Gives the type of a struct of the host, which is then compared member by member wherever it is

@@ -62,10 +62,6 @@ jitkiln_type plain_part(jitkiln_type element) {
                : element;
 }
 
-bool has_flag(const HostRecord& record, std::uint32_t flag) {
-    return (record.flags & flag) != 0;
-}
-
 void compare_pointee(const Type& holder, jitkiln_type element, std::string_view lead);
 
 // `leaf` is a number or a pointer, or one part of a complex number. Signs do not count.
@@ -89,109 +85,18 @@ void compare_leaf(const Type& leaf, jitkiln_type element) {
     }
 }
 
-// Compares a record of which only the order of the fields is known.
-class OrderComparison {
-public:
-    explicit OrderComparison(const HostRecord& record) : record_(record) {}
-
-    void walk(const Type& type, std::uint64_t at) {
-        if (is_lost_ || at + type.size <= covered_) {
-            return;
-        }
-        if (is_numeric(type) || type.form == JITKILN_FORM_POINTER) {
-            take(type, at);
-            if (part_of(type.scalar) != type.scalar) {
-                take(type, at + type.size / 2);
-            }
-        } else if (takes_any_bytes(type) && type.form != JITKILN_FORM_ARRAY) {
-            is_lost_ = !take_opaque(at) || covered_ < at + type.size;
-        } else if (type.form == JITKILN_FORM_ARRAY || type.form == JITKILN_FORM_VECTOR) {
-            walk_elements(type, at);
-        } else {
-            for (const Member& member : type.members) {
-                is_lost_ = is_lost_ || member.bit_count != 0;
-                in_member(member.name, [&] { walk(*member.type, at + member.offset); });
-            }
-        }
-    }
-
-private:
-    void walk_elements(const Type& type, std::uint64_t at) {
-        const bool host_has_bytes =
-            field_ < record_.fields.size() && is_byte_element(record_.fields[field_].element);
-        is_lost_ = takes_any_bytes(type) && !host_has_bytes;
-        for (std::uint64_t i = 0; i < type.count && !is_lost_; ++i) {
-            in_element(i, [&] { walk(*type.element, at + i * type.element->size); });
-        }
-    }
-
-    void advance() {
-        const HostField& field = record_.fields[field_];
-        used_ += element_size(plain_part(field.element));
-        if (used_ == field.count * element_size(field.element)) {
-            ++field_;
-            used_ = 0;
-        }
-    }
-
-    bool take_opaque(std::uint64_t at) {
-        if (field_ == record_.fields.size()) {
-            return false;
-        }
-        const jitkiln_type element = record_.fields[field_].element;
-        if (!is_opaque(element) && kind_of(element) != record_kind) {
-            return false;
-        }
-        covered_ = at + element_size(element);
-        advance();
-        return true;
-    }
-
-    void take(const Type& leaf, std::uint64_t at) {
-        if (at < covered_ || take_opaque(at)) {
-            return;
-        }
-        if (field_ < record_.fields.size()) {
-            compare_leaf(leaf, plain_part(record_.fields[field_].element));
-            advance();
-        } else if (has_flag(record_, JITKILN_RECORD_PARTIAL)) {
-            is_lost_ = true;
-        } else {
-            mismatch("missing from the host's struct", leaf);
-        }
-    }
-
-    const HostRecord& record_;
-    std::size_t field_ = 0;
-    std::uint64_t used_ = 0;    // bytes of that field
-    std::uint64_t covered_ = 0; // the bytes before this offset need no more comparing
-    bool is_lost_ = false;      // the rest of the two orders cannot be lined up
-};
-
 // Compares elements that repeat from `begin` to `end` of a value.
-class OffsetComparison {
+class Comparison {
 public:
-    OffsetComparison(jitkiln_type element, std::uint64_t begin, std::uint64_t end)
+    Comparison(jitkiln_type element, std::uint64_t begin, std::uint64_t end)
         : element_(element), period_(element_size(element)), begin_(begin), end_(end) {}
 
     void walk(const Type& type, std::uint64_t at) const {
         if (at >= end_ || at + type.size <= begin_ || takes_any_bytes(type)) {
             return;
         }
-        const HostRecord* const record = at >= begin_ ? run_at(at, type.size).record : nullptr;
-        if (record == nullptr || !has_flag(*record, JITKILN_RECORD_NO_OFFSETS)) {
-            compare_names(type, record);
-            walk_parts(type, at);
-            return;
-        }
-        try {
-            OrderComparison(*record).walk(type, 0);
-        } catch (const Mismatch&) {
-            // One side may spell out its padding, or hold plain bytes.
-            if (!suits_as_in_c(type, at)) {
-                throw;
-            }
-        }
+        compare_names(type, at >= begin_ ? run_at(at, type.size).record : nullptr);
+        walk_parts(type, at);
     }
 
 private:
@@ -200,7 +105,7 @@ private:
         jitkiln_type element; // 0 where the host has nothing
         std::uint64_t begin;
         std::uint64_t end;
-        const HostRecord* record = nullptr; // that has just the bytes that were asked about
+        const HostRecord* record = nullptr; // the innermost with just the bytes asked about
     };
 
     Run run_at(std::uint64_t at, std::uint64_t size) const {
@@ -208,7 +113,7 @@ private:
         while (kind_of(run.element) == record_kind) {
             const HostRecord& record = record_of(run.element);
             const std::uint64_t start = at - (at - run.begin) % record.size;
-            if (run.record == nullptr && start == at && record.size == size) {
+            if (start == at && record.size == size) {
                 run.record = &record;
             }
             const auto next = std::partition_point(
@@ -222,7 +127,7 @@ private:
                 run.end = run.begin + field.count * element_size(field.element);
             }
             if (run.end <= at) {
-                const bool is_left_out = has_flag(record, JITKILN_RECORD_PARTIAL);
+                const bool is_left_out = (record.flags & JITKILN_RECORD_PARTIAL) != 0;
                 return {is_left_out ? JITKILN_TYPE_BYTES(1) : 0, at,
                         start + (next != record.fields.end() ? next->offset : record.size),
                         run.record};
@@ -230,15 +135,6 @@ private:
         }
         run.element = plain_part(run.element);
         return run;
-    }
-
-    bool suits_as_in_c(const Type& type, std::uint64_t at) const {
-        try {
-            walk_parts(type, at);
-            return true;
-        } catch (const Mismatch&) {
-            return false;
-        }
     }
 
     // Other names pass. The same names in other places are members that have been swapped.
@@ -355,7 +251,7 @@ void compare_pointee(const Type& holder, jitkiln_type element, std::string_view 
     row.count = both / pointee.size;
     row.size = both;
     try {
-        OffsetComparison(element, 0, both).walk(row.count == 1 ? pointee : row, 0);
+        Comparison(element, 0, both).walk(row.count == 1 ? pointee : row, 0);
     } catch (const Mismatch& wrong) {
         const std::string part = wrong.path.empty() ? "an element" : pointee.name + wrong.path;
         mismatch(found(), holder,
@@ -392,7 +288,7 @@ void SuitedTypes::add(const Type& type, jitkiln_type element, Use use) {
 void compare_data(const Type& type, jitkiln_type element, std::uint64_t offset,
                   std::uint64_t size) {
     if (size != 0 && !is_opaque(element) && !(is_byte_element(element) && size > 1)) {
-        OffsetComparison(element, offset, offset + size).walk(type, 0);
+        Comparison(element, offset, offset + size).walk(type, 0);
     }
 }
 

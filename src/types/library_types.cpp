@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 
 namespace kiln {
 namespace {
@@ -186,6 +187,39 @@ void try_mdspan(Type& type, std::string_view name) {
     }
 }
 
+// libstdc++ and libcu++ keep each element in a base that is named after its index.
+void find_tuple_elements(const Type& type, std::uint64_t offset,
+                         std::map<std::size_t, Member>& elements, int& budget) {
+    const std::string_view name = bare_name(type.name);
+    const bool holds_element = name == "_Head_base" || name == "__tuple_leaf";
+    for (Member member : type.members) {
+        member.offset += offset;
+        if (--budget < 0) {
+            return;
+        }
+        if (!holds_element) {
+            find_tuple_elements(*member.type, member.offset, elements, budget);
+        } else if (!member.type->has_members || !member.type->members.empty()) {
+            std::size_t index = 0;
+            std::from_chars(&type.name[type.name.find('<') + 1], &type.name.back(), index);
+            elements[index] = {std::to_string(index), member.type, member.offset};
+        }
+    }
+}
+
+// The libraries lay out the elements in opposite orders, so they go by their indexes.
+void recognize_tuple(Type& type) {
+    std::map<std::size_t, Member> elements;
+    int budget = 100'000;
+    find_tuple_elements(type, 0, elements, budget);
+    if (budget >= 0 && !elements.empty()) {
+        type.members.clear();
+        for (auto& [index, element] : elements) {
+            type.members.push_back(std::move(element));
+        }
+    }
+}
+
 void recognize_template(Type& type, std::string_view own_name) {
     const std::string_view name = bare_name(own_name);
     const Member first = type.members.front();
@@ -202,6 +236,8 @@ void recognize_template(Type& type, std::string_view own_name) {
                name == "span" && arguments.size() == 2) {
         make_view(type, JITKILN_FORM_SPAN, JITKILN_ORDER_ROW_MAJOR, JITKILN_SCALAR_UINT64,
                   std::span(arguments).subspan(1));
+    } else if (name == "tuple") {
+        recognize_tuple(type);
     } else if (name == "mdspan") {
         for (const std::string& spelling : {type.name, first.type->name}) {
             try_mdspan(type, spelling);

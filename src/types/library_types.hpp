@@ -13,8 +13,9 @@ inline bool is_view(const Type& type) {
 /// to those or an array of them. The name is as ValueType has it. Gives null for any other.
 const Type* add_by_name(TypePool& pool, std::string_view name);
 
-/// Gives a struct the form of a number, vector, array, span or mdspan, if it is one. `own_name` has
-/// no namespace, and may spell template arguments by their typedefs.
+/// Gives a struct the form of a number, vector, array, span or mdspan, if it is one, and a tuple
+/// the members "0", "1" and so on. `own_name` has no namespace, and may spell template arguments by
+/// their typedefs.
 void recognize(TypePool& pool, Type& type, std::string_view own_name);
 
 } // namespace kiln

@@ -22,16 +22,6 @@ std::uint64_t end_of(const HostField& field) {
     return field.offset + field.count * element_size(field.element);
 }
 
-void place_in_order(std::vector<HostField>& fields) {
-    std::uint64_t end = 0;
-    for (HostField& field : fields) {
-        const std::uint64_t size = element_size(field.element);
-        const std::uint64_t alignment = std::min<std::uint64_t>(size & (0 - size), 16);
-        field.offset = (end + alignment - 1) / alignment * alignment;
-        end = end_of(field);
-    }
-}
-
 // Fields that overlap are a union, of which any bytes can be right.
 std::vector<HostField> set_apart(std::vector<HostField> fields) {
     std::stable_sort(fields.begin(), fields.end(),
@@ -50,15 +40,12 @@ std::vector<HostField> set_apart(std::vector<HostField> fields) {
 }
 
 void check_and_arrange(HostRecord& record) {
-    constexpr std::uint32_t all_flags = JITKILN_RECORD_NO_OFFSETS | JITKILN_RECORD_PARTIAL;
-    if (record.size == 0 || record.size > largest_record || (record.flags & ~all_flags) != 0) {
+    if (record.size == 0 || record.size > largest_record || record.flags > JITKILN_RECORD_PARTIAL) {
         fail(JITKILN_ERROR_INVALID_ARGUMENT, "record '{}' cannot have {} bytes and the flags {:#x}",
              record.name, record.size, record.flags);
     }
-    const bool has_offsets = (record.flags & JITKILN_RECORD_NO_OFFSETS) == 0;
     for (HostField& field : record.fields) {
         field.element = element_type(field.element);
-        field.offset = has_offsets ? field.offset : 0;
         field.count = std::max<std::uint64_t>(field.count, 1);
         if (field.offset > record.size ||
             field.count > (record.size - field.offset) / element_size(field.element)) {
@@ -74,11 +61,7 @@ void check_and_arrange(HostRecord& record) {
         fail(JITKILN_ERROR_LIMIT, "record '{}' is nested more than {} deep", record.name,
              deepest_value);
     }
-    if (has_offsets) {
-        record.fields = set_apart(std::move(record.fields));
-    } else {
-        place_in_order(record.fields);
-    }
+    record.fields = set_apart(std::move(record.fields));
 }
 
 std::size_t hash_of_record(const HostRecord& record) {

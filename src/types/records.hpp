@@ -25,9 +25,8 @@ struct HostRecord {
     std::string name;
     std::uint64_t size = 0;
     std::uint32_t flags = 0;
-    /// Sorted, and apart. With JITKILN_RECORD_NO_OFFSETS they lie where plain C would put them.
-    std::vector<HostField> fields;
-    std::uint64_t depth = 0; // of the records within records
+    std::vector<HostField> fields; // sorted, and apart
+    std::uint64_t depth = 0;       // of the records within records
     bool operator==(const HostRecord&) const = default;
 };
 

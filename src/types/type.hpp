@@ -58,7 +58,7 @@ struct Type {
     const Type* element = nullptr; // never null for a pointer, an array, a vector or a view
     bool element_is_const = false;
     std::uint64_t count = 0;
-    std::vector<Member> members; // in the order of declaration
+    std::vector<Member> members; // in the order of declaration, or of a tuple's indexes
     std::vector<Enumerator> enumerators;
     View view;
     /// False for a struct of which only the size is known. An empty struct has it true.

@@ -62,6 +62,14 @@ struct Odd {
     float w[2];
 };
 
+template <class Last>
+struct Flags {
+    char tag;
+    unsigned a : 3, b : 5, c : 8;
+    short n;
+    Last f;
+};
+
 using Values = std::vector<jitkiln_value>;
 using Sizes = std::vector<std::int64_t>;
 using Bytes = std::array<std::uint64_t, 4>;
@@ -218,6 +226,72 @@ TEST_CASE_METHOD(Typed, "a C++ aggregate and a pointee are compared by their mem
     vectors.launch({1, 1}, jitkiln::Buffer<std::complex<float>>(2));
     CHECK_FAILS(vectors.launch({1, 1}, jitkiln::Buffer<double>(2)), "float64");
     CHECK_FAILS(vectors.launch({1, 1}, jitkiln::Buffer<std::complex<double>>(1)), "float64");
+}
+
+TEST_CASE_METHOD(Rig, "an aggregate's members must lie where the device's do") {
+    const Module module = load(R"(
+        struct Wave { double t; float scale; float2 phase; };
+        struct Flags { char tag; unsigned a : 3, b : 5, c : 8; short n; float f; };
+        struct Maybe { int value; bool is_set; float next; };
+        __global__ void maybe(Maybe m) {}
+        __global__ void wave(Wave w) {}
+        __global__ void flags(Flags f) {})");
+    struct Tight {
+        double t;
+        float scale;
+        std::complex<float> phase;
+    };
+    struct Aligned {
+        double t;
+        float scale;
+        alignas(8) std::complex<float> phase;
+    };
+    static_assert(sizeof(Tight) == sizeof(Aligned));
+    module.kernel("wave").launch({1, 1}, Aligned{});
+    CHECK_FAILS(module.kernel("wave").launch({1, 1}, Tight{}), "(w.phase[1]) is missing");
+
+    struct Maybe {
+        std::optional<int> value;
+        float next;
+    };
+    module.kernel("maybe").launch({1, 1}, Maybe{});
+
+    module.kernel("flags").launch({1, 1}, Flags<float>{});
+    CHECK_FAILS(module.kernel("flags").launch({1, 1}, Flags<int>{}), "(f.f) is given as int32");
+}
+
+TEST_CASE_METHOD(Rig, "a tuple goes by index, whichever way its library lays it out") {
+    const bool is_nvcc = GENERATE(false, true);
+    const Module module =
+        program(R"(
+        #include <tuple>
+        struct None {};
+        using Pair = std::tuple<int, None, int>;
+        struct Holder { Pair pair; };
+        __global__ void value(Pair t) {}
+        __global__ void member(Holder h) {}
+        __global__ void pointee(Pair* t) {})")
+            .set_front_end(is_nvcc ? JITKILN_FRONT_END_NVCC : JITKILN_FRONT_END_NVRTC)
+            .build()
+            .load();
+    struct None {};
+    using Pair = std::tuple<int, None, int>;
+    struct Holder {
+        Pair pair;
+    };
+    const Values items = {whole(1), whole(2)};
+    if (is_nvcc) {
+        CHECK(std::get<0>(passed<Pair>(module.kernel("value"), sequence(items))) == 1);
+        module.kernel("value").launch({1, 1}, Pair());
+        module.kernel("member").launch({1, 1}, Holder());
+        module.kernel("pointee").launch({1, 1}, static_cast<Pair*>(nullptr));
+    } else {
+        CHECK(passed<std::array<int, 2>>(module.kernel("value"), sequence(items))[0] == 1);
+        CHECK_FAILS(module.kernel("value").launch({1, 1}, Pair()), "(t.0) is at offset 4");
+        CHECK_FAILS(module.kernel("member").launch({1, 1}, Holder()), "(h.pair.0) is at offset 4");
+        CHECK_FAILS(module.kernel("pointee").launch({1, 1}, static_cast<Pair*>(nullptr)),
+                    ".0 is at offset 4");
+    }
 }
 
 TEST_CASE_METHOD(Typed, "an array of records suits a pointer unless it cannot be right") {

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // Describes a C++ type to the library, which compares it with the device's. An aggregate tells the
-// types of its members by what it takes from values that convert to anything.
+// types of its members by what it takes from values that convert to anything, and their offsets by
+// where it puts them.
 #pragma once
 
 #include "handle.hpp"
 #include "names.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <memory>
 #include <new>
+#include <tuple>
 #include <type_traits>
 
 // CUDA's own types, named without its headers.
@@ -124,19 +128,16 @@ jitkiln_type element_of() {
 
 using Fields = std::vector<jitkiln_field>;
 
-template <class T, int Depth>
-void add_field(Fields& fields) {
-    if constexpr (is_complex<T>) {
-        add_field<typename T::value_type, Depth>(fields);
-        add_field<typename T::value_type, Depth>(fields);
-    } else if constexpr (!std::is_empty_v<T>) {
-        const jitkiln_type element = element_of<T, Depth>();
-        if (fields.empty() || fields.back().element != element) {
-            fields.push_back({sizeof(jitkiln_field), nullptr, 0, 0, element});
-        }
-        ++fields.back().count;
-    }
-}
+/// One construction of an aggregate, in which the lowest bit of each member is `bit`.
+struct Trial {
+    struct Member {
+        jitkiln_type element;
+        std::size_t size;
+    };
+    unsigned char bit = 0;
+    std::vector<Member> members;
+    bool has_all = true;
+};
 
 /// Initializes one member, and notes its type. An aggregate it leaves to take one for each of its
 /// own members.
@@ -146,16 +147,26 @@ struct Probe {
     static constexpr bool is_member =
         !std::is_aggregate_v<T> || std::is_union_v<T> || std::is_empty_v<T>;
 
+    // An enum with one enumerator may not count 1 among its values.
     template <class T, std::enable_if_t<is_member<T> && is_harmless<T>(), int> = 0>
-    operator T() && {
-        add_field<std::remove_cv_t<T>, Depth>(*fields);
-        return T{};
+    __attribute__((no_sanitize("enum"))) operator T() && {
+        using Plain = std::remove_cv_t<T>;
+        if constexpr (std::is_empty_v<T> || !std::is_trivially_copy_constructible_v<T>) {
+            trial->has_all = trial->has_all && std::is_empty_v<T>;
+            return T{};
+        } else {
+            trial->members.push_back({element_of<Plain, Depth>(), sizeof(T)});
+            Plain value{};
+            std::memset(static_cast<void*>(std::addressof(value)), 0, sizeof(T));
+            std::memcpy(static_cast<void*>(std::addressof(value)), &trial->bit, 1);
+            return std::as_const(value);
+        }
     }
     // Without this, a constructor that takes anything would be given the probe.
     template <class T, std::enable_if_t<is_member<T> && !is_harmless<T>(), long> = 0>
     operator T() && = delete;
 
-    Fields* fields;
+    Trial* trial;
 };
 
 template <int Depth, std::size_t>
@@ -180,13 +191,8 @@ inline constexpr bool
         true;
 
 template <class T, int Depth, std::size_t... I>
-void probe(Fields& fields, std::index_sequence<I...> /*indexes*/) {
-    // A variable can be far larger than the stack.
-    struct Room {
-        alignas(T) unsigned char bytes[sizeof(T)];
-    };
-    const std::unique_ptr<Room> room(new Room);
-    ::new (static_cast<void*>(room.get())) T{ProbeAt<Depth, I>{&fields}...};
+void construct(void* room, Trial& trial, std::index_sequence<I...> /*indexes*/) {
+    ::new (room) T{ProbeAt<Depth, I>{&trial}...};
 }
 
 #pragma GCC diagnostic pop
@@ -203,26 +209,132 @@ constexpr std::size_t probe_count() {
     }
 }
 
-template <class T, int Depth>
-jitkiln_type define_record() {
+struct Members {
     Fields fields;
     bool is_partial = true;
-    if constexpr (is_complex<T>) {
-        add_field<T, Depth>(fields);
-        is_partial = false;
-    } else if constexpr (!Probe<Depth>::template is_member<T>) {
-        if constexpr (is_harmless<T>()) {
-            using Indexes = std::make_index_sequence<probe_count<T>()>;
-            if constexpr (Indexes::size() > 0) {
-                probe<T, Depth>(fields, Indexes());
-                is_partial = takes_more<T, Indexes>;
-            }
+    std::vector<std::string> names; // which the fields point into
+};
+
+/// What the room holds before a construction.
+inline constexpr unsigned char untouched = 0xa5;
+
+/// Each member begins at a bit in which the two constructions differ. Gives no fields if the
+/// differences do not match the members.
+inline Members locate(const Trial& trial, const unsigned char* first, const unsigned char* second,
+                      std::size_t size) {
+    std::vector<std::size_t> offsets;
+    for (std::size_t at = 0; at < size; ++at) {
+        for (int bits = first[at] ^ second[at]; bits != 0; bits &= bits - 1) {
+            offsets.push_back(at);
         }
     }
-    const std::uint32_t flags =
-        JITKILN_RECORD_NO_OFFSETS | (is_partial ? std::uint32_t{JITKILN_RECORD_PARTIAL} : 0U);
+    if (offsets.empty() || offsets.size() != trial.members.size()) {
+        return {};
+    }
+    // A member such as an optional may be made from a probe of its content, and holds more.
+    const auto is_written = [&](std::size_t begin, std::size_t end) {
+        return std::any_of(first + begin, first + end, [](auto byte) { return byte != untouched; });
+    };
+    Members found{{}, !trial.has_all || is_written(0, offsets[0]), {}};
+    Fields& fields = found.fields;
+    offsets.push_back(size);
+    for (std::size_t i = 0; i < trial.members.size(); ++i) {
+        const auto [element, whole] = trial.members[i];
+        const std::size_t taken = std::min(whole, offsets[i + 1] - offsets[i]);
+        found.is_partial = found.is_partial || is_written(offsets[i] + taken, offsets[i + 1]);
+        if (taken == 0) {
+            continue; // a bit-field that shares its byte with the next
+        }
+        if (taken < whole || (i > 0 && offsets[i - 1] == offsets[i])) { // a bit-field too
+            fields.push_back(
+                {sizeof(jitkiln_field), nullptr, offsets[i], taken, JITKILN_TYPE_BYTES(1)});
+        } else if (!fields.empty() && fields.back().element == element &&
+                   offsets[i] == fields.back().offset + fields.back().count * whole) {
+            ++fields.back().count;
+        } else {
+            fields.push_back({sizeof(jitkiln_field), nullptr, offsets[i], 1, element});
+        }
+    }
+    return found;
+}
+
+template <class T, int Depth>
+Members aggregate_members() {
+    using Indexes = std::make_index_sequence<probe_count<T>()>;
+    // A variable can be far larger than the stack. One place keeps the padding alike.
+    struct Room {
+        alignas(T) unsigned char bytes[sizeof(T)];
+    };
+    const auto room = std::make_unique<Room>();
+    std::memset(room->bytes, untouched, sizeof(T));
+    Trial zeros;
+    construct<T, Depth>(room.get(), zeros, Indexes());
+    const std::vector<unsigned char> first(room->bytes, room->bytes + sizeof(T));
+    Trial ones;
+    ones.bit = 1;
+    construct<T, Depth>(room.get(), ones, Indexes());
+    Members members = locate(ones, first.data(), room->bytes, sizeof(T));
+    members.is_partial = members.is_partial || takes_more<T, Indexes>;
+    return members;
+}
+
+namespace tuples {
+
+using std::get;
+
+/// Whether T holds the types that are its template arguments, as a tuple or a pair does.
+template <class T, class = void>
+inline constexpr bool is_tuple = false;
+template <template <class...> class Tuple, class First, class... Rest>
+inline constexpr bool is_tuple<
+    Tuple<First, Rest...>,
+    std::enable_if_t<
+        std::tuple_size<Tuple<First, Rest...>>::value == 1 + sizeof...(Rest) &&
+        std::is_same_v<decltype(get<0>(std::declval<Tuple<First, Rest...>&>())), First&>>> = true;
+
+/// The fields are named by index, since libraries differ in the order of a tuple's elements.
+template <class T, int Depth, std::size_t... I>
+Members members_of(std::index_sequence<I...> /*indexes*/) {
+    const auto tuple = std::make_unique<T>();
+    Members members{{}, false, {std::to_string(I)...}};
+    const auto add = [&](const std::string& name, auto&& element) {
+        using Element = std::remove_cv_t<std::remove_reference_t<decltype(element)>>;
+        const std::size_t offset = reinterpret_cast<std::uintptr_t>(std::addressof(element)) -
+                                   reinterpret_cast<std::uintptr_t>(tuple.get());
+        if (offset >= sizeof(T)) {
+            members.is_partial = true;
+        } else if (!std::is_empty_v<Element>) {
+            members.fields.push_back(
+                {sizeof(jitkiln_field), name.c_str(), offset, 1, element_of<Element, Depth>()});
+        }
+    };
+    (add(members.names[I], get<I>(*tuple)), ...);
+    return members;
+}
+
+} // namespace tuples
+
+template <class T, int Depth>
+Members members_of() {
+    if constexpr (is_complex<T>) {
+        const jitkiln_type part = element_of<typename T::value_type, Depth>();
+        return {{{sizeof(jitkiln_field), nullptr, 0, 2, part}}, false, {}};
+    } else if constexpr (is_harmless<T>()) {
+        if constexpr (!Probe<Depth>::template is_member<T>) {
+            return aggregate_members<T, Depth>();
+        } else if constexpr (tuples::is_tuple<T>) {
+            return tuples::members_of<T, Depth>(std::make_index_sequence<std::tuple_size_v<T>>());
+        }
+    }
+    return {};
+}
+
+template <class T, int Depth>
+jitkiln_type define_record() {
+    const Members members = members_of<T, Depth>();
     return get<jitkiln_type>(jitkiln_record_define, type_name<T>().c_str(), sizeof(T),
-                             fields.data(), fields.size(), flags);
+                             members.fields.data(), members.fields.size(),
+                             members.is_partial ? std::uint32_t{JITKILN_RECORD_PARTIAL} : 0U);
 }
 
 template <class T, int Depth>
