@@ -3,6 +3,9 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -40,8 +43,12 @@ Shows prepare_to_show_edits(int fd, FileTime age) {
                        })) {
         return Shows::nothing;
     }
-    // In tmpfs, ramfs and hugetlbfs no page is ever written back.
-    if (is_among(type, {0x01021994, 0x858458f6, 0x958458f6})) {
+    // In tmpfs, ramfs and hugetlbfs no page is ever written back. An overlay hides the type of its
+    // layers, but tells whether a file has blocks on a disk.
+    fiemap blocks{};
+    blocks.fm_length = 1;
+    if (is_among(type, {0x01021994, 0x858458f6, 0x958458f6}) ||
+        (type == 0x794c7630 && ioctl(fd, FS_IOC_FIEMAP, &blocks) != 0)) {
         return Shows::writes;
     }
     // Dirtying a page moves the ctime, and the kernel writes the page back within half a minute, or
@@ -70,6 +77,13 @@ FileTime file_time_now() {
 Stamp Stamp::of(const struct stat& status) {
     return {status.st_ino, static_cast<std::uint64_t>(status.st_size),
             file_time(status.st_mtim).count(), file_time(status.st_ctim).count()};
+}
+
+Stamp Stamp::of(const struct statx& status) {
+    const auto count = [](const statx_timestamp& time) {
+        return file_time({time.tv_sec, time.tv_nsec}).count();
+    };
+    return {status.stx_ino, status.stx_size, count(status.stx_mtime), count(status.stx_ctime)};
 }
 
 bool Stamp::is_settled(FileTime now) const {

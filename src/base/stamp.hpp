@@ -27,6 +27,7 @@ struct Stamp {
     KILN_FIELDS(inode, size, modified, changed)
 
     static Stamp of(const struct stat& status);
+    static Stamp of(const struct statx& status);
 
     bool operator==(const Stamp&) const = default;
     bool matches(const struct stat& status) const { return changed != 0 && *this == of(status); }

@@ -29,21 +29,32 @@ struct Batch {
     std::vector<std::size_t> doubts{};
 };
 
-bool stat_confirms(const Dependency& dependency, int folder, const std::string& path) {
+bool is_toolkits(const std::string& path, const std::vector<std::string>& toolkit_folders) {
+    return std::any_of(toolkit_folders.begin(), toolkit_folders.end(),
+                       [&](const std::string& folder) { return path.starts_with(folder + '/'); });
+}
+
+// A network file system answers `stat` from what it learnt up to a minute ago, whereas a compiler's
+// `open` asks the server. So this asks the server too, for the files that people edit.
+bool stat_confirms(const Dependency& dependency, int folder, const std::string& path,
+                   bool may_be_edited) {
     const bool needs_stamp = dependency.kind == Kind::content || dependency.kind == Kind::library;
     if (dependency.name.empty() || (needs_stamp && dependency.stamp == Stamp{})) {
         return false;
     }
-    struct stat status {};
-    if (fstatat(folder, path.c_str(), &status, 0) != 0) {
+    const int flags = may_be_edited && dependency.kind == Kind::content ? AT_STATX_FORCE_SYNC : 0;
+    struct statx status {};
+    if (statx(folder, path.c_str(), flags, STATX_BASIC_STATS, &status) != 0) {
         return dependency.kind == Kind::absent && (errno == ENOENT || errno == ENOTDIR);
     }
-    return needs_stamp ? dependency.stamp.matches(status)
-                       : dependency.kind == Kind::present && S_ISREG(status.st_mode);
+    return needs_stamp ? dependency.stamp == Stamp::of(status)
+                       : dependency.kind == Kind::present && S_ISREG(status.stx_mode);
 }
 
-void stat_batch(Batch& batch, const Folder& folder, const std::string& directory) {
+void stat_batch(Batch& batch, const Folder& folder, const std::string& directory,
+                const std::vector<std::string>& toolkit_folders) {
     std::string path = resolve(directory, folder.prefix);
+    const bool may_be_edited = !is_toolkits(path, toolkit_folders);
     // Walking a long path costs more than the rest of a `stat`, but opening costs two calls.
     constexpr std::size_t worth_opening = 6;
     const Descriptor opened(batch.end - batch.begin >= worth_opening
@@ -53,7 +64,8 @@ void stat_batch(Batch& batch, const Folder& folder, const std::string& directory
     for (std::size_t index = batch.begin; index < batch.end; ++index) {
         path.resize(prefix_size);
         path += folder.dependencies[index].name;
-        if (!stat_confirms(folder.dependencies[index], opened ? opened.get() : AT_FDCWD, path)) {
+        if (!stat_confirms(folder.dependencies[index], opened ? opened.get() : AT_FDCWD, path,
+                           may_be_edited)) {
             batch.doubts.push_back(index);
         }
     }
@@ -69,7 +81,8 @@ std::size_t threads_for(Clock::duration work) {
     return work > 10ms ? 8 : std::min(allowed_cores(), 5U);
 }
 
-std::vector<Batch> stat_all(const Manifest& manifest, const std::string& directory) {
+std::vector<Batch> stat_all(const Manifest& manifest, const std::string& directory,
+                            const std::vector<std::string>& toolkit_folders) {
     constexpr std::size_t batch_size = 64;
     std::vector<Batch> batches;
     std::size_t total = 0;
@@ -81,7 +94,7 @@ std::vector<Batch> stat_all(const Manifest& manifest, const std::string& directo
         total += size;
     }
     const auto run = [&](Batch& batch) {
-        stat_batch(batch, manifest.folders[batch.folder], directory);
+        stat_batch(batch, manifest.folders[batch.folder], directory, toolkit_folders);
     };
     // The first few tell how long the rest will take.
     constexpr std::size_t sample = 32;
@@ -123,10 +136,8 @@ std::optional<Reading> read_content(const std::string& path, const Stamp& before
     if (!file) {
         return std::nullopt;
     }
-    const bool is_toolkits =
-        std::any_of(toolkit_folders.begin(), toolkit_folders.end(),
-                    [&](const std::string& folder) { return path.starts_with(folder + '/'); });
-    return Reading{hash(file->bytes), is_toolkits ? file->stamp_unless_mapped : file->stamp};
+    return Reading{hash(file->bytes),
+                   is_toolkits(path, toolkit_folders) ? file->stamp_unless_mapped : file->stamp};
 }
 
 std::string objection_to_absence(const Dependency& dependency, const std::string& path) {
@@ -198,7 +209,7 @@ Verdict check_manifest(const Manifest& manifest, const std::string& directory,
                        const std::vector<std::string>& toolkit_folders) {
     Verdict verdict;
     std::set<Digest> doubted;
-    for (const Batch& batch : stat_all(manifest, directory)) {
+    for (const Batch& batch : stat_all(manifest, directory, toolkit_folders)) {
         const Folder& folder = manifest.folders[batch.folder];
         for (const std::size_t index : batch.doubts) {
             const Dependency& dependency = folder.dependencies[index];

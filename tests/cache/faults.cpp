@@ -5,6 +5,7 @@
 #include "file_calls.hpp"
 #include "support/tools.hpp"
 #include "toy_cache.hpp"
+#include "tune/store.hpp"
 
 #include <jitkiln/jitkiln.hpp>
 
@@ -206,6 +207,37 @@ TEST_CASE("any one file call of a warm start, of bundles and of trimming may fai
                   return jitkiln::Binary::open_file(compiler, bundle);
               });
           }) > 50);
+    CHECK(baseline.is_restored());
+}
+
+TEST_CASE("any one file call of storing tuning results may fail, and leaves the old or the new") {
+    const Baseline baseline;
+    const test::ToyCache cache;
+    kiln::EffectiveSettings settings;
+    settings.cache = cache.settings;
+    kiln::Log log;
+    const auto store = [&](std::uint32_t bucket) {
+        kiln::ResultStore disk(settings, log, {});
+        disk.lock([] { throw std::runtime_error("an earlier store has kept its lock"); });
+        disk.load();
+        disk.save({{}, {{"GPU", 13000, {bucket}}}});
+    };
+    const auto stored = [&] { return kiln::ResultStore(settings, log, {}).load().at(0).buckets; };
+    int made = 0;
+    for (int failing = 0; failing <= made; ++failing) {
+        INFO("call " << failing);
+        store(1);
+        REQUIRE(stored() == std::vector{1U});
+        made = 0;
+        {
+            const test::FileCalls calls([&, own = gettid()](auto, auto) {
+                return gettid() == own && made++ == failing ? EIO : 0;
+            });
+            store(2);
+        }
+        REQUIRE((stored() == std::vector{1U} || stored() == std::vector{2U}));
+    }
+    CHECK(made > 10);
     CHECK(baseline.is_restored());
 }
 

@@ -46,7 +46,7 @@ extern "C" {
 
 int __real_open64(const char*, int, ...);
 int __real_fcntl64(int, int, ...);
-int __real_fstatat64(int, const char*, struct stat*, int);
+int __real_statx(int, const char*, int, unsigned, struct statx*);
 int __real_stat64(const char*, struct stat*);
 int __real_mkdir(const char*, mode_t);
 int __real_rename(const char*, const char*);
@@ -80,8 +80,9 @@ int __wrap_fcntl64(int fd, int command, void* argument) {
     return command == F_SETLK && fails("lock") ? -1 : __real_fcntl64(fd, command, argument);
 }
 
-int __wrap_fstatat64(int folder, const char* path, struct stat* status, int flags) {
-    return fails("stat", path) ? -1 : __real_fstatat64(folder, path, status, flags);
+int __wrap_statx(int folder, const char* path, int flags, unsigned mask, struct statx* status) {
+    const char* const call = flags == AT_STATX_FORCE_SYNC ? "stat at the server" : "stat";
+    return fails(call, path) ? -1 : __real_statx(folder, path, flags, mask, status);
 }
 
 int __wrap_stat64(const char* path, struct stat* status) {

@@ -2,9 +2,9 @@ toy_cache = static_library('toy-cache', 'toy_cache.cpp',
   dependencies: [test_dep, core_dep], override_options: test_options)
 
 wrapped_calls = []
-foreach call : ['close', 'fcntl64', 'fstat64', 'fstatat64', 'fsync', 'ftruncate64', 'futimens',
+foreach call : ['close', 'fcntl64', 'fstat64', 'fsync', 'ftruncate64', 'futimens',
                 'getcwd', 'lstat64', 'mkdir', 'open64', 'opendir', 'pipe2', 'posix_spawn', 'read',
-                'realpath', 'rename', 'socketpair', 'stat64', 'unlink', 'write']
+                'realpath', 'rename', 'socketpair', 'stat64', 'statx', 'unlink', 'write']
   wrapped_calls += '-Wl,--wrap=' + call
 endforeach
 

@@ -95,6 +95,22 @@ TEST_CASE("an edit through a mapping rebuilds, on disk and in tmpfs") {
     munmap(mapping, 1);
 }
 
+TEST_CASE("a hit asks the file server about the user's headers, and not about the toolkit's") {
+    ToyCache cache;
+    const bool is_toolkits = GENERATE(false, true);
+    cache.toolkit_folders.assign(is_toolkits ? 1 : 0, cache.sources.path());
+    cache.sources.write("a.h", "one");
+    let_stamps_settle();
+    cache.obtain(cache.include("a.h"));
+    bool has_asked = false;
+    const FileCalls watch([&](std::string_view call, std::string_view path) {
+        has_asked |= path.ends_with("a.h") && (call == "open" || call == "stat at the server");
+        return 0;
+    });
+    CHECK(text_of(cache.obtain(giving("other"))) == "one");
+    CHECK(has_asked == !is_toolkits);
+}
+
 TEST_CASE("a hit opens no header of the toolkit, not even in tmpfs") {
     if (access("/dev/shm", W_OK) != 0) {
         skip("there is no /dev/shm");
