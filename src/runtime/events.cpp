@@ -119,8 +119,7 @@ void SideStream::write(cu::Address to, std::string_view bytes) {
 
 std::string SideStream::read(cu::Address from, std::size_t size) {
     std::string bytes(size, '\0');
-    check(api_.read_async(bytes.data(), from, size, stream_), "read device memory");
-    check(api_.stream_synchronize(stream_), "read device memory");
+    read(from, bytes);
     return bytes;
 }
 

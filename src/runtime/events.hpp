@@ -67,11 +67,10 @@ public:
     cu::Stream handle() const { return stream_; }
 
     void write(cu::Address to, std::string_view bytes);
-    /// It waits for the bytes.
-    std::string read(cu::Address from, std::size_t size);
     void copy(cu::Address to, cu::Address from, std::size_t size);
     void fill(cu::Address to, std::size_t size, std::uint8_t byte);
-    /// These two wait for the stream.
+    /// These three wait for the stream.
+    std::string read(cu::Address from, std::size_t size);
     void read(cu::Address from, std::span<char> bytes);
     void finish();
 

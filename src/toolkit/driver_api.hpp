@@ -56,6 +56,7 @@ using UserObject = struct UserObjectTag*;
     X(launch_cluster, 4, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)                                    \
     X(launch_dependent, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)                  \
     X(launch_priority, 8, CU_LAUNCH_ATTRIBUTE_PRIORITY)                                            \
+    X(stack_size, 0, CU_LIMIT_STACK_SIZE)                                                          \
     X(heap_size, 2, CU_LIMIT_MALLOC_HEAP_SIZE)                                                     \
     X(capture_none, 0, CU_STREAM_CAPTURE_STATUS_NONE)                                              \
     X(capture_active, 1, CU_STREAM_CAPTURE_STATUS_ACTIVE)                                          \

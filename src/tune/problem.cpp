@@ -11,6 +11,7 @@
 
 #include <bit>
 #include <cstring>
+#include <set>
 
 namespace kiln {
 namespace {
@@ -53,6 +54,32 @@ std::vector<std::pair<std::int64_t, Alignment>> odd_divisors_of(const Space& spa
     return divisors;
 }
 
+// Bit k stands for a tile that reaches k/32 of the way through a bucket, as 768 reaches halfway. It
+// is set if a product of the parameters' values does so.
+Alignment partial_tiles_of(const Space& space) {
+    constexpr std::size_t most_tiles = 1024;
+    constexpr Alignment whole_tile = 1;
+    std::set<std::uint64_t> odd_parts{1};
+    for (const TuningParameter& parameter : space.parameters()) {
+        const std::vector earlier(odd_parts.begin(), odd_parts.end());
+        for (const std::string& text : parameter.values) {
+            const auto value = static_cast<std::uint32_t>(integer_of_text(text).value_or(0));
+            for (std::size_t i = 0; value != 0 && i < earlier.size(); ++i) {
+                const std::uint64_t product = earlier[i] * (value >> std::countr_zero(value));
+                odd_parts.insert(product <= UINT32_MAX ? product : 1);
+            }
+            if (odd_parts.size() > most_tiles) {
+                return ~whole_tile;
+            }
+        }
+    }
+    Alignment tiles = 0;
+    for (const std::uint64_t part : odd_parts) {
+        tiles |= 1U << (part * 64 >> std::bit_width(part)) % 32;
+    }
+    return tiles & ~whole_tile;
+}
+
 } // namespace
 
 bool is_as_aligned(std::span<const Alignment> values, std::span<const Alignment> others) {
@@ -61,7 +88,8 @@ bool is_as_aligned(std::span<const Alignment> values, std::span<const Alignment>
 }
 
 ProblemReader::ProblemReader(const Space& space, const Target& target, const KernelInfo& kernel)
-    : space_(space), odd_divisors_(odd_divisors_of(space)) {
+    : space_(space), odd_divisors_(odd_divisors_of(space)),
+      partial_tiles_(partial_tiles_of(space)) {
     const std::vector<std::string>& names = space.input_names();
     for (std::size_t i = 1; i < names.size(); ++i) {
         inputs_.push_back(find_input(names[i], target, kernel));
@@ -227,6 +255,17 @@ inline Alignment ProblemReader::alignment_of(std::int64_t value) const {
     return alignment;
 }
 
+// A block of 768 that is right for 600 elements may be wrong for 1,000, which is the same bucket.
+// The bits of tiles that the space lacks are set.
+inline Alignment ProblemReader::tiles_that_hold(std::int64_t value) const {
+    const int bits = bits_to_count(value);
+    if (bits == 0 || bits > tile_bits_) {
+        return ~0U;
+    }
+    const std::int64_t reach = ((value * 64 - 1) >> bits) - 31; // from 1 to 32
+    return ~partial_tiles_ | static_cast<Alignment>(UINT64_MAX << reach);
+}
+
 void ProblemReader::read(const void* const* values, const jitkiln_launch_config& config,
                          std::uint32_t multiprocessors, Problem& problem) const {
     std::int64_t* input = problem.inputs.data();
@@ -271,11 +310,15 @@ void ProblemReader::read(const void* const* values, const jitkiln_launch_config&
                                                    : alignment_of(value);
     }
     for (const Field& field : unnamed_) {
-        problem.words[count++] = ~0U
-                                 << std::min(bits_to_count(load(field, values)), tile_bits_ + 1);
+        const std::int64_t value = load(field, values);
+        problem.words[count++] = ~0U << std::min(bits_to_count(value), tile_bits_ + 1);
+        problem.words[count++] = tiles_that_hold(value);
     }
     for (std::size_t i = own_sizes; i < problem.size_count; ++i) {
         problem.words[count++] = alignment_of(problem.sizes[i]);
+    }
+    for (std::size_t i = 0; i < problem.size_count; ++i) {
+        problem.words[count++] = tiles_that_hold(problem.sizes[i]);
     }
     problem.word_count = count;
 }

@@ -10,7 +10,7 @@
 namespace kiln {
 
 /// A bit for each fact about an argument on which a candidate may rely: that a number divides it,
-/// or that it is at most some power of two, or which value it has if it is a bool or an enum.
+/// or that some tile holds it, or which value it has if it is a bool or an enum.
 using Alignment = std::uint32_t;
 
 inline constexpr int address_bits = 5; // no load or store needs more than 32 bytes
@@ -32,7 +32,7 @@ struct Problem {
 
     Inputs inputs;
     std::array<std::int64_t, most_inputs + launch_sizes> sizes;
-    std::array<std::uint32_t, most_inputs + 2 * most_aligned + 2 * launch_sizes> words;
+    std::array<std::uint32_t, 2 * most_inputs + 3 * most_aligned + 3 * launch_sizes> words;
     std::size_t size_count = 0;
     std::size_t word_count = 0;
 };
@@ -95,6 +95,7 @@ private:
     void add_fields(std::size_t argument, const Type& type);
     void find_unnamed();
     Alignment alignment_of(std::int64_t value) const;
+    Alignment tiles_that_hold(std::int64_t value) const;
 
     const Space& space_;
     std::vector<Product> inputs_;    // after the first, which is no argument
@@ -104,6 +105,7 @@ private:
     int tile_bits_ = 0;              // no product of the parameters has more
     std::vector<std::string> size_names_;
     std::vector<std::pair<std::int64_t, Alignment>> odd_divisors_; // each with its bit
+    Alignment partial_tiles_;
 };
 
 } // namespace kiln

@@ -22,9 +22,9 @@ struct TrialRequest {
     std::vector<Trial> trials{};
     std::optional<BenchSetup> setup{};
     decltype(cu::SharedMemory::bytes) snapshot{};
-    std::uint64_t array = 0;     // to wipe
-    std::uint64_t heap_size = 0; // of the host's context
-    KILN_FIELDS(device, action, trials, setup, snapshot, array, heap_size)
+    std::uint64_t array = 0;               // to wipe
+    std::array<std::uint64_t, 2> limits{}; // of the host's context, as in passed_limits
+    KILN_FIELDS(device, action, trials, setup, snapshot, array, limits)
 };
 
 namespace {
@@ -36,10 +36,26 @@ DeviceId id_of_device(const Device& device) {
     return id.bytes;
 }
 
-std::uint64_t size_of_heap() {
-    std::size_t size = 0;
-    check(driver().context_limit(&size, cu::heap_size), "find the size of the device's heap");
-    return size;
+// If every malloc failed, all candidates might do nothing, and so agree. With too small a stack, a
+// kernel that calls itself would fault.
+constexpr std::array<int, 2> passed_limits{cu::heap_size, cu::stack_size};
+
+std::array<std::uint64_t, 2> context_limits() {
+    std::array<std::uint64_t, 2> limits{};
+    for (std::size_t i = 0; i < limits.size(); ++i) {
+        check(driver().context_limit(&limits[i], passed_limits[i]), "find the context's limits");
+    }
+    return limits;
+}
+
+void raise_limits(const std::array<std::uint64_t, 2>& wanted) {
+    const std::array present = context_limits();
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        if (present[i] < wanted[i]) {
+            check(driver().context_set_limit(passed_limits[i], wanted[i]),
+                  "enlarge the device's heap or stack");
+        }
+    }
 }
 
 /// Unlike other steps, it keeps a bench from one request to the next, and is never cached.
@@ -114,11 +130,7 @@ TrialStep::Result TrialStep::run(const Toolkit& /*toolkit*/, const Request& requ
     }
     try {
         if (request.setup) {
-            // If every malloc failed, all candidates might do nothing, and so agree.
-            if (size_of_heap() < request.heap_size) {
-                check(driver().context_set_limit(cu::heap_size, request.heap_size),
-                      "enlarge the device's heap");
-            }
+            raise_limits(request.limits);
             check(driver().open_shared(&state.snapshot, {request.snapshot}, cu::share_lazily),
                   "open the host's memory");
             state.bench.emplace(*request.setup, state.snapshot);
@@ -301,8 +313,8 @@ Measurement Trials::start_worker(double limit) try {
     cu::SharedMemory handle{};
     check(driver().share_memory(&handle, snapshot_.address()), "share memory with a worker");
     const Clock::time_point begun = Clock::now();
-    const std::vector measured =
-        ask({device, TrialStep::Action::start, {}, setup_, handle.bytes, 0, size_of_heap()}, limit);
+    const std::vector measured = ask(
+        {device, TrialStep::Action::start, {}, setup_, handle.bytes, 0, context_limits()}, limit);
     usual_limit_ = 1 + 20 * measured.at(0).seconds +
                    std::chrono::duration<double>(Clock::now() - begun).count();
     return measured.at(0);

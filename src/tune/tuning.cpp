@@ -158,12 +158,17 @@ private:
         resources.registers = kernel.registers;
         resources.shared_bytes = kernel.static_shared_bytes + config.shared_bytes;
         resources.local_bytes = kernel.local_bytes;
+        const Target& home = *task_.home.module()->target();
+        std::vector<SharedRange> variables =
+            ranges_to_share(home, task_.home.info(), binary.targets()[*index], kernel);
+        if (task_.candidates.code_of(values) != task_.candidates.default_configuration()) {
+            refuse_other_writers(home, task_.home.info(), variables);
+        }
         return {Blob(write_bundle(binary, WithTypes::no)),
                 kernel.lowered_name,
                 {std::to_array(config.grid), std::to_array(config.block),
                  std::to_array(config.cluster), config.shared_bytes, config.flags, config.elements},
-                ranges_to_share(*task_.home.module()->target(), task_.home.info(),
-                                binary.targets()[*index], kernel)};
+                std::move(variables)};
     }
 
     BinaryPtr await(Job& job) {

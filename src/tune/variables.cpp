@@ -113,6 +113,27 @@ std::vector<SharedRange> ranges_to_share(const Target& home, const KernelInfo& h
     return ranges;
 }
 
+void refuse_other_writers(const Target& home, const KernelInfo& home_kernel,
+                          const std::vector<SharedRange>& ranges) {
+    const Reflection& code = home.reflection;
+    for (std::size_t other = 0; other < code.kernels.size(); ++other) {
+        if (&code.kernels[other] == &home_kernel ||
+            std::ranges::none_of(ranges, &SharedRange::is_written_back)) {
+            continue;
+        }
+        auto writes = reached_by(code, other);
+        for (const SharedRange& range : ranges) {
+            const SymbolInfo& symbol = code.symbols[range.home_symbol];
+            if (range.is_written_back && writes[symbol.lowered_name]) {
+                fail(JITKILN_ERROR_CONFLICT,
+                     "it would work on a copy of variable '{}', which kernel '{}' writes too; pass "
+                     "a buffer instead",
+                     symbol.name, code.kernels[other].name);
+            }
+        }
+    }
+}
+
 void launch_as(Kernel& code, const Kernel& home, const Place& place,
                const jitkiln_launch_config& config, const void* const* values, bool is_debugged) {
     const auto launch = [&](const Kernel::Snapshot* snapshot) {

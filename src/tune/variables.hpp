@@ -22,6 +22,11 @@ struct SharedRange {
 std::vector<SharedRange> ranges_to_share(const Target& home, const KernelInfo& home_kernel,
                                          const Target& own, const KernelInfo& own_kernel);
 
+/// Copying a variable back would undo what a kernel on another stream wrote meanwhile. So this
+/// throws JITKILN_ERROR_CONFLICT if another kernel of the home may write one that is copied back.
+void refuse_other_writers(const Target& home, const KernelInfo& home_kernel,
+                          const std::vector<SharedRange>& ranges);
+
 /// Launches `code` with the specialization values of `home`. The arguments have been checked.
 void launch_as(Kernel& code, const Kernel& home, const Place& place,
                const jitkiln_launch_config& config, const void* const* values,

@@ -245,6 +245,26 @@ TEST_CASE("candidates get as large a heap as the user's context has") {
     CHECK(y.read().front() == 1);
 }
 
+TEST_CASE("candidates get as large a stack as the user's context has") {
+    NEEDS_GPU();
+    if (!in_own_process()) {
+        return;
+    }
+    const Buffer<int> y(std::vector{0});
+    const PrimaryContext current;
+    CU(cuCtxSetLimit, CU_LIMIT_STACK_SIZE, std::size_t{16} << 10U);
+    const Scratch scratch;
+    fresh_tuner(scratch, R"(
+        __device__ __noinline__ int descend(int depth) {
+            volatile int room[64];
+            room[depth] = depth;
+            return depth == 0 ? 0 : descend(depth - 1) + room[depth];
+        }
+        __global__ void sum(int* y, int n) { if (threadIdx.x == 0) *y = descend(30 * n); })",
+                modes(2))(y, 1);
+    CHECK(y.read().front() == 465);
+}
+
 TEST_CASE("a capture runs the nearest result, and tuning elsewhere does not spoil it") {
     NEEDS_GPU();
     const Scratch scratch;

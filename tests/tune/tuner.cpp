@@ -129,6 +129,22 @@ TEST_CASE_METHOD(
     CHECK(add.try_launch(Launch::on(), y, true, 512, 8));
 }
 
+TEST_CASE_METHOD(TunerRig, "a winner is checked again when a size outgrows a tile of its bucket") {
+    const Tuner add = tuner(Script{"V"}.source(), over_v({1024, 768}));
+    const Buffer<float> y(4096);
+    const auto is_checked = [&](int n) {
+        const Growth workers("cuIpcGetMemHandle");
+        add(y, n);
+        return workers() != 0;
+    };
+    CHECK(is_checked(601));
+    CHECK(!is_checked(767));
+    CHECK(is_checked(769));
+    CHECK(!is_checked(1021));
+    CHECK(is_checked(2051));
+    CHECK(!is_checked(4091)); // no tile is that large
+}
+
 TEST_CASE_METHOD(TunerRig, "a winner is checked again for sizes that are less aligned") {
     const std::string source = Script{"9 - V", "1", "0", "0", "V"}.source();
     const Tuner add = tuner(source, over_v({1, 2, 3, 4}));
@@ -244,6 +260,18 @@ TEST_CASE_METHOD(TunerRig, "a variable that only other kernels use is left alone
     add(y, 8);
     CHECK(launched_milliseconds() == 7);
     CHECK(copies() == 0);
+}
+
+TEST_CASE_METHOD(TunerRig, "a variable that another kernel writes too is never copied") {
+    const Tuner add(program(Script{"9 - V"}.source(R"(
+        __device__ int count;
+        __global__ void other() { atomicAdd(&count, 1); }
+        __global__ void add(float* y, int n) { *y = standin_script[n] + atomicAdd(&count, 1); })"),
+                            new_compiler()),
+                    "add", over_v({1, 2}));
+    const Report report = add.tune(Buffer<float>(8), 8);
+    CHECK(best_v(report) == "1");
+    CHECK_THAT(row_of(report, "2").message, has("'count', which kernel 'other' writes too"));
 }
 
 TEST_CASE_METHOD(TunerRig, "a pointer to a variable that is copied around each launch is refused") {

@@ -218,13 +218,12 @@ int cuCtxGetDevResource(cu::Context context, cu::Resource* resource, int type) {
     });
 }
 
-// The size of the heap is the only limit that it knows.
-int cuCtxGetLimit(std::size_t* value, int /*limit*/) {
-    return call(__func__, [&] { *value = usable_context(current_handle()).heap_size; });
+int cuCtxGetLimit(std::size_t* value, int limit) {
+    return call(__func__, [&] { *value = usable_context(current_handle()).limits.at(limit); });
 }
 
-int cuCtxSetLimit(int /*limit*/, std::size_t value) {
-    return call(__func__, [&] { usable_context(current_handle()).heap_size = value; });
+int cuCtxSetLimit(int limit, std::size_t value) {
+    return call(__func__, [&] { usable_context(current_handle()).limits.at(limit) = value; });
 }
 
 int cuCtxSynchronize() {

@@ -110,7 +110,7 @@ struct Context {
     std::uint64_t id = 0;
     int device = 0;
     int fault = 0;
-    std::size_t heap_size = std::size_t{8} << 20U;
+    std::array<std::size_t, 3> limits{1U << 10U, 1U << 20U, 8U << 20U}; // stack, printf and heap
     Clock work;
     DefaultStreams streams;
 };
