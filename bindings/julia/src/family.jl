@@ -49,28 +49,21 @@ end
 function known_kernel(family::Family, name::AbstractString)
     known = @lock family.kernels get(family.kernels[], name, nothing)
     known === nothing || return known
-    plain = Kernel(member(C.jitkiln_kernel, C.jitkiln_family_get_kernel, family, name))
-    link = FamilyLink(Threads.Atomic{UInt}(0), Threads.Atomic{Bool}(true))
-    made = Kernel(plain.handle, plain.info, plain.specs, link)
+    made = Kernel(member(C.jitkiln_kernel, C.jitkiln_family_get_kernel, family, name))
     return @lock family.kernels get!(family.kernels[], name, made)
 end
 
 function Kernel(family::Family, name::AbstractString)
     known = known_kernel(family, name)
-    return clone(known, FamilyLink(known.link.waiting, Threads.Atomic{Bool}(false)))
-end
-
-@noinline function throw_unseen(kernel::Kernel)
-    kernel.link.waiting[] = 0
-    throw(ArgumentError(
-        "kernel '$(kernel.info.name)': values were set on a handle that has not been launched, " *
-        "and a launch of the family would not see them; launch that handle, or call " *
-        "set_specs! on the family"))
+    return clone(known, Usage(known.usage.unlaunched))
 end
 
 @inline function launched_kernel(family::Family, name)
     kernel = known_kernel(family, name)
-    iszero(kernel.link.waiting[]) || throw_unseen(kernel)
+    if kernel.usage.unlaunched.usage !== nothing
+        @atomic kernel.usage.unlaunched.usage = nothing
+        throw_lost(kernel.info.name)
+    end
     return kernel
 end
 

@@ -1,12 +1,5 @@
 # A kernel, its attributes and its occupancy.
 
-# Julia cannot tell a temporary handle from one that is kept. So a handle from a family tells the
-# family when it is given values before any use, and takes that back at its first use.
-struct FamilyLink
-    waiting::Threads.Atomic{UInt} # shared: the handle whose values no launch has seen, or 0
-    is_used::Threads.Atomic{Bool}
-end
-
 """
     Kernel(code, name)
     Kernel(family, name)
@@ -18,29 +11,19 @@ struct Kernel <: Object{C.jitkiln_kernel}
     handle::Handle{C.jitkiln_kernel}
     info::KernelInfo
     specs::Vector{SpecInfo}
-    link::Union{FamilyLink,Nothing}
-end
-
-function note_values((; link, handle)::Kernel)
-    link === nothing || link.is_used[] || (link.waiting[] = UInt(handle.pointer))
-    return nothing
-end
-
-function note_use((; link, handle)::Kernel)
-    (link === nothing || link.is_used[]) && return nothing
-    link.is_used[] = true
-    Threads.atomic_cas!(link.waiting, UInt(handle.pointer), UInt(0))
-    return nothing
+    usage::Usage
 end
 
 function Kernel(handle::Handle{C.jitkiln_kernel})
     raw = ask(C.jitkiln_kernel_info, C.jitkiln_kernel_get_info, handle)
     info = GC.@preserve handle KernelInfo(raw, C.jitkiln_kernel_get_param_info, handle)
-    return Kernel(handle, info, specs_of(binary_and_index(module_of(handle))...), nothing)
+    return Kernel(handle, info, specs_of(binary_and_index(module_of(handle))...), Usage())
 end
 
 function Kernel(code::DeviceModule, name::AbstractString)
-    return Kernel(make(C.jitkiln_kernel, C.jitkiln_module_get_kernel, code, name))
+    (; handle, info, specs) = Kernel(make(C.jitkiln_kernel, C.jitkiln_module_get_kernel, code, name))
+    unlaunched = @lock code.unlaunched get!(code.unlaunched[], info.name, Unlaunched(nothing))
+    return Kernel(handle, info, specs, Usage(unlaunched))
 end
 
 module_of(kernel) = DeviceModule(make(C.jitkiln_module, C.jitkiln_kernel_get_module, kernel))
@@ -48,12 +31,12 @@ DeviceModule(kernel::Kernel) = module_of(kernel.handle)
 
 params(kernel::Kernel) = params(binary_and_index(DeviceModule(kernel))..., kernel.info.lowered_name)
 
-function clone(kernel::Kernel, link)
+function clone(kernel::Kernel, usage::Usage)
     handle = make(C.jitkiln_kernel, C.jitkiln_kernel_clone, kernel)
-    return Kernel(handle, kernel.info, kernel.specs, link)
+    return Kernel(handle, kernel.info, kernel.specs, usage)
 end
 
-Base.copy(kernel::Kernel) = (note_use(kernel); clone(kernel, nothing))
+Base.copy(kernel::Kernel) = (note_use(kernel.usage); clone(kernel, Usage()))
 
 Base.deepcopy_internal(kernel::Kernel, seen::IdDict) = get!(() -> copy(kernel), seen, kernel)
 
@@ -64,11 +47,13 @@ end
 
 "The `CUfunction` for the context of `stream`, which lives as long as the kernel's module."
 function cufunction(kernel::Kernel; stream = nothing)
+    note_use(kernel.usage)
     return ask(Ptr{Cvoid}, C.jitkiln_kernel_get_handles, kernel, On(stream), C_NULL)
 end
 
 "The `CUkernel` for the context of `stream`, which lives as long as the kernel's module."
 function cukernel(kernel::Kernel; stream = nothing)
+    note_use(kernel.usage)
     handle = Ref(C_NULL)
     call(C.jitkiln_kernel_get_handles, kernel, On(stream), handle, C_NULL)
     return handle[]

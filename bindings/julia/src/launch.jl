@@ -146,7 +146,7 @@ end
 ) where {F,N}
     params = kernel.info.params
     N == length(params) || throw_count(kernel.info, N)
-    note_use(kernel)
+    kernel.usage.is_used || note_first_launch(kernel.usage, kernel.info.name)
     passed, stamps = map(argument, arguments), Ref(map(stamp_of, arguments))
     GC.@preserve arguments stamps with_config(
         stream, pointer_from_objref(stamps); options...

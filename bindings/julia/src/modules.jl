@@ -9,6 +9,11 @@ A loaded binary. Its kernels share its symbols, of which each context has its ow
 """
 struct DeviceModule <: Object{C.jitkiln_module}
     handle::Handle{C.jitkiln_module}
+    unlaunched::Base.Lockable{Dict{String,Unlaunched},ReentrantLock} # by kernel
+end
+
+function DeviceModule(handle::Handle{C.jitkiln_module})
+    return DeviceModule(handle, Base.Lockable(Dict{String,Unlaunched}()))
 end
 
 DeviceModule(binary::Binary) = DeviceModule(make(C.jitkiln_module, C.jitkiln_module_load, binary))

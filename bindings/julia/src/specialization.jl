@@ -44,7 +44,7 @@ are. If one value is wrong, none changes.
 """
 function set_specs!(owner::Union{Kernel,DeviceModule}, values::Pair...; named...)
     send_specs(owner, Any[values..., named...])
-    owner isa Kernel && note_values(owner)
+    owner isa Kernel && note_values(owner.usage)
     return owner
 end
 

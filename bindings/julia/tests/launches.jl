@@ -210,7 +210,7 @@ case("modules and families set constants, and a handle's are not lost") do
     family = Family(declare_spec!(program(text), :radius, "radius", Int32))
     radius(name) = (Jitkiln.launch(family, name, C_NULL; ONE...); seen_constant(Int32, "radius"))
     set_specs!(Kernel(family, "k<int>"); radius = 8)
-    @fails ArgumentError "call set_specs! on the family" radius("k<int>")
+    @fails ArgumentError "call set_specs! on the module" radius("k<int>")
     own = set_specs!(Kernel(family, "k<int>"); radius = 4)
     own(C_NULL; ONE...)
     @test radius("k<int>") == 3
@@ -220,6 +220,18 @@ case("modules and families set constants, and a handle's are not lost") do
     @test (radius("k<int>"), radius("k<float>")) == (8, 9)
     @fails ArgumentError "'radius' is the float 0.5" set_specs!(family; radius = 0.5)
     @fails :not_found "radius" set_specs!(DeviceModule(own); radios = 1)
+end
+
+case("values on a module's temporary handle are not lost, and those on a kept one are no error") do
+    code = load(SPECIALIZED)
+    @noinline set_and_drop() = (set_specs!(Kernel(code, "k"); radius = 8); nothing)
+    set_and_drop()
+    @fails ArgumentError "has not been launched" Kernel(code, "k")(C_NULL, 0; ONE...)
+    kept = set_specs!(Kernel(code, "k"); radius = 8)
+    before = last_launch()
+    Kernel(code, "k")(C_NULL, 0; ONE...)
+    kept(C_NULL, 0; ONE...)
+    @test last_launch() == before + 2
 end
 
 case("instances have separate variables only if that is asked for") do
