@@ -44,7 +44,7 @@ public:
         put(std::uint64_t{text.size()});
         bytes_.append(text);
     }
-    void put(const Blob& blob) { hashes_blobs_ ? put(hash(blob.view())) : put(blob.view()); }
+    void put(const Blob& blob) { hashes_blobs_ ? put(blob.digest()) : put(blob.view()); }
     template <HasFields T>
     void put(const T& value) {
         std::apply([this](const auto&... field) { (this->put(field), ...); }, value.fields());

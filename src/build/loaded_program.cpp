@@ -158,7 +158,7 @@ void add_input(LoadedProgram& loaded, const std::vector<Option>& options, const 
     Blob bytes;
     try {
         bytes = bytes_of(input, loaded.program.directory, origin);
-        noted.content = hash(bytes.view()).hex();
+        noted.content = bytes.digest().hex();
     } catch (const Error& error) {
         if (is_file(join_path(loaded.program.directory, input.name))) {
             throw;
@@ -290,7 +290,7 @@ Image read_library(const std::string& name, const LoadedProgram& loaded, Engine&
     noted.name = file;
     std::vector<std::string> folders = loaded.options.library_paths;
     if (auto own = find_library(file, folders, loaded.program.directory, origin)) {
-        noted.content = hash(own->bytes.view()).hex();
+        noted.content = own->bytes.digest().hex();
         return std::move(*own);
     }
     const std::vector<std::string>& in_toolkit = engine.toolkit().library_paths;

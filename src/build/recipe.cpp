@@ -151,7 +151,7 @@ Recipe::Recipe(const LoadedProgram& loaded, Origin known)
         }
     }
     for (const auto& [name, text] : loaded.program.headers) {
-        in_memory_[normal_path(name)] = hash(text.view()).hex();
+        in_memory_[normal_path(name)] = text.digest().hex();
     }
 }
 

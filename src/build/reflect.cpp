@@ -24,7 +24,7 @@ CompileOutcome run_front_end(Engine& engine, const CompileRequest& request,
 
 std::optional<Blob> bytes_if_unchanged(const FileRead& file, const std::string& directory) try {
     Blob bytes(read_file(join_path(directory, file.path), limits::source_bytes));
-    return hash(bytes.view()) == file.content ? std::optional(bytes) : std::nullopt;
+    return bytes.digest() == file.content ? std::optional(bytes) : std::nullopt;
 } catch (const Error&) {
     return std::nullopt;
 }

@@ -28,7 +28,7 @@ std::string spare_folder() {
 // Nothing if there is no whole copy, and none may be made.
 std::optional<std::string> keep_text(const DiskStore& store, const std::string& name,
                                      const Blob& text, bool may_write) {
-    const Digest digest = hash(encode(name, hash(text.view())));
+    const Digest digest = hash(encode(name, text.digest()));
     const std::string plain = plain_file_name(name);
     store.check_is_private();
     if (auto kept = store.find_file(digest, plain, may_write); kept && kept->size == text.size()) {

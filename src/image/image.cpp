@@ -134,7 +134,7 @@ bool needs_lto(const Image& image, Architecture target) {
     if (image.format == JITKILN_FORMAT_CUBIN || image.format == JITKILN_FORMAT_PTX) {
         return false;
     }
-    return std::ranges::any_of(list_units(image), [&](const Unit& unit) {
+    return std::ranges::any_of(list_units(image, PtxMembers::left_out), [&](const Unit& unit) {
         return best_code(unit, JITKILN_FORMAT_LTO_IR, target) &&
                !best_code(unit, JITKILN_FORMAT_CUBIN, target) &&
                !best_code(unit, JITKILN_FORMAT_PTX, target);

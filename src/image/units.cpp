@@ -58,7 +58,7 @@ void add_units(std::vector<Unit>& units, const Bytes& bytes, jitkiln_format form
 
 } // namespace
 
-std::vector<Unit> list_units(const Image& image) {
+std::vector<Unit> list_units(const Image& image, PtxMembers ptx) {
     if (image.bytes.empty()) {
         fail(JITKILN_ERROR_BAD_IMAGE, "'{}' is empty", image.name);
     }
@@ -70,6 +70,9 @@ std::vector<Unit> list_units(const Image& image) {
     }
     for (const ArchiveMember& member : read_archive(bytes)) {
         const auto format = detect_format(member.bytes);
+        if (format == JITKILN_FORMAT_PTX && ptx == PtxMembers::left_out) {
+            continue;
+        }
         // Bare bitcode in an archive is the host compiler's, from its own link-time optimization.
         if (format && format != JITKILN_FORMAT_ARCHIVE && !is_llvm_bitcode(member.bytes)) {
             const std::string name = fmt::format("{}({})", image.name, member.name);

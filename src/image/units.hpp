@@ -23,8 +23,11 @@ struct Unit {
     bool is_whole_program = false;
 };
 
+/// Reading the PTX files in an archive takes far longer than all else.
+enum class PtxMembers : std::uint8_t { listed, left_out };
+
 /// Checks the containers, but not the code in them. Objects with no device code give no unit.
-std::vector<Unit> list_units(const Image& image);
+std::vector<Unit> list_units(const Image& image, PtxMembers ptx = PtxMembers::listed);
 
 /// Decompresses and checks the code.
 Code unpack(const Unit& unit, const PackedCode& code);
