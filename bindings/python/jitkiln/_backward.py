@@ -184,7 +184,7 @@ class Differentiable(Traceable):
     def __init__(self, forward: Traceable, backward: Backward) -> None:
         super().__init__()
         self._forward, self._backward = forward, backward
-        self._template_names = forward._template_names
+        self._template_names, self._launch = forward._template_names, forward._launch
 
     def __repr__(self) -> str:
         return f"{repr(self._forward)[:-1]} with a backward>"

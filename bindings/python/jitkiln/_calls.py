@@ -7,7 +7,7 @@ allocates, launches or records it: `torch.py`, `_jax.py`, or for the rest `_allo
 import functools
 import importlib
 import itertools
-import secrets
+import os
 import sys
 import weakref
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ NUMBERS = frozenset((int, float, bool, str, type(None)))
 # Dynamo can put text in a graph, but no object of ours. The prefix keeps a graph that it has
 # stored from matching in another process.
 BY_TOKEN: "weakref.WeakValueDictionary[str, Any]" = weakref.WeakValueDictionary()
-TOKENS = map(f"{secrets.token_hex(8)}-{{}}".format, itertools.count())
+TOKENS = map(f"{os.urandom(8).hex()}-{{}}".format, itertools.count())
 
 
 def new_token(owner: object) -> str:
@@ -53,6 +53,8 @@ class Traceable:
 
     _backward: "Backward | None" = None
     _template_names: Sequence[str] = ()
+    _launch: Callable[..., None]
+    """A launch that is never traced, and takes no `Output`."""
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
@@ -174,6 +176,12 @@ def members_in_order(layout: Layout) -> list[Layout]:
     ]
 
 
+def dtype_of_output(output: Output, layout: Layout | None) -> Any:
+    if output.given_dtype is None and layout and layout.element and layout.element.scalar:
+        return layout.element.scalar
+    return output.dtype
+
+
 def is_null(value: object) -> bool:
     return value is None or (type(value) is int and value == 0)
 
@@ -265,8 +273,7 @@ class Call:
 
     def _slot(self, value: Any, param: int, layout: Layout | None) -> Slot:
         place = len(self.slots), param, layout, tuple(value.shape)
-        element = layout and layout.element
-        if element and element._pointers:
+        if layout and layout.element and layout.element._pointers:
             self.hidden = f"{self.argument(param)} holds addresses"
         if not isinstance(value, Output):
             return Slot(*place, value.dtype, "given")
@@ -275,10 +282,7 @@ class Call:
                 f"{self.argument(param)} is an output, but the kernel does not write to a "
                 f"'{layout.name}'"
             )
-        dtype = value.given_dtype
-        if dtype is None:
-            dtype = element.scalar if element and element.scalar else value.dtype
-        if dtype is None:
+        if (dtype := dtype_of_output(value, layout)) is None:
             raise TypeError(f"{self.argument(param)} is an Output, and needs a dtype")
         role = "updated" if isinstance(value, Updated) else "zeros" if value.zeros else "empty"
         return Slot(*place, dtype, role)  # type: ignore[arg-type]
@@ -346,5 +350,11 @@ def outputs_of(tracer: str | None, call: Call, given: list[Any]) -> Sequence[Any
 
 
 def run(kernel: Traceable, args: Sequence[object], named: Mapping[str, object]) -> Any:
-    outputs = outputs_of(tracing_framework(), *Call.of(kernel, args, named))
+    tracer, outputs = tracing_framework(), None
+    # PyTorch's module is there from the second call with tensors on.
+    short_cut = getattr(sys.modules.get("jitkiln.torch"), "run_if_plain", None)
+    if tracer is None and short_cut is not None:
+        outputs = short_cut(kernel, args, named)
+    if outputs is None:
+        outputs = outputs_of(tracer, *Call.of(kernel, args, named))
     return tuple(outputs) if len(outputs) > 1 else outputs[0] if outputs else None

@@ -1,7 +1,7 @@
 """Template instances on demand."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from . import _native
@@ -30,10 +30,11 @@ class Family:
         """Starts building the module that holds `name`, so that asking for it does not wait."""
         return Job(_native.family_start(self._handle, name))
 
-    def start_all(self, *names: str) -> list[Job]:
+    def start_all(self, names: Iterable[str]) -> list[Job]:
         """A job for each. With more names than workers, several share each run of the compiler."""
-        _native.family_expect(self._handle, names)
-        return [self.start(name) for name in names]
+        wanted = (names,) if isinstance(names, str) else tuple(names)
+        _native.family_expect(self._handle, wanted)
+        return [self.start(name) for name in wanted]
 
     def binary(self) -> Binary:
         """All that it has built so far, for `Program.add_prebuilt`."""

@@ -6,6 +6,7 @@ The extension describes the built-in types and the frameworks' arrays, and comes
 import ctypes
 import dataclasses
 import enum
+import functools
 import numbers
 import struct
 import sys
@@ -124,14 +125,20 @@ def simplify_numpy(value: Any, label: str, kind: int) -> object:
     return host_value(value, label)
 
 
+@functools.lru_cache(maxsize=256)
+def field_names(kind: type) -> tuple[str, ...] | None:
+    """Those of a named tuple or a dataclass."""
+    if dataclasses.is_dataclass(kind):
+        return tuple(field.name for field in dataclasses.fields(kind))
+    return getattr(kind, "_fields", None) if issubclass(kind, tuple) else None
+
+
 def members_of(value: Any) -> dict[str, object] | list[object] | None:
     """The content of a mapping, a named tuple, a dataclass or a sequence."""
+    if (names := field_names(value.__class__)) is not None:
+        return {name: getattr(value, name) for name in names}
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return dict(value._asdict())
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     is_plain = isinstance(value, Sequence) and not isinstance(value, str)
     return list(value) if is_plain and view_of(value) is None else None
 
@@ -158,6 +165,8 @@ def simplify(value: Any, label: str, kind: int) -> object:
         return value
     if isinstance(descriptor := getattr(value, "_descriptor", None), Descriptor):
         return descriptor
+    if field_names(value.__class__) is not None:
+        return members_of(value)
     if is_texture(value):
         if KINDS[kind] == "pointer":
             raise TypeError(f"{label} is a texture or surface, but the parameter is a pointer")

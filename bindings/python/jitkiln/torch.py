@@ -6,7 +6,7 @@ of a program that has kernels, since that needs the operators which it defines.
 
 import functools
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -14,11 +14,13 @@ from torch import Tensor
 
 from . import _torch_graphs
 from ._backward import no_backward
-from ._calls import Call, Slot, start_of
+from ._calls import NUMBERS, Call, Slot, Traceable, dtype_of_output, start_of
 from ._elements import OTHER_NAMES, scalar_named
+from ._outputs import Output
 
 __all__: list[str] = []
 
+PLAIN_TENSORS = (Tensor, torch.nn.Parameter)
 TORCH_NAMES = {ours: theirs for theirs, ours in OTHER_NAMES.items() if ours != "bool"}
 
 
@@ -91,6 +93,38 @@ vars(KernelFunction.forward)["__signature__"] = inspect.signature(KernelFunction
 def row_of(tensor: Any, axis: int, index: int) -> Any:
     """A copy, since a kernel may count on the alignment of a whole tensor."""
     return tensor.select(axis, index).clone(memory_format=torch.contiguous_format)
+
+
+def run_if_plain(
+    kernel: Traceable, args: Sequence[Any], named: Mapping[str, object]
+) -> list[Any] | None:
+    """A short cut for `run`, at half its cost. It is for an eager call with numbers, tensors and
+    outputs like them, that autograd need not see. For any other it does nothing, and gives None."""
+    places, tensors, records = [], [], torch.is_grad_enabled()
+    for index, value in enumerate(args):
+        if type(value) in NUMBERS:
+            continue
+        if type(value) is Output and type(value.like) in PLAIN_TENSORS:
+            places.append(index)
+            tensors.append(value.like)
+        elif type(value) in PLAIN_TENSORS and not (records and value.requires_grad):
+            tensors.append(value)
+        else:
+            return None
+    if torch._C._are_functorch_transforms_active():
+        return None
+    layouts = kernel._resolve(args, named)._layouts
+    if len(layouts) != len(args):
+        return None
+    values = list(args)
+    for index in places:
+        output, layout = args[index], layouts[index]
+        if layout is not None and not layout._may_write:
+            return None
+        make = tensors[0].new_zeros if output.zeros else tensors[0].new_empty
+        values[index] = make(output.shape, dtype=dtype_for(dtype_of_output(output, layout)))
+    kernel._launch(*values, **named)
+    return [values[index] for index in places]
 
 
 def run(call: Call, given: Sequence[Any]) -> Sequence[Any]:

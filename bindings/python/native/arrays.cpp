@@ -256,9 +256,10 @@ const Imported* owner_of(nb::handle value, Framework framework) {
 std::string Place::text() const {
     std::string path;
     for (const Place* at = this; at->parent != nullptr; at = at->parent) {
-        path.insert(0, at->member == nullptr
-                           ? "[" + std::to_string(at->index) + "]"
-                           : (at->depth > 1 ? "." : "") + std::string(at->member));
+        const bool is_element = at->member == nullptr;
+        std::string step = is_element ? "[" : at->depth > 1 ? "." : "";
+        step += is_element ? std::to_string(at->index) + "]" : at->member;
+        path = step + path;
     }
     return path.empty() ? *label : *label + " (" + path + ")";
 }

@@ -140,6 +140,13 @@ std::vector<const char*> to_texts(const nb::tuple& values) {
 }
 
 std::uint64_t to_unsigned(nb::handle value, std::uint64_t most, std::string_view what) {
+    // For the usual small number, this is several times as quick as the unsigned conversion.
+    if (int overflow = 0; PyLong_CheckExact(value.ptr())) [[likely]] {
+        const long small = PyLong_AsLongAndOverflow(value.ptr(), &overflow);
+        if (small >= 0 && static_cast<std::uint64_t>(small) <= most) [[likely]] {
+            return small;
+        }
+    }
     const std::uint64_t number = PyLong_AsUnsignedLongLong(to_index(value, what).ptr());
     if (number > most || (number == UINT64_MAX && PyErr_Occurred() != nullptr)) {
         raise_range(value, what, "from 0 to " + std::to_string(most));

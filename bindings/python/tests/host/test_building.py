@@ -299,7 +299,7 @@ started.wait()
 def test_a_family_builds_many_instances_in_one_run() -> None:
     source = "template <int> __global__ void k() {}"
     program = Program(source, targets=["sm_90"], compiler=jitkiln.Compiler(workers=1))
-    jobs = program.family().start_all("k<1>", "k<2>", "k<3>")
+    jobs = program.family().start_all(f"k<{n}>" for n in (1, 2, 3))
     assert [len(job.result().targets[0].kernels) for job in jobs] == [3, 3, 3]
 
 
