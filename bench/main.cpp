@@ -9,7 +9,8 @@ int main(int argc, char** argv) try {
         {"launches", bench::launches}, {"steps", bench::steps},
         {"kernels", bench::kernels},   {"start", bench::start},
         {"cold", bench::cold},         {"rebuilds", bench::rebuilds},
-        {"hit", bench::hit},           {"struct_start", bench::struct_start}};
+        {"hit", bench::hit},           {"calls", bench::calls},
+        {"floors", bench::floors},     {"struct_start", bench::struct_start}};
     if (argc < 2 || !parts.contains(argv[1])) {
         std::cerr << "this program is started by bench/run\n";
         return 2;

@@ -2,9 +2,9 @@
 
 #include <nvrtc.h>
 
+#include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <sstream>
 
 namespace bench {
 
@@ -42,13 +42,11 @@ void report(const std::string& name, const Comparison& comparison) {
 }
 
 std::string read_file(const std::string& path) {
-    const std::ifstream file(path, std::ios::binary);
-    if (!file) {
+    std::string bytes(std::filesystem::file_size(path), '\0');
+    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
         throw std::runtime_error("cannot read " + path);
     }
-    std::ostringstream text;
-    text << file.rdbuf();
-    return text.str();
+    return bytes;
 }
 
 std::string architecture() {

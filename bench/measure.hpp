@@ -20,6 +20,8 @@ void struct_start(const Arguments& arguments);
 void cold(const Arguments& arguments);
 void rebuilds(const Arguments& arguments);
 void hit(const Arguments& arguments);
+void calls(const Arguments& arguments);
+void floors(const Arguments& arguments);
 
 template <class Work>
 double seconds(Work&& work) {

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import front_ends
+import languages
 import tuning
 
 HERE = Path(__file__).resolve().parent
@@ -32,6 +33,8 @@ class Bench:
     """The benchmark programs, built against one installed tree."""
 
     def __init__(self, prefix: Path, scratch: Path) -> None:
+        self.prefix = prefix
+        self.library = next(prefix.glob("lib*/**/libjitkiln.so.1"))
         self.scratch = scratch
         self.command = prefix / "bin/jitkiln"
         self.figures: dict[str, float] = {}
@@ -42,18 +45,17 @@ class Bench:
         self.target = self.info["devices"][0]["architecture"] if self.has_gpu else "sm_90"
         self.program = scratch / "bench"
         self.raw_launch = scratch / "raw_launch.so"
-        self._compile(prefix)
+        self._compile()
 
-    def _compile(self, prefix: Path) -> None:
-        library = next(prefix.glob("lib*/**/libjitkiln.so.1"))
-        includes = [prefix / "include", HERE.parent / "tests", *self.include_paths()]
+    def _compile(self) -> None:
+        includes = [self.prefix / "include", HERE.parent / "tests", *self.include_paths()]
         compiler = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", "-fPIC", "-pthread"]
         compiler += [f"-I{path}" for path in includes]
         objects = {source: self.scratch / f"{source.stem}.o" for source in HERE.glob("*.cpp")}
         jobs = [subprocess.Popen([*compiler, "-c", s, "-o", o]) for s, o in objects.items()]
         if {job.wait() for job in jobs} != {0}:
             sys.exit("the benchmark programs did not compile")
-        libraries = [str(library), f"-Wl,-rpath,{library.parent}", "-ldl"]
+        libraries = [str(self.library), f"-Wl,-rpath,{self.library.parent}", "-ldl"]
         self.run(*compiler, *objects.values(), *libraries, "-o", self.program)
         raw = objects[HERE / "raw_launch.cpp"]
         self.run(*compiler, "-shared", raw, *libraries, "-o", self.raw_launch)
@@ -234,7 +236,7 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
     "python_step": (script("python_step.py", "python_step", "torch", "cupy"), ("python_step",)),
     "torch": (
         script("with_torch.py", "python_torch", "torch", "triton"),
-        ("python_torch", "python_triton", "torch_compiled"),
+        ("python_torch", "python_triton", "torch_compiled", "torch_eager"),
     ),
     "jax": (script("with_jax.py", "jax_jit", "jax"), ("jax_jit",)),
     "survey": (
@@ -242,13 +244,15 @@ GROUPS: dict[str, tuple[Callable[[Bench], None], tuple[str, ...]]] = {
         (
             "python_arguments",
             "python_record",
+            "python_named_tuple",
+            "python_side_stream",
             "python_write",
             "python_read",
             "python_symbol",
             "fill",
-            "archive_hit",
         ),
     ),
+    "languages": (languages.measure, ("archive_hit",)),
     "growth": (script("growth.py", "growth"), ("growth",)),
     "kernels": (whole("kernels"), ("folded_kernel", "lto_callback")),
     "warm": (warm, ("warm_saxpy", "warm_cub")),

@@ -1,4 +1,4 @@
-"""Prints python_torch, python_triton and torch_compiled.
+"""Prints python_torch, python_triton, torch_compiled and torch_eager.
 
 with_torch.py RAW_LAUNCH_LIBRARY
 """
@@ -105,6 +105,7 @@ def main() -> None:
     print("python_torch.side_stream", side["jitkiln"] / side["raw"])
     print("python_triton", plain["jitkiln"] / plain["triton"])
     print("torch_compiled", compiled["jitkiln"] / compiled["triton"])
+    print("torch_eager", compiled["jitkiln_not_compiled"] / compiled["triton_not_compiled"])
     for group, times in ("python_torch", plain), ("torch_compiled", compiled):
         for name, us in times.items():
             print(f"{group}.{name}_ms", us / 1e3)
