@@ -198,8 +198,9 @@ jitkiln_status jitkiln_tuner_tune(jitkiln_tuner* tuner, const jitkiln_launch_con
         const auto launch = take(config, "config");
         const auto how = tuning_config != nullptr ? take(tuning_config, "tuning_config")
                                                   : jitkiln_tuning_config{};
-        check_flags(how.flags, JITKILN_TUNING_AGAIN | JITKILN_TUNING_ONLY_KNOWN, how.reserved,
-                    "tuning_config");
+        check_flags(how.flags,
+                    JITKILN_TUNING_AGAIN | JITKILN_TUNING_ONLY_KNOWN | JITKILN_TUNING_HAS_REFERENCE,
+                    how.reserved, "tuning_config");
         ReportPtr found =
             need(tuner, "tuner")
                 .value.tune(launch, arguments(values, types, count, launch), how,

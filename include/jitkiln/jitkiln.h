@@ -1427,8 +1427,10 @@ jitkiln_status jitkiln_tuner_try_launch(jitkiln_tuner* tuner, const jitkiln_laun
 typedef int32_t (*jitkiln_tuning_callback)(void* user_data, uint64_t done, uint64_t planned);
 
 enum {
-    JITKILN_TUNING_AGAIN = 1,     /* forget what is known of this problem */
-    JITKILN_TUNING_ONLY_KNOWN = 2 /* do not tune; if that would be needed, the report is NULL */
+    JITKILN_TUNING_AGAIN = 1,      /* forget what is known of this problem */
+    JITKILN_TUNING_ONLY_KNOWN = 2, /* do not tune; if that would be needed, the report is NULL */
+    /* Results that no reference has judged do not count. An `expected` array implies this. */
+    JITKILN_TUNING_HAS_REFERENCE = 4
 };
 
 typedef struct jitkiln_tuning_config {

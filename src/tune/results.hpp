@@ -56,7 +56,8 @@ struct ProblemRecord {
     std::int64_t changed_at = 0;       // a FileTime
     std::vector<Evaluation> evaluations{};
     std::vector<Decision> decisions{};
-    KILN_FIELDS(device, compiler, buckets, sizes, changed_at, evaluations, decisions)
+    bool had_reference = false;
+    KILN_FIELDS(device, compiler, buckets, sizes, changed_at, evaluations, decisions, had_reference)
 
     /// What the record is about.
     auto subject() const { return std::tie(buckets, device, compiler); }

@@ -246,13 +246,18 @@ bool Tuner::launch(const jitkiln_launch_config& config, const Arguments& argumen
 }
 
 ReportPtr Tuner::tune(const jitkiln_launch_config& config, const Arguments& arguments,
-                      const jitkiln_tuning_config& how, std::span<const jitkiln_array_info> arrays,
+                      jitkiln_tuning_config how, std::span<const jitkiln_array_info> arrays,
                       bool wants_report) {
     load_home(config.stream, config.stream_stamp);
     return with_call(config, arguments, [&](const TunedCall& call, const Place& place) {
         const DeliverLog deliver(log());
         const std::lock_guard lock(mutex_);
         jitkiln_launch_config shaped = config;
+        if (((how.flags & JITKILN_TUNING_HAS_REFERENCE) != 0 || has_reference(arrays)) &&
+            !settings_.has(JITKILN_TUNE_OFF) && !place.capturing &&
+            was_tuned_without_reference(call)) {
+            how.flags |= JITKILN_TUNING_AGAIN;
+        }
         const Choice* choice = find_choice(call, place.capturing, shaped);
         if (choice != nullptr && (how.flags & JITKILN_TUNING_AGAIN) == 0) {
             const bool is_as_last = choice == last_choice_ && last_tuning_;

@@ -30,7 +30,7 @@ public:
     bool launch(const jitkiln_launch_config& config, const Arguments& arguments, bool may_prepare);
     /// The report is null if it is not wanted, or after JITKILN_TUNING_ONLY_KNOWN.
     ReportPtr tune(const jitkiln_launch_config& config, const Arguments& arguments,
-                   const jitkiln_tuning_config& how, std::span<const jitkiln_array_info> arrays,
+                   jitkiln_tuning_config how, std::span<const jitkiln_array_info> arrays,
                    bool wants_report);
     /// Gives the winner, with the home's specialization values, and puts its shape into `config`.
     Kernel choose(jitkiln_launch_config& config, const Arguments& arguments);
@@ -64,6 +64,7 @@ private:
     void start_ahead(const Device& device);
     ProblemRecord record_for(const TunedCall& call) const;
     bool suits(const Configuration& configuration, const TunedCall& call) const;
+    bool was_tuned_without_reference(const TunedCall& call);
     const Choice* take_stored(const Occasion& occasion);
     const Choice* decide(const Occasion& occasion);
     const Choice* take_decision(const Occasion& occasion, ProblemRecord& record,

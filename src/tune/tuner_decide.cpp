@@ -154,6 +154,15 @@ const Tuner::Choice& Tuner::take_default(const Occasion& occasion) {
                       nullptr, JITKILN_REPORT_DEFAULT);
 }
 
+bool Tuner::was_tuned_without_reference(const TunedCall& call) {
+    const ProblemRecord wanted = record_for(call);
+    if (results_.find(wanted) == nullptr) {
+        results_.merge(store().load());
+    }
+    const ProblemRecord* const record = results_.find(wanted);
+    return record != nullptr && !record->had_reference;
+}
+
 const Tuner::Choice* Tuner::take_stored(const Occasion& occasion) {
     ProblemRecord* const record = results_.find(record_for(occasion.call));
     return record != nullptr ? take_decision(occasion, *record, true) : nullptr;
@@ -242,6 +251,7 @@ const Tuner::Choice* Tuner::tune_now(const Occasion& occasion) {
     ProblemRecord record = record_for(call);
     const ProblemRecord* const earlier = results_.find(record);
     record = earlier != nullptr && !starts_anew ? *earlier : record;
+    record.had_reference = record.had_reference || has_reference(occasion.arrays);
     const auto keep = [&] {
         record.changed_at =
             std::max(file_time_now().count(), earlier != nullptr ? earlier->changed_at + 1 : 0);

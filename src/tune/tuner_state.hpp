@@ -73,6 +73,10 @@ struct TuningTurn {
     std::timed_mutex mutex;
 };
 
+inline bool has_reference(std::span<const jitkiln_array_info> arrays) {
+    return std::ranges::any_of(arrays, [](const auto& array) { return array.expected != 0; });
+}
+
 inline std::size_t slot_of(std::span<const std::uint32_t> key) {
     std::uint64_t mixed = 0;
     for (const std::uint32_t word : key) {

@@ -181,8 +181,13 @@ TEST_CASE_METHOD(TunerRig, "a reference judges every candidate and the default t
     const Tuner add = tuner(Script{"V", "V"}.source(), over_v({1, 2, 3}));
     const Buffer<float> y(floats(8, 1));
     const Buffer<float> expected(floats(8, 3));
-    const Report report = add.tune(jitkiln::TuneRequest().expect(y, expected), Launch::on(), y, 8);
+    CHECK(best_v(add.tune(y, 8)) == "1");
+    const jitkiln::TuneRequest judged = jitkiln::TuneRequest().expect(y, expected);
+    const Report report = add.tune(judged, Launch::on(), y, 8);
     CHECK(best_v(report) == "2");
+    const Growth workers("cuIpcGetMemHandle");
+    add.tune(judged, Launch::on(), y, 8);
+    CHECK(workers() == 0);
     CHECK(row_of(report, "1").status == JITKILN_CANDIDATE_DIFFERS);
 
     // The default stays out for later problems, which bring no reference.

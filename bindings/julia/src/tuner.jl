@@ -146,6 +146,7 @@ end
 @noinline function tune_packed(
     tuner::Tuner, @nospecialize(arguments::Tuple), stream, packed::Tuple, flags = UInt32(0)
 )
+    tuner.reference === nothing || (flags |= C.JITKILN_TUNING_HAS_REFERENCE)
     known = ask_tuner(tuner, packed, C.jitkiln_array_info[], flags | C.JITKILN_TUNING_ONLY_KNOWN)
     known === nothing || return known
     arrays = array_infos(arguments)

@@ -73,6 +73,7 @@ class TunedInstance(Kernel):
         _native.attach_tuner(self, tuner)
         self._tuner = tuner
         self._shared = shared
+        self._has_reference = shared.reference is not None  # for the extension
         self._note_use()
 
     def __reduce__(self) -> NoReturn:

@@ -146,7 +146,9 @@ nb::object tune(const Launcher& launcher, const jitkiln_launch_config& config,
         return handle;
     };
 
-    tuning.flags = flags | JITKILN_TUNING_ONLY_KNOWN;
+    const bool has_reference = nb::cast<bool>(launcher.self().attr("_has_reference"));
+    tuning.flags =
+        flags | JITKILN_TUNING_ONLY_KNOWN | (has_reference ? JITKILN_TUNING_HAS_REFERENCE : 0);
     if (nb::object known = run()) {
         launcher.self().attr("_note_use")();
         return known;

@@ -114,7 +114,8 @@ void run(Launch launch, Handle function, const Stream& stream) {
     for (const auto& [name, address] : library.variables.at(launch.facts.context)) {
         if (Memory& memory = all.memory.at(address); !memory.constant.empty()) {
             note_access(memory, stream, false);
-            launch.constants[name] = memory.bytes;
+            launch.constants[name].assign(memory.bytes.data(),
+                                          memory.bytes.data() + memory.bytes.size());
         }
     }
     for (const std::string& argument : launch.arguments) {

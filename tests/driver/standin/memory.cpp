@@ -212,7 +212,7 @@ int cuMemGetAddressRange_v2(cu::Address* start, std::size_t* size, cu::Address a
 
 int cuIpcGetMemHandle(cu::SharedMemory* handle, cu::Address address) {
     return call(__func__, [&] {
-        const std::vector<char>& bytes = state().memory.at(address).bytes;
+        const DeviceBytes& bytes = state().memory.at(address).bytes;
         static const int descriptor = memfd_create("shared", MFD_CLOEXEC);
         require(pwrite(descriptor, bytes.data(), bytes.size(), 0) >= 0, cu::out_of_memory);
         const SharedFile file{getpid(), descriptor, bytes.size()};

@@ -132,12 +132,26 @@ struct Event {
     double time = 0; // in milliseconds
 };
 
+/// Aligns memory as the driver does, since a tuner's choice depends on that.
+template <class T>
+struct DeviceAllocator {
+    using value_type = T;
+    static constexpr std::align_val_t alignment{256};
+
+    T* allocate(std::size_t count) {
+        return static_cast<T*>(::operator new(count * sizeof(T), alignment));
+    }
+    void deallocate(T* data, std::size_t /*count*/) { ::operator delete(data, alignment); }
+    bool operator==(const DeviceAllocator&) const = default;
+};
+using DeviceBytes = std::vector<char, DeviceAllocator<char>>;
+
 /// An allocation or a variable.
 struct Memory {
     Handle context = nullptr;
     Handle library = nullptr;
     std::uint64_t id = 0;
-    std::vector<char> bytes;
+    DeviceBytes bytes;
     bool is_pinned = false;
     std::string constant; // its name, if it is one
     Clock readers;
@@ -214,7 +228,7 @@ struct State {
     std::vector<UserObject> ended_objects; // destroyed once the lock is released
     Handle spare_context = nullptr;
     Handle spare_stream = nullptr;
-    std::vector<char> spare_bytes;
+    DeviceBytes spare_bytes;
     std::uint64_t last_id = 0;
     double time = 0; // that all launches so far have taken, in milliseconds
 

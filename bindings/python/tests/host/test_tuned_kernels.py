@@ -188,6 +188,15 @@ def test_a_reference_is_called_only_to_tune(make: Any, place: str) -> None:
     assert (calls, content(y)) == ([(y, 256)], [2] * 256)
 
 
+@pytest.mark.filterwarnings("ignore::jitkiln.TuningWarning")
+def test_a_first_reference_overrules_stored_results(make: Any) -> None:
+    space, y = {"BLOCK": [128, 32]}, zeros()
+    assert make(tune=space).tune(y, 256).best == {"BLOCK": 128}
+    make(tune=space, reference=lambda y, n: {"y": np.ones(256, "f4")})(y, 256)
+    assert content(y) == [1] * 256
+    assert make(tune=space).tune(y, 256).best == {"BLOCK": 32}
+
+
 @pytest.mark.parametrize(
     ("result", "kind", "words"),
     [

@@ -201,6 +201,7 @@ pub const JITKILN_TUNE_OWN_TOLERANCE: u32 = 16;
 pub const JITKILN_TUNE_SHOW_PROGRESS: u32 = 32;
 pub const JITKILN_TUNING_AGAIN: u32 = 1;
 pub const JITKILN_TUNING_ONLY_KNOWN: u32 = 2;
+pub const JITKILN_TUNING_HAS_REFERENCE: u32 = 4;
 pub const JITKILN_REPORT_TUNED: jitkiln_report_origin = 1;
 pub const JITKILN_REPORT_STORED: jitkiln_report_origin = 2;
 pub const JITKILN_REPORT_NEAREST: jitkiln_report_origin = 3;
