@@ -6,8 +6,11 @@ if not have_cli
   subdir_done()
 endif
 
+# Optimizing CLI11 takes a minute, and gains nothing.
+cli_arguments = static_library('cli-arguments', 'arguments.cpp',
+  dependencies: [jitkiln_dep, cli11], override_options: ['optimization=0'])
+
 cli = executable('jitkiln',
-  'arguments.cpp',
   'code.cpp',
   'compile.cpp',
   'depfile.cpp',
@@ -19,9 +22,8 @@ cli = executable('jitkiln',
   'progress.cpp',
   'report.cpp',
   'text.cpp',
-  dependencies: [jitkiln_dep, cli11, json, threads],
-  # Its own time is negligible, and optimizing CLI11 takes a minute.
-  override_options: ['optimization=0'],
+  link_with: cli_arguments,
+  dependencies: [jitkiln_dep, json, threads],
   install: true,
   install_rpath: '$ORIGIN' / relative['bindir_to_libdir'])
 meson.override_find_program('jitkiln', cli)
