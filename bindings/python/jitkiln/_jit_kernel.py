@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from . import _native
 from ._arrays import is_device_array, scalar_of_array
+from ._binary import Binary
 from ._calls import Traceable
 from ._compiler import Compiler, PathLike
 from ._declarations import Declaration, TemplateParam, declarations
@@ -340,6 +341,7 @@ def kernel(
     options: str | Iterable[str] = (),
     specs: Mapping[str, object] | None = None,
     front_end: FrontEnd = "auto",
+    prebuilt: Binary | None = None,
     compiler: Compiler | None = None,
     tune: Mapping[str, object] | None = None,
     **defaults: object,
@@ -347,7 +349,7 @@ def kernel(
     """A kernel to call, from CUDA C++ text or a `pathlib.Path`. This builds nothing yet.
 
     name: which kernel, if the source has several.
-    headers, include_paths, options, specs, front_end, compiler: as for `Program`.
+    headers, include_paths, options, specs, front_end, prebuilt, compiler: as for `Program`.
     defaults: keywords for every call that does not give them, such as block=256 or TILE=16.
 
     A template's type parameter T follows from the first array for a T*, span<T> or mdspan<T>, else
@@ -372,6 +374,7 @@ def kernel(
         "options": each(options),
         "specs": dict(specs or {}),
         "front_end": front_end,
+        "prebuilt": prebuilt,
         "compiler": compiler,
     }
     if tune is not None:

@@ -35,7 +35,7 @@ class Program:
 
     Relative paths start from the working directory at the time that it is made. The arguments are
     short for `add_source`, `add_header`, `add_include_paths`, `add_options`, `add_names`,
-    `add_targets`, `set_specs` and `set_front_end`.
+    `add_targets`, `set_specs`, `set_front_end` and `add_prebuilt`.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Program:
         targets: str | Iterable[str] = (),
         specs: Mapping[str, object] | None = None,
         front_end: FrontEnd = "auto",
+        prebuilt: Binary | None = None,
         compiler: Compiler | None = None,
     ) -> None:
         self._handle = _native.program_create((compiler or default_compiler())._handle)
@@ -65,6 +66,8 @@ class Program:
         self.add_targets(*each(targets))
         self.set_specs(specs or {})
         self.set_front_end(front_end)
+        if prebuilt is not None:
+            self.add_prebuilt(prebuilt)
 
     def _change(
         self,

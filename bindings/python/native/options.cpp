@@ -39,7 +39,7 @@ void set_size(std::uint32_t (&size)[3], nb::handle value, const char* what) {
                   std::string(what) + " is " + repr_of(value) + ", which is empty");
         }
     };
-    if (PySequence_Check(value.ptr()) == 0) {
+    if (PyLong_CheckExact(value.ptr()) || PySequence_Check(value.ptr()) == 0) {
         set(0, value);
         return;
     }

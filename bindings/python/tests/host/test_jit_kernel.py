@@ -149,3 +149,14 @@ def test_kernels_pickle_with_their_values() -> None:
         assert (specs["radius"], standin.constant("bias")) == (5, struct.pack("i", 6))
     pickle.loads(pickle.dumps(kernel))(Buffer(1, "int16"))
     assert launched() == "k<short>"
+
+
+def test_a_kernel_takes_its_instances_from_a_bundle_with_no_toolkit(tmp_path: Path) -> None:
+    source = "template <class T> __global__ void clear(T* x) { *x = 0; }"
+    bundle = jitkiln.Program(source, names="clear<float>").build()
+    bare = jitkiln.Compiler(toolkit=tmp_path / "nowhere")
+    clear = jitkiln.kernel(source, prebuilt=bundle, compiler=bare)
+    clear(Buffer(1, "float32"), **ONE)
+    assert launched() == "clear<float>"
+    with pytest.raises(jitkiln.NoToolkitError):
+        clear(Buffer(1, "int32"), **ONE)
