@@ -1,5 +1,6 @@
 // Values are checked and converted by the device's own types.
 #include "rig.hpp"
+#include "support/tools.hpp"
 
 #include <complex>
 
@@ -262,6 +263,10 @@ TEST_CASE_METHOD(Rig, "an aggregate's members must lie where the device's do") {
 
 TEST_CASE_METHOD(Rig, "a tuple goes by index, whichever way its library lays it out") {
     const bool is_nvcc = GENERATE(false, true);
+    if (is_nvcc && !find_tool(compiler().toolkit_info().root, "nvcc")) {
+        skip("this toolkit has no nvcc");
+        return;
+    }
     const Module module =
         program(R"(
         #include <tuple>
