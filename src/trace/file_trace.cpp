@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdarg>
 #include <cstring>
 
@@ -85,6 +86,14 @@ struct TracedCalls {
         return get_status(path, status);
     }
 
+    // During its first compile, NVRTC would end the process at either signal. It would then put the
+    // host's handler back without its flags.
+    static sighandler_t set_handler(int number, sighandler_t handler) {
+        const bool is_traced = thread_trace != nullptr || process_trace.load() != nullptr;
+        return is_traced && (number == SIGINT || number == SIGTERM) ? SIG_DFL
+                                                                    : std::signal(number, handler);
+    }
+
     static char* get_directory(char* buffer, std::size_t size) {
         return dispatch<char*>(
             nullptr, [&](FileTrace& trace) { return trace.get_directory(buffer, size); },
@@ -102,6 +111,7 @@ void trace_file_calls_of(const std::string& library) {
                                         {"stat64", to(TracedCalls::get_status)},
                                         {"__xstat", to(TracedCalls::get_old_status)},
                                         {"__xstat64", to(TracedCalls::get_old_status)},
+                                        {"signal", to(TracedCalls::set_handler)},
                                         {"getcwd", to(TracedCalls::get_directory)}};
     redirect_imports(library, redirections);
 }

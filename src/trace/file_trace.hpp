@@ -14,7 +14,7 @@ namespace kiln {
 
 /// Sends the library's file calls to the FileTrace of the thread that makes them. On a thread with
 /// none they go to the C library, so a host that uses the same library notices nothing. The library
-/// must be loaded.
+/// must be loaded. It also keeps a traced thread from taking over SIGINT and SIGTERM.
 void trace_file_calls_of(const std::string& library);
 
 /// What a run of a compiler decides about the headers that it reads.

@@ -1,5 +1,6 @@
 """Showing code, the log, and progress."""
 
+import contextlib
 import os
 import pty
 import shutil
@@ -91,7 +92,10 @@ class Messages(Command):
             shown = os.read(reader, 4096)  # the build lasts for as long as it has no input
             command.communicate(b"#error wrong")
         self.assertTrue(shown.startswith(b"jitkiln: building for 1 s"), shown)
-        self.assertIn(b"\r\x1b[Kjitkiln: error: ", os.read(reader, 4096))
+        with contextlib.suppress(OSError):  # which is how a terminal tells its end
+            while more := os.read(reader, 4096):
+                shown += more
+        self.assertIn(b"\r\x1b[Kjitkiln: error: ", shown)
 
         late = "sleep 1.2; cat k.cu"
         with subprocess.Popen(["sh", "-c", late], cwd=self.folder, stdout=subprocess.PIPE) as slow:

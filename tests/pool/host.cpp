@@ -71,7 +71,7 @@ TEST_CASE("Ctrl-C, which the host handles, does not reach a worker") {
           }) == 0);
 }
 
-TEST_CASE("a worker does not inherit blocked or ignored signals") {
+TEST_CASE("a worker does not inherit blocked or ignored signals, and NVRTC takes none over") {
     CHECK(in_child([] {
               sigset_t all;
               sigfillset(&all);
@@ -79,7 +79,8 @@ TEST_CASE("a worker does not inherit blocked or ignored signals") {
               std::signal(SIGTERM, SIG_IGN);
               Rig rig;
               rig.settings.limits.seconds = 60;
-              auto step = rig.start(rig.hanging_source());
+              auto step = rig.start(rig.pause_at("first.h") + rig.hanging_source());
+              rig.release("first.h"); // NVRTC is running now
               kill(rig.await_worker(1), SIGTERM);
               return contains(step.get().message, "signal 15");
           }) == 0);
