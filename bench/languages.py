@@ -111,6 +111,7 @@ def measure(bench: "Bench") -> None:
         "hit_small": [*build, folder / "small.cu"],
         "hit_large": [*build, folder / "large.cu"],
         "hit_archive": [*build, folder / "caller.cu", folder / "large.a"],
+        "link_archive": [*build, "--no-cache", folder / "caller.cu", folder / "large.a"],
         "open_small": ["inspect", "--json", folder / "small.jkb"],
         "open_large": ["inspect", "--json", folder / "large.jkb"],
     }

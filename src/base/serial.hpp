@@ -42,6 +42,10 @@ public:
     }
     void put(std::string_view text) {
         put(std::uint64_t{text.size()});
+        // Without room to spare, the next small field would copy a large library once more.
+        if (const std::size_t needed = bytes_.size() + text.size(); needed > bytes_.capacity()) {
+            bytes_.reserve(needed + needed / 8);
+        }
         bytes_.append(text);
     }
     void put(const Blob& blob) { hashes_blobs_ ? put(blob.digest()) : put(blob.view()); }

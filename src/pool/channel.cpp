@@ -35,11 +35,15 @@ bool send_bytes(int socket, std::string_view bytes, const AwaitSocket& await) {
     }
 }
 
-// The buffer grows with what arrives, so a wrong length costs no memory.
+// The buffer grows with what arrives, so a wrong length costs no memory. Large steps save copies.
 std::optional<std::string> receive_bytes(int socket, std::size_t size, const AwaitSocket& await) {
     std::string bytes;
     for (std::size_t filled = 0; filled < size;) {
-        bytes.resize(std::min(size, filled + piece_bytes));
+        const std::size_t room = std::min(size, filled + piece_bytes);
+        if (room > bytes.capacity()) {
+            bytes.reserve(std::min(size, 64 * room));
+        }
+        bytes.resize(room);
         const ssize_t got =
             recv(socket, bytes.data() + filled, bytes.size() - filled, MSG_DONTWAIT);
         if (got == 0 || (got < 0 && !may_retry())) {
