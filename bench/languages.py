@@ -33,7 +33,9 @@ SOURCES = {
     "folded.cu": "JITKILN_SPEC(int, bias, 0); __global__ void one(float* x) { *x = bias; }",
     "tuned.cu": "__global__ void one(float* x, int n) { *x = n; }",
     "member.cu": 'extern "C" __device__ int f0000(int n) { return n + 1; }',
-    "caller.cu": 'extern "C" __device__ int f0500(int); __global__ void k(int* n) { *n = f0500(1); }',
+    "caller.cu": """
+        extern "C" __device__ int f0500(int);
+        __global__ void call(int* n) { *n = f0500(1); }""",
 }
 Command = list[str | Path]
 

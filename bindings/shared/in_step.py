@@ -149,9 +149,9 @@ class SafeLayers(cases.Case):
     def test_rust_covers_the_header(self):
         text = text_of("bindings/rust/jitkiln/src", "*.rs")
         # Every number of Rust has a type, and goes as typed data.
-        self.assert_covers(
-            text, RUST_LEAVES, self.constants(("JITKILN_VALUE_INTEGER", "JITKILN_VALUE_REAL"))
-        )
+        left = ["JITKILN_VALUE_INTEGER", "JITKILN_VALUE_REAL"]
+        left.append("JITKILN_TUNING_HAS_REFERENCE")  # which its expected arrays imply
+        self.assert_covers(text, RUST_LEAVES, self.constants(tuple(left)))
         launch = [field.name for field in ABI.structs["jitkiln_launch_config"][1:]]
         self.assertEqual(set(launch) - set(re.findall(r"config\.(\w+)", text)), set())
 

@@ -201,7 +201,9 @@ void find_tuple_elements(const Type& type, std::uint64_t offset,
             find_tuple_elements(*member.type, member.offset, elements, budget);
         } else if (!member.type->has_members || !member.type->members.empty()) {
             std::size_t index = 0;
-            std::from_chars(&type.name[type.name.find('<') + 1], &type.name.back(), index);
+            const std::string_view rest =
+                std::string_view(type.name).substr(type.name.find('<') + 1);
+            std::from_chars(rest.begin(), rest.end(), index);
             elements[index] = {std::to_string(index), member.type, member.offset};
         }
     }
@@ -210,7 +212,7 @@ void find_tuple_elements(const Type& type, std::uint64_t offset,
 // The libraries lay out the elements in opposite orders, so they go by their indexes.
 void recognize_tuple(Type& type) {
     std::map<std::size_t, Member> elements;
-    int budget = 100'000;
+    int budget = 2000;
     find_tuple_elements(type, 0, elements, budget);
     if (budget >= 0 && !elements.empty()) {
         type.members.clear();

@@ -21,7 +21,8 @@ function Kernel(handle::Handle{C.jitkiln_kernel})
 end
 
 function Kernel(code::DeviceModule, name::AbstractString)
-    (; handle, info, specs) = Kernel(make(C.jitkiln_kernel, C.jitkiln_module_get_kernel, code, name))
+    handle = make(C.jitkiln_kernel, C.jitkiln_module_get_kernel, code, name)
+    (; info, specs) = Kernel(handle)
     unlaunched = @lock code.unlaunched get!(code.unlaunched[], info.name, Unlaunched(nothing))
     return Kernel(handle, info, specs, Usage(unlaunched))
 end

@@ -100,7 +100,8 @@ def run_if_plain(
 ) -> list[Any] | None:
     """A short cut for `run`, at half its cost. It is for an eager call with numbers, tensors and
     outputs like them, that autograd need not see. For any other it does nothing, and gives None."""
-    places, tensors, records = [], [], torch.is_grad_enabled()
+    tensors: list[Any] = []
+    places, records = [], torch.is_grad_enabled()
     for index, value in enumerate(args):
         if type(value) in NUMBERS:
             continue
