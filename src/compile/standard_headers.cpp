@@ -122,6 +122,13 @@ Blob adapt_cuda_header(std::string_view path, const Blob& text, bool host_intege
     if (is("cub/cub.cuh")) {
         return Blob(std::string(ours("cub.cuh")));
     }
+    // In CUDA 12.9 and 13.0 it has two host functions, which NVRTC refuses even if they are unused.
+    if (is("thrust/complex.h")) {
+        std::string changed(text.view());
+        replace_all(changed, "_CCCL_HOST operator std::", "operator std::");
+        replace_all(changed, "_CCCL_HOST std::basic_istream", "std::basic_istream");
+        return Blob(std::move(changed));
+    }
     if (!host_integers) {
         return text;
     }

@@ -303,6 +303,10 @@ __global__ void k(cufftComplex* o) { o->x = 1; }
 __global__ void k(int* o) { *o = 1; }
 //// Thrust's small types
 // since: 12090
+// nvcc: no
+#ifndef __CUDACC_RTC__
+#error This went to nvcc.
+#endif
 #include <thrust/complex.h>
 #include <thrust/functional.h>
 #include <thrust/pair.h>
