@@ -45,10 +45,11 @@ public:
     }
 
     bool lacks_tools() const {
-        const bool lacks =
-            steps_ == Steps::nvcc && !test::find_tool(new_compiler().toolkit_info().root, "nvcc");
+        const jitkiln::ToolkitInfo toolkit = new_compiler().toolkit_info();
+        const bool lacks = (steps_ == Steps::nvcc && !test::find_tool(toolkit.root, "nvcc")) ||
+                           (steps_ == Steps::precompiled && toolkit.nvrtc_version < 12080);
         if (lacks) {
-            test::skip("this toolkit has no nvcc");
+            test::skip("this toolkit has no nvcc, or no precompiled headers");
         }
         return lacks;
     }
